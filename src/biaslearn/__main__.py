@@ -1,0 +1,5 @@
+import sys
+
+from biaslearn.cli import main
+
+sys.exit(main())

@@ -1,0 +1,61 @@
+"""The `biaslearn` command.
+
+Each subcommand is a module here with `add_arguments(parser)` and `run(args)`. Only the one that is
+asked for is imported, and it imports heavy libraries inside `run`, so that help answers at once.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from biaslearn import __version__
+from biaslearn.errors import InputError
+
+_COMMANDS = {
+    "run": "run a bundled study or a study file",
+    "tables": "rebuild a study's tables, claims and report from its stored scores",
+    "verify": "replay a sample of a stored study and report how it agrees",
+    "anova": "compare methods on any table of scores",
+    "inspect": "show how a table is read",
+    "compare": "find out whether sharing helps on your table",
+    "predict": "predict new rows with the model that compare recommended",
+}
+
+
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="biaslearn",
+        description="Does training related tasks together beat training them apart?",
+    )
+    parser.add_argument("--version", action="version", version=f"biaslearn {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if argv and argv[0] == name:
+            module = importlib.import_module(f"{__name__}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(handler=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command: 0 on success, 2 on bad input, 1 when the work itself fails."""
+    argv = sys.argv[1:] if argv is None else argv
+    args = _parser(argv).parse_args(argv)
+    try:
+        return args.handler(args) or 0
+    except InputError as error:
+        message = str(error)
+    except BrokenPipeError:
+        # The reader left, as `head` does; Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except KeyboardInterrupt:
+        print("biaslearn: interrupted; the same command carries on", file=sys.stderr)
+        return 130
+    print(f"biaslearn: error: {message}", file=sys.stderr)
+    return 2
