@@ -1,0 +1,1 @@
+"""Tests of differences between methods: arrays and frames in, results out."""

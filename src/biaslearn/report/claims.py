@@ -1,0 +1,55 @@
+"""A study's claims: what was published, what was measured, and the rule that compares them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from biaslearn.report.page import Page, Tone
+from biaslearn.report.tables import write_csv
+
+Verdict = Literal["replicated", "not_replicated", "inconclusive"]
+
+_TONES: dict[str, Tone] = {"replicated": "good", "not replicated": "bad", "inconclusive": "neutral"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    claim: str
+    published: str
+    measured: str
+    verdict: Verdict
+    rule: str
+
+    def __post_init__(self) -> None:
+        if self.verdict not in ("replicated", "not_replicated", "inconclusive"):
+            raise ValueError(f"{self.verdict!r} is not a verdict")
+
+
+def verdict_of(holds: bool | None) -> Verdict:
+    """None stands for evidence that settles nothing."""
+    return "inconclusive" if holds is None else "replicated" if holds else "not_replicated"
+
+
+def claims_frame(claims: Sequence[Claim]) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
+
+
+def write_claims(path: Path, claims: Sequence[Claim]) -> None:
+    write_csv(path, claims_frame(claims))
+
+
+def tally(claims: Sequence[Claim]) -> str:
+    """Such as "7 replicated, 3 not replicated, 2 inconclusive"."""
+    verdicts = [claim.verdict.replace("_", " ") for claim in claims]
+    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in _TONES)
+
+
+def show_claims(page: Page, claims: Sequence[Claim]) -> None:
+    """Add the claims to a page, with their rules folded beneath."""
+    frame = claims_frame(claims).rename(columns=str.capitalize)
+    frame["Verdict"] = [claim.verdict.replace("_", " ") for claim in claims]
+    page.table(frame[["Claim", "Verdict", "Published", "Measured"]], tones=_TONES)
+    page.table(frame[["Claim", "Rule"]], folded="The rule behind each verdict")

@@ -1,0 +1,113 @@
+"""One HTML page that needs no network, and has the same bytes for the same content."""
+
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import jinja2
+import pandas as pd
+
+from biaslearn.files import write_text
+from biaslearn.report.escape import printable
+from biaslearn.report.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Tone = Literal["neutral", "good", "bad", "warning"]
+
+_PIXELS_PER_INCH = 96
+
+
+class Page:
+    """A page built from top to bottom. Every string is plain text; there is no way to add HTML."""
+
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        self._title = title
+        self._subtitle = subtitle
+        self._blocks: list[dict[str, Any]] = []
+        self._footer: dict[str, Any] = {}
+
+    def section(self, title: str) -> None:
+        self._add("section", text=title)
+
+    def subsection(self, title: str) -> None:
+        self._add("subsection", text=title)
+
+    def paragraph(self, text: str) -> None:
+        self._add("paragraph", text=text)
+
+    def callout(self, text: str, tone: Tone = "neutral") -> None:
+        """A boxed paragraph, for a verdict or a warning."""
+        self._add("callout", text=text, tone=tone)
+
+    def bullets(self, lines: Iterable[str]) -> None:
+        self._add("bullets", lines=list(lines))
+
+    def code(self, text: str) -> None:
+        self._add("code", text=text)
+
+    def table(
+        self,
+        table: Table | pd.DataFrame,
+        *,
+        folded: str = "",
+        tones: Mapping[str, Tone] | None = None,
+    ) -> None:
+        """Add a table, hidden under the line `folded` if that is given.
+
+        `tones` tints the cells that hold exactly the given texts.
+        """
+        shown = table if isinstance(table, Table) else Table(table)
+        self._add(
+            "table",
+            caption=shown.caption,
+            header=shown.header(),
+            body=shown.body(),
+            numeric=shown.numeric(),
+            folded=folded,
+            tones=tones or {},
+        )
+
+    def figure(
+        self, figure: "Figure | Sequence[Figure]", alt: str | Sequence[str], caption: str = ""
+    ) -> None:
+        """Add a figure, or several that sit side by side and stack on a narrow screen.
+
+        `alt` says what is drawn, for all of the figures or for each.
+        """
+        from biaslearn.report.figures import to_svg
+
+        figures = list(figure) if isinstance(figure, Sequence) else [figure]
+        alts = [alt] * len(figures) if isinstance(alt, str) else alt
+        images = [
+            {
+                "data": base64.b64encode(to_svg(one)).decode(),
+                "width": round(one.get_figwidth() * _PIXELS_PER_INCH),
+                "alt": text,
+            }
+            for one, text in zip(figures, alts, strict=True)
+        ]
+        self._add("figure", images=images, caption=caption)
+
+    def footer(self, facts: Mapping[str, Any]) -> None:
+        """Small print at the foot of the page, as names and values."""
+        self._footer.update(facts)
+
+    def html(self) -> str:
+        environment = jinja2.Environment(
+            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        source = resources.files("biaslearn.report").joinpath("page.html.j2").read_text("utf-8")
+        page = environment.from_string(source).render(
+            title=self._title, subtitle=self._subtitle, blocks=self._blocks, footer=self._footer
+        )
+        return printable(page) + "\n"
+
+    def write(self, path: Path) -> None:
+        write_text(path, self.html())
+
+    def _add(self, kind: str, **content: Any) -> None:
+        self._blocks.append({"kind": kind, "id": f"part-{len(self._blocks)}", **content})

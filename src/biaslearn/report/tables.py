@@ -1,0 +1,170 @@
+"""One table, written as CSV, Markdown or LaTeX, or shown on a page."""
+
+import itertools
+import numbers
+import re
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from biaslearn.files import write_text
+from biaslearn.report import escape
+
+# A format specification such as ".1%", or a function from a value to its text.
+Format = str | Callable[[Any], str]
+
+_LOOKS_NUMERIC = re.compile(r"[\d\s.,%e()\[\]<+−–†-]*")
+
+
+class Cell(NamedTuple):
+    text: str
+    bold: bool = False
+    span: int = 1
+
+
+def format_p(p_value: float) -> str:
+    if pd.isna(p_value):
+        return "–"
+    return "<0.0001" if p_value < 0.0001 else "1" if p_value == 1 else f"{p_value:.4f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A frame as it is to be shown, without its index. Columns may have several levels.
+
+    Attributes:
+        formats: by column; other real numbers get four significant digits, and missing ones none.
+        bold: true where a cell is bold; a frame with the same index and some of the columns.
+    """
+
+    frame: pd.DataFrame
+    caption: str = ""
+    formats: Mapping[Any, Format] = field(default_factory=dict)
+    bold: pd.DataFrame | None = None
+
+    def header(self) -> list[list[Cell]]:
+        """One row for each level of the columns, with equal neighbours merged above the last."""
+        names = self._names()
+        rows = [
+            [
+                Cell(prefix[-1], span=len(list(run)))
+                for prefix, run in itertools.groupby(name[:depth] for name in names)
+            ]
+            for depth in range(1, self.frame.columns.nlevels)
+        ]
+        return [*rows, [Cell(name[-1]) for name in names]]
+
+    def body(self) -> list[list[Cell]]:
+        columns = []
+        for name, values in self.frame.items():
+            texts = [_text(value, self.formats.get(name)) for value in values]
+            columns.append(list(map(Cell, texts, self._bold(name))))
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def numeric(self) -> list[bool]:
+        """Which columns hold figures, and so are aligned to the right."""
+        return [
+            all(_LOOKS_NUMERIC.fullmatch(_text(value, None)) for value in values)
+            for _, values in self.frame.items()
+        ]
+
+    def markdown(self) -> str:
+        rows = [
+            [escape.markdown(", ".join(filter(None, name))) for name in self._names()],
+            ["---:" if right else "---" for right in self.numeric()],
+            *([_marked(cell, escape.markdown, "**", "**") for cell in row] for row in self.body()),
+        ]
+        lines = [escape.markdown(self.caption), ""] if self.caption else []
+        return "\n".join([*lines, *(f"| {' | '.join(row)} |" for row in rows), ""])
+
+    def latex(self) -> str:
+        """A whole document for pdflatex, shrunk to the page if it is too wide."""
+        *groups, names = self.header()
+        lines = [r"\toprule"]
+        for row in groups:
+            spans = (rf"\multicolumn{{{c.span}}}{{c}}{{{escape.latex(c.text)}}}" for c in row)
+            ends = itertools.accumulate(cell.span for cell in row)
+            rules = (
+                rf"\cmidrule(lr){{{end - cell.span + 1}-{end}}}"
+                for cell, end in zip(row, ends, strict=True)
+                if cell.text
+            )
+            lines += [" & ".join(spans) + r" \\", "".join(rules) or "%"]
+        lines += [_latex_row(names), r"\midrule", *map(_latex_row, self.body()), r"\bottomrule"]
+        alignment = "".join("r" if right else "l" for right in self.numeric())
+        return "\n".join(
+            [
+                r"\documentclass{article}",
+                r"\usepackage[landscape,margin=2cm]{geometry}",
+                r"\usepackage{booktabs,graphicx}",
+                r"\pagestyle{empty}",
+                r"\begin{document}",
+                r"\noindent " + escape.latex(self.caption),
+                r"\begin{center}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\begin{{tabular}}{{{alignment or 'l'}}}",
+                *lines,
+                r"\end{tabular}}",
+                r"\end{center}",
+                r"\end{document}",
+                "",
+            ]
+        )
+
+    def _names(self) -> list[tuple[str, ...]]:
+        nested = self.frame.columns.nlevels > 1
+        return [tuple(map(str, name if nested else [name])) for name in self.frame.columns]
+
+    def _bold(self, name: Hashable) -> list[bool]:
+        if self.bold is None or name not in self.bold.columns:
+            return [False] * len(self.frame)
+        return self.bold[name].reindex(self.frame.index).eq(True).fillna(False).tolist()
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    """Write a frame without its index: numbers in full, and no text that a spreadsheet runs."""
+    safe = frame.rename(columns=_csv_value)
+    for position, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            values = [_csv_value(value) for value in frame.iloc[:, position]]
+            safe.isetitem(position, pd.Series(values, index=frame.index, dtype=object))
+    write_text(path, safe.to_csv(index=False, lineterminator="\n"))
+
+
+def write_markdown(path: Path, table: Table) -> None:
+    write_text(path, table.markdown())
+
+
+def write_latex(path: Path, table: Table) -> None:
+    write_text(path, table.latex())
+
+
+def _csv_value(value: Any) -> Any:
+    return escape.csv_cell(value) if isinstance(value, str) else value
+
+
+def _text(value: Any, how: Format | None) -> str:
+    if isinstance(value, str) and not callable(how):
+        return value
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if how is not None:
+        return how(value) if callable(how) else format(value, how)
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e12 else f"{value:.4g}"
+    return str(value)
+
+
+def _marked(cell: Cell, escaped: Callable[[str], str], before: str, after: str) -> str:
+    text = escaped(cell.text)
+    return before + text + after if cell.bold and text else text
+
+
+def _latex_row(row: list[Cell]) -> str:
+    # The empty group keeps a leading "(" from being read as an option of the rule above.
+    return "{}" + " & ".join(_marked(cell, escape.latex, r"\textbf{", "}") for cell in row) + r" \\"
