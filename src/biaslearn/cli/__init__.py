@@ -21,6 +21,7 @@ _COMMANDS = {
     "inspect": "show how a table is read",
     "compare": "find out whether sharing helps on your table",
     "predict": "predict new rows with the model that compare recommended",
+    "structure": "learn a Bayesian network for each task of a discrete table",
 }
 
 
