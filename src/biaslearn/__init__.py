@@ -1,6 +1,27 @@
 """Does training related tasks together beat training them apart, and by which way of sharing?
 
-Only the names that docs/python.md lists are public; every other module is private.
+Only the names exported here are public (see docs/python.md); every module is private.
 """
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Each name is imported on first use, so that the command line starts at once.
+_PUBLIC = {
+    "InputError": "errors",
+    "Method": "methods.base",
+    "Network": "training.network",
+}
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

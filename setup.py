@@ -1,0 +1,52 @@
+"""The two build steps that pyproject.toml cannot state: the kernel, and the bundled workflow."""
+
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+
+KERNEL = Path("src/biaslearn/training/kernel")
+
+
+class BundleWorkflow(build_py):
+    """Copy the workflow into the package, so that the command works outside a checkout."""
+
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        bundle = Path(self.build_lib, "biaslearn", "_bundle")
+        shutil.rmtree(bundle, ignore_errors=True)
+        for folder in ("workflow", "envs"):
+            shutil.copytree(folder, bundle / folder)
+        for file in ("Snakefile", "config.yaml"):
+            shutil.copy(file, bundle)
+
+
+def kernel() -> list[Extension]:
+    jaxlib = find_spec("jaxlib")
+    if jaxlib is None or jaxlib.origin is None:
+        return []
+    headers = Path(jaxlib.origin).parent / "include"
+    flags = ["-std=c++17", "-O2", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi"]
+    return [
+        Extension(
+            "biaslearn.training._kernel",
+            sources=sorted(map(str, KERNEL.glob("*.cc"))),
+            depends=sorted(map(str, KERNEL.iterdir())),
+            extra_compile_args=[*flags, "-fvisibility=hidden", "-isystem", str(headers)],
+            define_macros=[("Py_LIMITED_API", "0x030B0000")],
+            py_limited_api=True,
+            # With no compiler the package still installs, and trains in pure JAX.
+            optional=True,
+        )
+    ]
+
+
+setup(
+    ext_modules=kernel(),
+    cmdclass={"build_py": BundleWorkflow},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

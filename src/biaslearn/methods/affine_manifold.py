@@ -1,0 +1,64 @@
+"""The affine manifold of Ghosn and Bengio: P_i = θ α_i + β, pulled towards β by λ Σ_i |θ α_i|²."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from biaslearn.methods.base import Method, Settings, Start, jnp
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Values
+
+
+class AffineManifold(Method):
+    """θ is N × d with an identity for its first d rows; `theta` holds the rest, transposed."""
+
+    name = "affine_manifold"
+    grid: ClassVar[Mapping[str, Any]] = {
+        "dimension_step": 10,
+        "dimensions": None,
+        "lambdas": [0.0, 0.01, 0.1, 1.0],
+        "deviation": 0.1,
+    }
+    grid_schema: ClassVar[Mapping[str, Any]] = {
+        "dimension_step": {"type": "integer", "minimum": 1},
+        "dimensions": {
+            "type": ["array", "null"],
+            "minItems": 1,
+            "items": {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "N"}]},
+        },
+        "lambdas": {"type": "array", "minItems": 1, "items": {"type": "number", "minimum": 0}},
+        "deviation": {"type": "number", "minimum": 0},
+    }
+
+    def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
+        size = network.n_parameters
+        asked = grid["dimensions"] or [*range(1, size, grid["dimension_step"]), "N"]
+        return [
+            {"d": d, "lambda": float(strength), "deviation": float(grid["deviation"])}
+            for d in sorted({size if d == "N" else d for d in asked})
+            for strength in grid["lambdas"]
+            if d <= size
+        ]
+
+    def start(
+        self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
+    ) -> Start:
+        d, deviation = settings["d"], settings["deviation"]
+        learned = {
+            "beta": network.random_weights(rng),
+            "alpha": rng.normal(0, deviation, (n_tasks, d)),
+            "theta": rng.normal(0, deviation, (d, network.n_parameters - d)),
+        }
+        return learned, {"lambda": float(settings["lambda"])}
+
+    def offsets(self, learned: Values, fixed: Values) -> Any:
+        """θ α_i for every task."""
+        alpha = learned["alpha"]
+        return jnp.concatenate([alpha, alpha @ learned["theta"]], axis=1)
+
+    def weights(self, learned: Values, fixed: Values) -> Any:
+        return self.offsets(learned, fixed) + learned["beta"][None]
+
+    def penalty(self, learned: Values, fixed: Values) -> Any:
+        return fixed["lambda"] * jnp.sum(self.offsets(learned, fixed) ** 2)

@@ -1,0 +1,117 @@
+"""The interface of a way of sharing: each task's weights are P_i = f(shared, private_i)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from biaslearn.data.tasks import TaskSet
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Fit, Run, Schedule, Values
+
+if TYPE_CHECKING:
+    import jax.numpy as jnp
+else:
+
+    class _LazyJnp:
+        """`jax.numpy`, imported on first use, so that listing candidates needs no JAX."""
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("__"):
+                raise AttributeError(name)
+            return getattr(import_module("jax.numpy"), name)
+
+    jnp = _LazyJnp()
+
+__all__ = ["Method", "Settings", "Start", "Trial", "jnp"]
+
+Settings = Mapping[str, Any]
+Start = tuple[Values, Values]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One candidate to train on one set of tasks.
+
+    Attributes:
+        settings: one of the method's candidates.
+        seed: of the random start.
+        separate_weights: the separately trained nets, [tasks, n_parameters], for a method that
+            starts from them.
+        task_weights, stop_weights: see `Run`.
+    """
+
+    train: TaskSet
+    validation: TaskSet
+    settings: Settings
+    seed: int
+    separate_weights: np.ndarray | None = None
+    task_weights: Sequence[float] | None = None
+    stop_weights: Sequence[float] | None = None
+
+    def run(self, learned: Values, fixed: Values) -> Run:
+        return Run(
+            self.train, self.validation, learned, fixed, self.task_weights, self.stop_weights
+        )
+
+
+class Method:
+    """A way of sharing. Subclasses hold no state: a candidate's numbers travel in `fixed`.
+
+    Attributes:
+        name: what study files and tables call it.
+        grid: the default value of each key that a study may set under `grids`.
+        grid_schema: JSON Schema for those keys, where "like the default" is not strict enough.
+        trains_apart: every task is a run of its own, and chooses its own candidate.
+        starts_from_separate: trials carry `separate_weights`, and use the architecture that did
+            best in separate training.
+        stops_tasks_apart: each task stops early on its own score while the others train on.
+    """
+
+    name: ClassVar[str]
+    grid: ClassVar[Mapping[str, Any]] = {}
+    grid_schema: ClassVar[Mapping[str, Any]] = {}
+    trains_apart: ClassVar[bool] = False
+    starts_from_separate: ClassVar[bool] = False
+    stops_tasks_apart: ClassVar[bool] = False
+
+    def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
+        """The settings to try, as JSON numbers or text; none where the method cannot apply."""
+        return [{}]
+
+    def start(
+        self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
+    ) -> Start:
+        """Two dicts of NumPy values: those that training learns, and those that stay fixed."""
+        raise NotImplementedError
+
+    def weights(self, learned: Values, fixed: Values) -> Any:
+        """Every task's weights, [tasks, n_parameters], in JAX."""
+        raise NotImplementedError
+
+    def penalty(self, learned: Values, fixed: Values) -> Any:
+        """What is added to the mean loss, in JAX."""
+        return 0.0
+
+    def fit(self, network: Network, trials: Sequence[Trial], schedule: Schedule) -> list[Fit]:
+        """Train each trial. A method with rounds or stages overrides this and calls `train`."""
+        runs = []
+        for trial in trials:
+            rng = np.random.default_rng(trial.seed)
+            runs.append(trial.run(*self.start(rng, network, len(trial.train), trial.settings)))
+        return self.train(network, runs, schedule)
+
+    def train(self, network: Network, runs: Sequence[Run], schedule: Schedule) -> list[Fit]:
+        """One pass of the training loop under this method's `weights` and `penalty`."""
+        from biaslearn.training.trainer import train
+
+        return train(self, network, runs, schedule)
+
+    # Instances of one class are interchangeable, so they share compiled programs.
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))

@@ -1,0 +1,66 @@
+"""The nets and Adam as calls into the fused CPU kernel, whose source is in kernel/."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from biaslearn.data.tasks import TaskSet
+from biaslearn.training.network import Network
+from biaslearn.training.packing import Pool
+from biaslearn.training.products import with_fused_products
+
+
+@cache
+def _register() -> None:
+    for name, handler in import_module("biaslearn.training._kernel").handlers().items():
+        jax.ffi.register_ffi_target(f"biaslearn_{name}", handler, platform="cpu")
+
+
+def _like(array: Array) -> jax.ShapeDtypeStruct:
+    return jax.ShapeDtypeStruct(array.shape, jnp.float32)
+
+
+@dataclass(frozen=True)
+class FusedNets:
+    """The kernel reads layer widths and task sizes at run time, so they cause no compiling."""
+
+    @classmethod
+    def for_tasks(cls, network: Network, tasks: TaskSet) -> "FusedNets":
+        _register()
+        return cls()
+
+    def describe(self, network: Network) -> np.ndarray:
+        """The layer widths, ended by at least one zero."""
+        widths = np.array(network.widths, np.int32)
+        return np.pad(widths, (0, 8 - len(widths) % 8))
+
+    def examples(self, description: Array, pool: Pool, places: Array) -> tuple[Any, ...]:
+        return (description, *pool, places)
+
+    def gradient(self, weights: Array, scales: Array, examples: tuple[Array, ...]) -> Array:
+        """The gradient of the sum over tasks of scale times summed loss; a zero scale is free."""
+        return jax.ffi.ffi_call("biaslearn_gradient", _like(weights))(weights, scales, *examples)
+
+    def score(self, weights: Array, scales: Array, examples: tuple[Array, ...]) -> Array:
+        """Scale times each task's summed error and summed loss, [runs, tasks, 2]."""
+        result = jax.ShapeDtypeStruct((*scales.shape, 2), jnp.float32)
+        return jax.ffi.ffi_call("biaslearn_score", result)(weights, scales, *examples)
+
+    @staticmethod
+    def adam(settings: Array, gradient: Array, *state: Array) -> tuple[Array, ...]:
+        """Update (values, first moment, second moment) in place; a zero rate is free."""
+        call = jax.ffi.ffi_call(
+            "biaslearn_adam", [_like(gradient)] * 3, input_output_aliases={2: 0, 3: 1, 4: 2}
+        )
+        return tuple(call(settings, gradient, *state))
+
+    @staticmethod
+    def tuned(function: Callable[..., Any]) -> Callable[..., Any]:
+        return with_fused_products(function)

@@ -1,0 +1,159 @@
+"""The one training loop: epochs, validation and early stopping for a batch of runs, compiled."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from biaslearn.training.fused import FusedNets
+from biaslearn.training.reference import ReferenceNets
+from biaslearn.training.runs import Sharing, Values
+
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+# Mean error rates that differ by less than this are the same count, summed in another order.
+SAME_ERROR = 5e-7
+
+# The columns of Slots.progress.
+ERROR, LOSS, SCORE_ERROR, SCORE_LOSS, BEST_EPOCH, EPOCH, RUNNING = range(7)
+# The columns of Inputs.factors.
+TRAIN_SCALE, VALIDATION_SCALE, STOP_WEIGHT = range(3)
+
+
+class Program(NamedTuple):
+    """All that is compiled in, besides the arrays' shapes."""
+
+    sharing: Sharing
+    train: FusedNets | ReferenceNets
+    validation: FusedNets | ReferenceNets
+    decays: bool
+
+
+class Slots(NamedTuple):
+    """What training changes. Every array has one row for each run in the batch."""
+
+    adam: dict[str, tuple[Any, ...]]  # for each learned array: values and the two moments
+    best_learned: dict[str, Any]
+    best_weights: Any  # [runs, tasks, parameters]
+    progress: Any  # [runs, tasks, 7]
+
+
+class Inputs(NamedTuple):
+    """What training only reads, with one row for each run."""
+
+    fixed: Values
+    places: Any  # [runs, 2, tasks, 5], for training and for validation
+    factors: Any  # [runs, tasks, 3]
+
+
+class Common(NamedTuple):
+    """What all runs share."""
+
+    description: Any
+    pools: tuple[Any, Any]
+    # Learning rate, max epochs, patience, epochs a check, 1 if error counts, weight decay.
+    schedule: Any
+
+
+def _adam_settings(rate: Array, epoch: Array) -> Array:
+    first, second = (-jnp.expm1(epoch * jnp.log(beta)) for beta in (BETA1, BETA2))
+    constants = (jnp.full_like(rate, value) for value in (BETA1, BETA2, EPSILON))
+    return jnp.stack([rate / first, lax.rsqrt(second), *constants], axis=1)
+
+
+def _learned(adam: dict[str, tuple[Array, ...]]) -> dict[str, Array]:
+    return {name: state[0] for name, state in adam.items()}
+
+
+def weights_of(program: Program, learned: Values, fixed: Values) -> Array:
+    return program.train.tuned(jax.vmap(program.sharing.weights))(learned, fixed)
+
+
+def pull_back(program: Program, learned: Values, fixed: Values, by_weights: Array) -> Values:
+    """From the gradient by each task's weights, the whole cost's gradient by what is learned."""
+
+    def one_run(learned: Values, fixed: Values, by_weights: Array) -> Values:
+        def cost(learned: Values) -> Array:
+            weights = program.sharing.weights(learned, fixed)
+            return jnp.sum(weights * by_weights) + program.sharing.penalty(learned, fixed)
+
+        return jax.grad(cost)(learned)
+
+    return program.train.tuned(jax.vmap(one_run))(learned, fixed, by_weights)
+
+
+@partial(jax.jit, static_argnums=0)
+def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> Slots:
+    """Train until one of the running runs ends, so that its slot can be given to another."""
+    rate, max_epochs, patience, check_every, error_counts, decay = common.schedule
+    train = program.train.examples(common.description, common.pools[0], inputs.places[:, 0])
+    validation = program.validation.examples(
+        common.description, common.pools[1], inputs.places[:, 1]
+    )
+    factors = jnp.moveaxis(inputs.factors, -1, 0)
+
+    def running_runs(slots: Slots) -> Array:
+        return slots.progress[..., RUNNING].max(axis=1)
+
+    def train_until_check(slots: Slots) -> tuple[dict[str, Any], Array]:
+        rates = rate * running_runs(slots)
+        scales = factors[TRAIN_SCALE] * slots.progress[..., RUNNING]
+        epochs = slots.progress[..., EPOCH].max(axis=1)
+
+        def epoch(index: Array, adam: dict[str, Any]) -> dict[str, Any]:
+            learned = _learned(adam)
+            weights = weights_of(program, learned, inputs.fixed)
+            by_weights = program.train.gradient(weights, scales, train)
+            if program.decays:
+                by_weights += 2 * decay / weights.shape[1] * weights
+            gradient = pull_back(program, learned, inputs.fixed, by_weights)
+            settings = _adam_settings(rates, epochs + index + 1)
+            return {
+                name: program.train.adam(settings, gradient[name], *state)
+                for name, state in adam.items()
+            }
+
+        return lax.fori_loop(0, check_every.astype(int), epoch, slots.adam), epochs + check_every
+
+    def train_and_check(slots: Slots) -> Slots:
+        adam, epochs = train_until_check(slots)
+        learned, old = _learned(adam), jnp.moveaxis(slots.progress, -1, 0)
+        weights = weights_of(program, learned, inputs.fixed)
+        scales = factors[VALIDATION_SCALE] * old[RUNNING]
+        scores = program.validation.score(weights, scales, validation)
+        judged = scores
+        if not program.sharing.stops_tasks_apart:
+            judged = jnp.sum(scores * factors[STOP_WEIGHT][..., None], axis=1, keepdims=True)
+        judged = jnp.broadcast_to(judged, scores.shape)
+        error, loss = judged[..., 0], judged[..., 1]
+
+        running = old[RUNNING] > 0
+        finite = jnp.isfinite(weights.sum(axis=(1, 2)) + loss.sum(axis=1))[:, None]
+        tied = (error_counts == 0) | (jnp.abs(error - old[SCORE_ERROR]) <= SAME_ERROR)
+        better = (
+            running & finite & jnp.where(tied, loss < old[SCORE_LOSS], error < old[SCORE_ERROR])
+        )
+
+        now = jnp.broadcast_to(epochs[:, None], running.shape)
+        found = jnp.stack([scores[..., 0], scores[..., 1], error, loss, now])
+        best = jnp.where(better[None], found, old[:EPOCH])
+        goes_on = running & (now < max_epochs) & (now - best[BEST_EPOCH] < patience)
+        # A negative flag marks divergence; the host reads it before the slot is used again.
+        flag = jnp.where(running & ~finite, -1.0, goes_on)
+        progress = jnp.concatenate([best, jnp.stack([jnp.where(running, now, old[EPOCH]), flag])])
+
+        def keep(new: Array, kept: Array) -> Array:
+            return jnp.where(better.any(axis=1).reshape(-1, *[1] * (new.ndim - 1)), new, kept)
+
+        return Slots(
+            adam,
+            jax.tree.map(keep, learned, slots.best_learned),
+            jnp.where(better[..., None], weights, slots.best_weights),
+            jnp.moveaxis(progress, 0, -1),
+        )
+
+    at_entry = running_runs(slots)
+    return lax.while_loop(
+        lambda slots: jnp.all(running_runs(slots) >= at_entry), train_and_check, slots
+    )

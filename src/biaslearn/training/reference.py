@@ -1,0 +1,139 @@
+"""The nets and Adam in pure JAX: the reference for the fused kernel, and the path for a GPU."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from biaslearn.data.tasks import Loss, TaskSet
+from biaslearn.training.network import Network
+from biaslearn.training.packing import Pool
+
+# A GPU would otherwise round the factors to fewer bits than float32 has.
+_einsum = partial(jnp.einsum, precision="highest")
+
+
+class _Chunks(NamedTuple):
+    inputs: Array  # [runs, chunks or 1, features, examples]
+    targets: Array  # [runs, chunks, examples]
+    mask: Array
+    loss: Array  # [runs, chunks, 1]
+    classes: Array
+
+
+def _bucket(count: int) -> int:
+    """Round up to three significant bits: few shapes to compile, at most a quarter padding."""
+    unit = 1 << max(count.bit_length() - 3, 3)
+    return max(1, -(-count // unit)) * unit
+
+
+@dataclass(frozen=True)
+class ReferenceNets:
+    """Cuts tasks into chunks of one length, so that a large task does not pad the small ones."""
+
+    network: Network
+    length: int
+    chunks_per_task: tuple[int, ...]
+    shared_inputs: bool
+    losses: frozenset[Loss]
+
+    @classmethod
+    def for_tasks(cls, network: Network, tasks: TaskSet) -> "ReferenceNets":
+        sizes = [len(task.targets) for task in tasks]
+        mean = -(-sum(sizes) // len(sizes))
+        length = _bucket(max(sizes) if max(sizes) <= 2 * mean else mean)
+        return cls(
+            network,
+            length,
+            tuple(max(1, -(-size // length)) for size in sizes),
+            all(task.inputs is tasks[0].inputs for task in tasks),
+            frozenset(task.loss for task in tasks),
+        )
+
+    def describe(self, network: Network) -> None:
+        """Nothing is left for run time: the architecture is compiled in."""
+
+    @property
+    def _owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.chunks_per_task)), self.chunks_per_task)
+
+    def _by_chunk(self, values: Array) -> Array:
+        return values if max(self.chunks_per_task) == 1 else values[:, self._owners]
+
+    def examples(self, description: None, pool: Pool, places: Array) -> _Chunks:
+        skipped = np.concatenate([np.arange(count) for count in self.chunks_per_task])
+        offsets = (skipped[:, None] * self.length + np.arange(self.length))[None]
+        input_start, label_start, count, loss, classes = jnp.split(self._by_chunk(places), 5, -1)
+        inside = offsets < count
+        offsets = jnp.where(inside, offsets, 0)
+        targets, mask = jnp.asarray(pool.labels)[:, label_start + offsets] * inside[None]
+        rows = (input_start + offsets)[:, : 1 if self.shared_inputs else None]
+        inputs = jnp.moveaxis(jnp.asarray(pool.inputs)[:, rows], 0, 2)
+        return _Chunks(inputs, targets, mask, loss, classes)
+
+    def _outputs(self, weights: Array, inputs: Array) -> Array:
+        values = inputs
+        for depth, layer in enumerate(self.network.layers(self._by_chunk(weights))):
+            if depth == 0 and self.shared_inputs:
+                sums = _einsum("rcoi,rie->rcoe", layer[..., :-1], values[:, 0])
+            else:
+                sums = _einsum("rcoi,rcie->rcoe", layer[..., :-1], values)
+            values = sums + layer[..., -1:]
+            if depth < len(self.network.hidden):
+                values = jnp.tanh(values)
+        return values
+
+    def _scores(self, weights: Array, scales: Array, chunks: _Chunks) -> tuple[Array, Array]:
+        outputs = self._outputs(weights, chunks.inputs)
+        errors = losses = jnp.zeros_like(chunks.targets)
+        for kind in sorted(self.losses):
+            applies = (chunks.loss == int(kind)) & (chunks.mask > 0)
+            error, loss = _judge(kind, outputs, chunks)
+            errors, losses = jnp.where(applies, error, errors), jnp.where(applies, loss, losses)
+        return self._by_task(errors) * scales, self._by_task(losses) * scales
+
+    def _by_task(self, values: Array) -> Array:
+        sums = values.sum(axis=-1)
+        if max(self.chunks_per_task) == 1:
+            return sums
+        return jnp.zeros((len(sums), len(self.chunks_per_task))).at[:, self._owners].add(sums)
+
+    def gradient(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
+        return jax.grad(lambda weights: self._scores(weights, scales, chunks)[1].sum())(weights)
+
+    def score(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
+        return jnp.stack(self._scores(weights, scales, chunks), axis=-1)
+
+    @staticmethod
+    def adam(settings: Array, gradient: Array, *state: Array) -> tuple[Array, ...]:
+        values, first, second = state
+        shape = (5, len(values)) + (1,) * (values.ndim - 1)
+        rate, correction, beta1, beta2, epsilon = settings.T.reshape(shape)
+        first = beta1 * first + (1 - beta1) * gradient
+        second = beta2 * second + (1 - beta2) * gradient**2
+        return values - rate * first / (jnp.sqrt(second) * correction + epsilon), first, second
+
+    @staticmethod
+    def tuned(function: Callable[..., Any]) -> Callable[..., Any]:
+        return jax.default_matmul_precision("highest")(function)
+
+
+def _judge(kind: Loss, outputs: Array, chunks: _Chunks) -> tuple[Array, Array]:
+    """Each example's error and loss."""
+    first, targets = outputs[:, :, 0], chunks.targets
+    if kind == Loss.SQUARED:
+        return (first - targets) ** 2, (first - targets) ** 2
+    if kind == Loss.SOFTMAX:
+        classes = jnp.arange(outputs.shape[2]).reshape(1, 1, -1, 1)
+        logits = jnp.where(classes < chunks.classes[..., None], outputs, -1e30)
+        right = jnp.where(classes == targets[:, :, None], outputs, 0).sum(axis=2)
+        return logits.argmax(axis=2) != targets, jax.nn.logsumexp(logits, axis=2) - right
+    wrong = (first > 0) != (targets > 0.5)
+    if kind == Loss.LOGISTIC:
+        return wrong, jax.nn.softplus(first) - first * targets
+    return wrong, (jax.nn.sigmoid(first) - targets) ** 2
