@@ -43,7 +43,7 @@ def looks_like_dates(cells: Cells) -> np.ndarray:
 
 
 def looks_like_times(cells: Cells) -> np.ndarray:
-    """18.00.00 is a time and 18.03.04 a date; a column of the first has a middle of 0 or over 12."""
+    """18.03.04 is a date, unless its column also has a value such as 18.00.00 or 18.30.00."""
     dotted = cells.matching(r"(?:[01]?\d|2[0-4])\.[0-5]\d\.[0-5]\d")
     if not cells.matching(r"\d\d?\.(?:00|1[3-9]|[2-5]\d)\.\d\d")[dotted].any():
         dotted = np.zeros_like(dotted)

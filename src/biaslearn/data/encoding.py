@@ -1,0 +1,182 @@
+"""From a frame of features to a matrix, by rules that are learned from training rows only."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.data.problem.columns import as_numbers
+from biaslearn.data.reading.spelling import listed, match_labels, shown
+from biaslearn.errors import InputError
+
+MOST_LEVELS = 50
+# Lengths in days.
+_CYCLES = {"day": 1.0, "week": 7.0, "year": 365.2425}
+# In standard deviations: never reached in training, and far from float32's overflow.
+_FARTHEST = 1e4
+
+Rows = np.ndarray | slice
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """Standardised, with the mean for a missing value. Dates also give their place in each cycle.
+
+    `factor` is 0 for a column that was constant in training, since nothing was learned of it.
+    """
+
+    name: str
+    mean: float
+    factor: float
+    flags_missing: bool
+    is_date: bool
+    cycles: list[str] = field(default_factory=list)
+
+    @classmethod
+    def fit(cls, name: str, column: pd.Series, rows: Rows) -> "_Numbers":
+        values = as_numbers(column)[rows]
+        present = values[~np.isnan(values)]
+        is_date, gaps = column.dtype.kind == "M", 0 < len(present) < len(values)
+        if not len(present) or not (span := np.ptp(present)):
+            return cls(name, 0.0, 0.0, gaps, is_date)
+        cycles = [
+            cycle
+            for cycle, days in (_CYCLES.items() if is_date else ())
+            if span >= 2 * days and np.ptp((present - present[0] + days / 2) % days) > days / 100
+        ]
+        # Dividing by the span first keeps the squares of very small values from vanishing.
+        deviation = max(span * np.std(present / span), 1e-300)
+        return cls(name, float(present.mean()), float(1 / deviation), gaps, is_date, cycles)
+
+    @property
+    def names(self) -> list[str]:
+        waves = [f"{self.name}:{c}_{wave}" for c in self.cycles for wave in ("sin", "cos")]
+        return [self.name, *waves] + [f"{self.name}:missing"] * self.flags_missing
+
+    def write(self, column: pd.Series, rows: Rows, out: np.ndarray) -> None:
+        try:
+            if (column.dtype.kind == "M") != self.is_date and column.notna().any():
+                raise TypeError
+            values = as_numbers(column)[rows]
+        except (TypeError, ValueError):
+            held = "dates" if self.is_date else "numbers"
+            raise InputError(
+                f"column {shown(self.name)} must hold {held}, as in training"
+            ) from None
+        present = ~np.isnan(values)
+        scaled = np.clip((values - self.mean) * self.factor, -_FARTHEST, _FARTHEST)
+        out[:, 0] = np.where(present, scaled, 0)
+        for index, cycle in enumerate(self.cycles):
+            angle = 2 * np.pi * values[present] / _CYCLES[cycle]
+            out[present, 1 + 2 * index], out[present, 2 + 2 * index] = np.sin(angle), np.cos(angle)
+        if self.flags_missing:
+            out[:, -1] = ~present
+
+
+@dataclass(frozen=True)
+class _Levels:
+    """One column for each of the commonest levels, and one that the `rare` ones share.
+
+    An unseen level joins the rare ones; where there are none, it is zero in every column.
+    """
+
+    name: str
+    levels: list[str]
+    rare: list[str]
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, name: str, column: pd.Series, rows: Rows) -> "_Levels":
+        labels, codes = _labels(column)
+        counts = np.bincount(codes[rows] + 1, minlength=len(labels) + 1)
+        seen = sorted(np.flatnonzero(counts[1:]), key=lambda i: (-counts[i + 1], labels[i]))
+        levels, rare = (
+            sorted(labels[i] for i in part) for part in (seen[:MOST_LEVELS], seen[MOST_LEVELS:])
+        )
+        return cls(name, levels, rare, bool(counts[0] and seen))
+
+    @property
+    def names(self) -> list[str]:
+        extras = ["rare"] * bool(self.rare) + ["missing"] * self.flags_missing
+        return [f"{self.name}={level}" for level in self.levels] + [
+            f"{self.name}:{e}" for e in extras
+        ]
+
+    def write(self, column: pd.Series, rows: Rows, out: np.ndarray) -> None:
+        labels, codes = _labels(column)
+        known = np.array(match_labels(labels, self.levels + self.rare), np.int64)
+        known[(known < 0) | (known >= len(self.levels))] = len(self.levels) if self.rare else -1
+        hot = np.append(known, out.shape[1] - 1 if self.flags_missing else -1)[codes[rows]]
+        out[np.flatnonzero(hot >= 0), hot[hot >= 0]] = 1
+
+    def unseen(self, column: pd.Series) -> list[str]:
+        labels, codes = _labels(column)
+        known = match_labels(labels, self.levels + self.rare)
+        return [labels[code] for code in np.unique(codes[codes >= 0]) if known[code] < 0]
+
+
+def _labels(column: pd.Series) -> tuple[list[str], np.ndarray]:
+    values = (column if column.dtype == "category" else column.astype("category")).array
+    return [str(label) for label in values.categories.tolist()], values.codes.astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Its JSON is a part of a stored file, and is covered by that file's format version."""
+
+    columns: tuple[_Numbers | _Levels, ...]
+
+    @classmethod
+    def fit(cls, features: pd.DataFrame, rows: np.ndarray | None = None) -> "Encoder":
+        """Learn from these rows alone (by position; all if None)."""
+        chosen = slice(None) if rows is None else rows
+        return cls(
+            tuple(
+                (_Numbers if column.dtype.kind in "biufM" else _Levels).fit(
+                    str(name), column, chosen
+                )
+                for name, column in features.items()
+            )
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """What each column of the matrix stands for."""
+        return [name for column in self.columns for name in column.names]
+
+    def transform(self, features: pd.DataFrame, rows: np.ndarray | None = None) -> np.ndarray:
+        """A finite float32 matrix. Columns are found by name, and extra ones are ignored."""
+        chosen = slice(None) if rows is None else rows
+        out = np.zeros((len(np.arange(len(features))[chosen]), len(self.names)), np.float32)
+        start = 0
+        for rule, column in zip(self.columns, self._find(features), strict=True):
+            end = start + len(rule.names)
+            rule.write(column, chosen, out[:, start:end])
+            start = end
+        return out
+
+    def unseen(self, features: pd.DataFrame) -> dict[str, list[str]]:
+        """The levels that training never saw, for each column that has any."""
+        return {
+            rule.name: levels
+            for rule, column in zip(self.columns, self._find(features), strict=True)
+            if isinstance(rule, _Levels) and (levels := rule.unseen(column))
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {"columns": [asdict(column) for column in self.columns]}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Encoder":
+        rules = content["columns"]
+        return cls(tuple((_Levels if "levels" in rule else _Numbers)(**rule) for rule in rules))
+
+    def _find(self, features: pd.DataFrame) -> list[pd.Series]:
+        wanted = [column.name for column in self.columns]
+        found = match_labels(wanted, [str(name) for name in features.columns.tolist()])
+        if absent := [name for name, index in zip(wanted, found, strict=True) if index < 0]:
+            raise InputError(f"the data lacks columns that training had: {listed(absent, 30)}")
+        columns = [column for _, column in features.items()]
+        return [columns[index] for index in found]

@@ -1,0 +1,18 @@
+"""From a table and the user's options to tasks, features and targets."""
+
+from biaslearn.data.problem.building import Problem, build_problem, labelled_like, read_problem
+from biaslearn.data.problem.options import ProblemOptions
+from biaslearn.data.problem.schema import Schema
+from biaslearn.data.problem.summary import summarise
+from biaslearn.data.problem.targets import Task
+
+__all__ = [
+    "Problem",
+    "ProblemOptions",
+    "Schema",
+    "Task",
+    "build_problem",
+    "labelled_like",
+    "read_problem",
+    "summarise",
+]

@@ -1,0 +1,97 @@
+"""The columns that are not targets: features, groups and times."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.data.problem.options import Roles
+from biaslearn.data.reading import Table
+from biaslearn.data.reading.spelling import counted, listed, shown
+from biaslearn.errors import InputError
+
+_ID_OR_TEXT = "looks like an id or free text"
+
+
+def choose_features(
+    table: Table, roles: Roles, warnings: list[str]
+) -> tuple[pd.DataFrame, dict[str, str], dict[str, str]]:
+    """The features, their types, and why each other column was dropped. No label is consulted."""
+    columns, types = {}, {}
+    dropped = dict.fromkeys(roles.drop, "named in --drop")
+    not_features = roles.not_features
+    for name in table.names:
+        if name in not_features:
+            continue
+        if name in table.unnamed and name not in roles.types and _is_margin(table, name):
+            dropped[name] = "has no name, and holds row numbers or remarks"
+            continue
+        column = table.column(name, roles.types.get(name))
+        if reason := _uselessness(column, forced=name in roles.types):
+            dropped[name] = reason
+        else:
+            columns[name], types[name] = column, roles.types.get(name) or table.type_of(name)
+    warnings += [
+        f"column {shown(name)} {reason} (most of its values occur once) and was dropped; "
+        f"--categorical {shown(name)} keeps it"
+        for name, reason in dropped.items()
+        if reason == _ID_OR_TEXT
+    ]
+    if not columns:
+        why = "; ".join(f"{shown(name)} {reason}" for name, reason in list(dropped.items())[:8])
+        raise InputError(f"{table.source}: has no column to predict from" + (why and f" ({why})"))
+    return pd.DataFrame(columns), types, dropped
+
+
+def _is_margin(table: Table, name: str) -> bool:
+    labels = table.labels(name)
+    counter = labels.is_unique and labels.cat.categories.str.isdecimal().all()
+    return bool(counter or labels.isna().mean() > 0.5)
+
+
+def _uselessness(column: pd.Series, forced: bool) -> str | None:
+    present, distinct = column.count(), column.nunique()
+    if not present:
+        return "has no values"
+    # One value with gaps is kept: whether the value is there can be informative.
+    if distinct == 1 and present == len(column):
+        return "is constant"
+    unrepeated = (distinct == present >= 10) or distinct > max(50, present / 2)
+    return _ID_OR_TEXT if column.dtype == "category" and unrepeated and not forced else None
+
+
+def read_groups(table: Table, name: str, warnings: list[str]) -> np.ndarray:
+    labels = table.labels(name).cat
+    groups = labels.codes.to_numpy(np.int64, copy=True)
+    if alone := np.count_nonzero(groups < 0):
+        groups[groups < 0] = len(labels.categories) + np.arange(alone)
+        warnings.append(f"{counted(alone, 'row')} with no {shown(name)}: each is its own group")
+    if not groups.any():
+        raise InputError(f"{table.source}, column {shown(name)}: --group needs two groups or more")
+    return groups
+
+
+def read_times(table: Table, name: str, type_: str | None) -> np.ndarray:
+    """Numbers that rise with time (days since 1970 for dates); NaN where a row has none."""
+    column = table.column(name, type_)
+    place = f"{table.source}, column {shown(name)}"
+    if column.nunique() < 2:
+        raise InputError(f"{place}: --time needs two different times or more")
+    if column.dtype != "category":
+        return as_numbers(column)
+    # Natural order is the order in time for 2024-Q1 or "week 7", but not for names of months.
+    levels = list(column.cat.categories)
+    shapes = {re.sub(r"\d+", "0", level.casefold()) for level in levels}
+    year_first = all(re.match(r"\D*\d{4}\D", level) for level in levels)
+    if len(shapes) > 1 or not (year_first or shapes.pop().count("0") == 1):
+        raise InputError(
+            f"{place}: --time needs dates or numbers, and the order of {listed(levels, 3)} "
+            "is not known"
+        )
+    return np.where(column.isna(), np.nan, column.cat.codes)
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind == "M":
+        return (column.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    return column.to_numpy(np.float64, na_value=np.nan)

@@ -1,0 +1,112 @@
+"""What training learned about a table's columns, so that new data is read in the same way."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.data.problem.options import ProblemOptions
+from biaslearn.data.problem.targets import Target
+from biaslearn.data.reading import ReadOptions, Table, read_table
+from biaslearn.data.reading.spelling import listed, match_labels, shown
+from biaslearn.errors import InputError
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Its JSON is a part of a stored file, and is covered by that file's format version.
+
+    Attributes:
+        features: each feature's type, in the order of the feature frame.
+        targets: one in long form; one for each task in wide form.
+        delimiter, decimal, date_order: the habits of the training file.
+    """
+
+    options: ProblemOptions
+    features: dict[str, str]
+    tasks: tuple[str, ...]
+    targets: tuple[Target, ...]
+    delimiter: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+
+    @property
+    def wide(self) -> bool:
+        return self.options.task is None
+
+    def target_of(self, task: int) -> Target:
+        return self.targets[task if self.wide else 0]
+
+    def read(self, path: Path | str, options: ReadOptions | None = None) -> Table:
+        """Read new data. What values mean carries over from training; a file's layout does not."""
+        given, trained = options or ReadOptions(), self.options.reading
+        merged = replace(
+            given,
+            missing=trained.missing + given.missing,
+            not_missing=trained.not_missing + given.not_missing,
+            keep_case=trained.keep_case or given.keep_case,
+            date_order=given.date_order or trained.date_order,
+        )
+        table = read_table(path, merged)
+        table.habits["date_order"] = self.date_order
+        # Another delimiter suggests another program, which may well have another decimal mark.
+        table.habits["decimal"] = self.decimal if table.delimiter == self.delimiter else None
+        return table
+
+    def features_of(self, table: Table) -> pd.DataFrame:
+        """The features in training's order and types; other columns are not looked at."""
+        if len(absent := [name for name in self.features if not table.has(name)]) == 1:
+            table.find(absent[0])
+        if absent:
+            raise InputError(f"{table.source}: lacks the columns {listed(absent, 30)}")
+        columns = {name: table.column(name, type_) for name, type_ in self.features.items()}
+        return pd.DataFrame(columns)
+
+    def tasks_of(self, table: Table, allow_missing: bool = False) -> np.ndarray:
+        """Each row's index into `tasks`, in long form; -1 for no task, if that is allowed."""
+        assert self.options.task is not None
+        labels = table.labels(self.options.task)
+        found = list(labels.cat.categories)
+        known = match_labels(found, self.tasks, table.options.keep_case)
+        indices = np.array([*known, -1], np.int64)[labels.cat.codes]
+        faulty = (indices < 0) & (labels.notna().to_numpy() | (not allow_missing))
+        if not faulty.any():
+            return indices
+        row = int(faulty.argmax())
+        place = f"{table.place(row)}, column {shown(labels.name)}"
+        if pd.isna(labels[row]):
+            raise InputError(f"{place}: the row has no task")
+        others = [
+            label
+            for label, index in zip(found, known, strict=True)
+            if index < 0 and label != labels[row]
+        ]
+        raise InputError(
+            f"{place}: the task {shown(labels[row])} was not seen in training"
+            + (f", nor {listed(others)}" if others else "")
+            + f"; the known tasks are {listed(self.tasks)}"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        # Pairs, since the features' order must survive a writer that sorts keys.
+        return json.loads(json.dumps(asdict(self) | {"features": list(self.features.items())}))
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Schema":
+        targets = (
+            Target(each["column"], each["kind"], tuple(each["classes"]), tuple(each["codes"]))
+            for each in content["targets"]
+        )
+        return cls(
+            ProblemOptions.from_json(content["options"]),
+            dict(content["features"]),
+            tuple(content["tasks"]),
+            tuple(targets),
+            content["delimiter"],
+            content["decimal"],
+            content["date_order"],
+        )

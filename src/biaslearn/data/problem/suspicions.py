@@ -1,0 +1,93 @@
+"""Warnings about data that can be used, but is probably not what the user meant."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.data.problem.targets import Target, Task
+from biaslearn.data.reading.spelling import listed, shown
+
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|key)$|^id[\W_]|^(?:row|index|no\.?)$)|[a-z]I[Dd]$"
+)
+_NINES = re.compile(r"-9+(?:\.9+)?|99+(?:\.9+)?|-?(?:888+|777+)")
+_FEW_ROWS = 5
+
+
+def ids(features: pd.DataFrame) -> list[str]:
+    warnings = []
+    for name, column in features.items():
+        whole = column.dtype == np.float64 and not (column.dropna() % 1).any()
+        if not whole and column.dtype != "category":
+            continue
+        named = bool(_ID_NAME.search(str(name)))
+        unique = column.nunique() == len(column) >= 10
+        # Measured whole numbers can all differ too, but are neither sorted nor densely packed.
+        counter = whole and (column.is_monotonic_increasing or np.ptp(column) < 2 * len(column))
+        if unique and (named or counter):
+            warnings.append(
+                f"column {shown(name)} looks like an id: each row has its own value. "
+                f"Unless it is a measurement, pass --drop {shown(name)}"
+            )
+        elif named and column.nunique() > 2:
+            warnings.append(
+                f"column {shown(name)} looks like an id. If rows that share it come from one "
+                f"subject, pass --group {shown(name)}, or else the scores will be too good"
+            )
+    return warnings
+
+
+def missing_codes(frame: pd.DataFrame) -> list[str]:
+    columns_by_code: dict[float, list[str]] = {}
+    for name, column in frame.select_dtypes(np.float64).items():
+        values, counts = np.unique(column.dropna(), return_counts=True)
+        if len(values) < 3:
+            continue
+        for code, count, rest in (
+            (values[0], counts[0], values[1:]),
+            (values[-1], counts[-1], values[:-1]),
+        ):
+            if _is_missing_code(code, count, rest):
+                columns_by_code.setdefault(code, []).append(str(name))
+    return [
+        f"{code:.15g} lies apart from the other values of {listed(names)}; "
+        f"if it means missing, pass --missing={code:.15g}"
+        for code, names in columns_by_code.items()
+    ]
+
+
+def _is_missing_code(code: float, count: int, rest: np.ndarray) -> bool:
+    far = np.abs(rest - code).min() > np.ptp(rest)
+    lone_negative = code < 0 <= rest[0]
+    if _NINES.fullmatch(f"{code:.15g}"):
+        return far or lone_negative
+    # Among -1, 0 and 1 the negative value is nothing special.
+    return code < 0 and code % 1 == 0 and count >= 3 and (far or lone_negative) and len(rest) >= 10
+
+
+def thin_tasks(tasks: Sequence[Task]) -> list[str]:
+    warnings = []
+    if len(tasks) == 1:
+        warnings.append(f"{shown(tasks[0].name)} is the only task, so there is nothing to share")
+    if small := [task.name for task in tasks if len(task.rows) < _FEW_ROWS]:
+        warnings.append(f"tasks with fewer than {_FEW_ROWS} labelled rows: {listed(small)}")
+    if constant := [t.name for t in tasks if len(t.rows) >= _FEW_ROWS and not np.ptp(t.targets)]:
+        warnings.append(f"tasks whose target has one value only: {listed(constant)}")
+    return warnings
+
+
+def rare_classes(labels: pd.DataFrame, targets: Sequence[Target]) -> list[str]:
+    """A class of a row or two is often a slip of the keyboard."""
+    warnings = []
+    for target in targets:
+        if target.classes:
+            indices = labels[target.column].dropna().to_numpy(np.int64)
+            counts = np.bincount(indices, minlength=len(target.classes))
+            if rare := [target.classes[index] for index in np.flatnonzero(counts < 3)]:
+                warnings.append(
+                    f"target {shown(target.column)} has classes with fewer than 3 rows: "
+                    f"{listed(rare)}; correct any slip, or name it in --missing"
+                )
+    return warnings

@@ -1,0 +1,142 @@
+"""What is to be predicted: each target's kind, its classes, and its values as numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from biaslearn.data.reading import Table
+from biaslearn.data.reading.spelling import TRUTH, fold, listed, match_labels, shown
+from biaslearn.errors import InputError
+
+MOST_CLASSES = 100
+_FEW_VALUES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`targets[i]` belongs to the table's row `rows[i]`: a number, or an index into `classes`.
+
+    Of a binary task's two classes, the second is the positive one.
+    """
+
+    name: str
+    kind: str
+    classes: tuple[str, ...]
+    rows: np.ndarray
+    targets: np.ndarray
+
+
+@dataclass(frozen=True)
+class Target:
+    """How one column is read. Classes that are numbers (or yes and no) have `codes`."""
+
+    column: str
+    kind: str
+    classes: tuple[str, ...] = ()
+    codes: tuple[float, ...] = ()
+
+    def read(self, table: Table) -> np.ndarray:
+        """Each row's number or class index, as a float; NaN where the row has no label."""
+        if self.kind == "regression":
+            return table.numbers(self.column).to_numpy()
+        if self.codes:
+            numbers = table.numbers(self.column).to_numpy()
+            indices, labelled = np.full(len(table), -1), ~np.isnan(numbers)
+            for index, code in enumerate(self.codes):
+                indices[numbers == code] = index
+        else:
+            labels = table.labels(self.column).cat
+            known = match_labels(list(labels.categories), self.classes, table.options.keep_case)
+            indices, labelled = np.array([*known, -1])[labels.codes], labels.codes.to_numpy() >= 0
+        if (unseen := np.flatnonzero(labelled & (indices < 0))).size:
+            value = table.cells[table.find(self.column)].iloc[unseen[0]]
+            raise InputError(
+                f"{table.place(unseen[0])}, column {shown(self.column)}: {shown(value)} is not "
+                f"one of the classes seen in training, {listed(self.classes)}"
+            )
+        return np.where(labelled, indices, np.nan)
+
+    def task(self, name: str, rows: np.ndarray, values: np.ndarray) -> Task:
+        dtype = np.float64 if self.kind == "regression" else np.int64
+        return Task(name, self.kind, self.classes, rows, values[rows].astype(dtype))
+
+
+def infer_target(
+    table: Table, column: str, kind: str | None, type_: str | None, warnings: list[str]
+) -> Target:
+    """`kind` and `type_` are what the user said of the column, if anything."""
+    place = f"{table.source}, column {shown(column)}"
+    type_ = "numeric" if kind == "regression" else type_ or table.type_of(column)
+    if type_ in ("date", "time") and not kind:
+        raise InputError(f"{place}: holds {type_}s, but a target must hold numbers or classes")
+    codes: tuple[float, ...] = ()
+    if type_ == "numeric":
+        numbers = table.column(column).to_numpy() if not kind else table.numbers(column).to_numpy()
+        values = np.unique(numbers[~np.isnan(numbers)])
+        _refuse_constant(len(values), place)
+        kind = kind or _numeric_kind(column, values, np.count_nonzero(~np.isnan(numbers)), warnings)
+        if kind == "regression":
+            return Target(column, kind)
+        _refuse_many(len(values), place)
+        labels, codes = table.labels(column), tuple(values.tolist())
+        classes = tuple(str(labels[numbers == code].mode().iloc[0]) for code in codes)
+    else:
+        classes = tuple(table.labels(column).cat.categories)
+        _refuse_constant(len(classes), place)
+        _refuse_many(len(classes), place)
+        if len(classes) == 2:
+            classes = tuple(sorted(classes, key=_positivity))
+    if kind == "binary" and len(classes) > 2:
+        raise InputError(f"{place}: is to be binary but has the values {listed(classes)}")
+    return Target(column, "binary" if len(classes) == 2 else "multiclass", classes, codes)
+
+
+def with_positive(targets: list[Target], positive: str) -> list[Target]:
+    """Make `positive` the second class of each binary target that has it."""
+    found = [
+        match_labels([positive], target.classes)[0] if target.kind == "binary" else -1
+        for target in targets
+    ]
+    if max(found) < 0:
+        raise InputError(f"--positive {shown(positive)}: no binary target has this class")
+    return [
+        replace(target, classes=target.classes[::-1], codes=target.codes[::-1])
+        if index == 0
+        else target
+        for target, index in zip(targets, found, strict=True)
+    ]
+
+
+def _numeric_kind(column: str, values: np.ndarray, count: int, warnings: list[str]) -> str:
+    if len(values) == 2:
+        return "binary"
+    if len(values) > min(_FEW_VALUES, count / 3) or (values % 1).any():
+        return "regression"
+    # Classes are numbered from 0 or 1 with no gap; other few values are more likely amounts.
+    numbered = values[0] in (0, 1) and (np.diff(values) == 1).all()
+    kind, other = ("multiclass", "regression") if numbered else ("regression", "multiclass")
+    warnings.append(
+        f"target {shown(column)} has only the values {', '.join(f'{v:g}' for v in values)} and is "
+        f"taken as {kind}; if they are {'amounts' if numbered else 'classes'}, pass --kind {other}"
+    )
+    return kind
+
+
+def _positivity(label: str) -> float:
+    """Yes follows no, and "not spam" precedes "spam"; otherwise the order stays as it is."""
+    negated = fold(label).startswith(("no ", "no-", "no_", "non", "not ", "not-", "not_"))
+    return TRUTH.get(fold(label), 0 if negated else 0.5)
+
+
+def _refuse_constant(count: int, place: str) -> None:
+    if count < 2:
+        cause = "the same value in every row" if count else "no values"
+        raise InputError(f"{place}: the target has {cause}, so there is nothing to learn")
+
+
+def _refuse_many(count: int, place: str) -> None:
+    if count > MOST_CLASSES:
+        raise InputError(
+            f"{place}: the target has {count:,} classes, and the most is {MOST_CLASSES}; "
+            "if it holds amounts, pass --kind regression"
+        )
