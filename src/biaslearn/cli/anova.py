@@ -1,0 +1,68 @@
+"""`biaslearn anova`: the crossed analysis of variance on any table of scores."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from biaslearn.cli._table_options import add_reading_options, reading_options
+from biaslearn.errors import InputError
+
+if TYPE_CHECKING:
+    from biaslearn.stats.comparisons import Comparisons
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "scores",
+        type=Path,
+        metavar="SCORES.csv",
+        help="a table with the columns method, dataset, combination, task and error (lower is "
+        "better); train_size and combination_size, if present, split the analysis",
+    )
+    parser.add_argument(
+        "--baseline", required=True, metavar="NAME", help="the method that the others should beat"
+    )
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help="gets comparisons.csv and anova/"
+    )
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from dataclasses import replace
+
+    from biaslearn.data.reading import read_table
+    from biaslearn.data.reading.spelling import match_labels, tidy_label
+    from biaslearn.report.comparisons import write_comparisons
+    from biaslearn.stats.comparisons import compare_methods
+    from biaslearn.stats.design import LABELS, SPLITS
+
+    result = args.out / "comparisons.csv"
+    if result.resolve() == args.scores.resolve():
+        raise InputError(f"{args.scores}: would be overwritten by the result; choose another --out")
+    options = reading_options(args)
+    # A baseline may well be called "none".
+    options = replace(options, not_missing=(*options.not_missing, args.baseline))
+    table = read_table(args.scores, options)
+    scores = table.frame(labels=[*filter(table.has, SPLITS), *LABELS], numeric=["error"])
+    for note in table.notes:
+        print(f"biaslearn: note: {note}", file=sys.stderr)
+    methods = list(scores["method"].cat.categories)
+    (match,) = match_labels([tidy_label(args.baseline)], methods, options.keep_case)
+    try:
+        comparisons = compare_methods(scores, methods[match] if match >= 0 else args.baseline)
+    except InputError as error:
+        raise InputError(f"{table.source}: {error}") from None
+    write_comparisons(args.out, comparisons)
+    print(_summary(comparisons))
+    print(f"biaslearn: wrote {result} and {args.out / 'anova'}", file=sys.stderr)
+
+
+def _summary(comparisons: "Comparisons") -> str:
+    from biaslearn.report.escape import printable
+
+    frame = comparisons.frame
+    shown = [*comparisons.names, "alternative", "mean_difference", "ci_low", "ci_high"]
+    shown += ["p_value", "p_holm", *(["note"] if frame["note"].ne("").any() else [])]
+    return printable(frame[shown].to_string(index=False, float_format="{:.3g}".format, na_rep=""))
