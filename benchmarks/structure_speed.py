@@ -21,9 +21,9 @@ from pgmpy.structure_score import BDeu
 from threadpoolctl import threadpool_limits
 
 from biaslearn.files import write_json
-from biaslearn.structure.families import bif_text, parse_bif, task_networks
 from biaslearn.structure.moves import first_best
 from biaslearn.structure.scores import FamilyScores
+from biaslearn.structure.study.families import bif_text, parse_bif, task_networks
 from biaslearn.structure.tuning import MAX_PARENTS, Grid, mean_log_likelihood
 
 PRIOR_SIZE = 10.0  # pgmpy's default
@@ -80,7 +80,7 @@ def measure(seed: int) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time the structure search against pgmpy's.")
-    parser.add_argument("--repeats", type=int, default=3, help="each draws new tasks")
+    parser.add_argument("--repeats", type=int, default=2, help="each draws new tasks")
     parser.add_argument("--out", type=Path, default=Path("results/bench/structure_speed.json"))
     args = parser.parse_args()
     with threadpool_limits(1):

@@ -56,7 +56,7 @@ def climb(
         fresh = np.stack([climbers[task].state_gains(first, second) for task in changed], axis=1)
         stale = (fresh != gains[:, changed]).any(axis=(1, 2))
         gains[:, changed] = fresh
-        stale |= move_gains == np.inf
+        stale |= move_gains == np.inf  # The pair that has just moved.
         move_gains[stale], moves[stale] = best_moves(gains[stale], states[stale], weight)
         pair = first_best(move_gains)
         changed = np.flatnonzero(moves[pair] != states[pair])
@@ -101,8 +101,8 @@ def _long_paths(arcs: np.ndarray) -> np.ndarray:
     """Where a path of two or more arcs leads from i to j, so that j → i would close a cycle."""
     step = arcs.astype(np.float32)
     reach, known = step, -1
-    while known != (known := np.count_nonzero(reach)):
-        reach = np.minimum(reach + reach @ reach, 1)
+    while (paths := int(np.count_nonzero(reach))) != known:
+        reach, known = np.minimum(reach + reach @ reach, 1), paths
     return step @ reach > 0
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from biaslearn.errors import InputError
 from biaslearn.extras import require
 from biaslearn.structure.network import Network, configurations, parents_of
+from biaslearn.structure.pgmpy_models import from_pgmpy
 
 _MARGINAL_ROWS = 20_000
 
@@ -42,17 +43,9 @@ def parse_bif(name: str, text: str) -> Network:
         model.check_model()
     except Exception as error:  # pgmpy's parser fails in many ways on a malformed file.
         raise InputError(f"{name}.bif: pgmpy cannot read it ({error})") from None
-    names = sorted(model.nodes)
-    if len(names) < 2 or not model.edges:
+    if not model.edges:
         raise InputError(f"{name}.bif: holds no network with an arc")
-    arcs = np.array([[model.has_edge(parent, child) for child in names] for parent in names])
-    tables = []
-    for child, variable in enumerate(names):
-        cpd = model.get_cpds(variable)
-        axes = [cpd.variables.index(names[v]) for v in (*parents_of(arcs, child), child)]
-        table = cpd.values.transpose(axes).reshape(-1, cpd.variable_card)
-        tables.append(table / table.sum(1, keepdims=True))
-    return Network(arcs, tuple(tables))
+    return from_pgmpy(model)[0]
 
 
 def task_networks(

@@ -1,0 +1,59 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+description: Joint search for the graphs of related Bayesian networks, against its baselines.
+type: object
+additionalProperties: false
+properties:
+  seed:
+    type: integer
+    minimum: 0
+    default: 2007
+  networks:
+    description: Networks that pgmpy installs or, with data_dir, files NAME.bif in that folder.
+    type: array
+    items: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$"}
+    minItems: 1
+    uniqueItems: true
+    default: [alarm, insurance]
+  trials:
+    type: integer
+    minimum: 2
+    default: 10
+  tasks:
+    type: integer
+    minimum: 2
+    default: 5
+  deletion_probability:
+    type: number
+    minimum: 0
+    maximum: 1
+    default: 0.05
+  train_rows:
+    type: integer
+    minimum: 1
+    default: 1000
+  validation_rows:
+    type: integer
+    minimum: 1
+    default: 50
+  test_rows:
+    type: integer
+    minimum: 100
+    default: 20000
+  penalties:
+    description: Values of -log(1 - delta), and of the baselines' cost for each arc.
+    type: array
+    items: {type: number, minimum: 0, maximum: 1000000}
+    minItems: 2
+    uniqueItems: true
+    default: [0, 2, 4, 8, 16, 32, 64]
+  prior_sizes:
+    description: Equivalent sample sizes of the BDeu prior.
+    type: array
+    items: {type: number, minimum: 0.001, maximum: 1000000}
+    minItems: 1
+    uniqueItems: true
+    default: [3, 10, 30]
+  max_parents:
+    type: integer
+    minimum: 1
+    default: 6
