@@ -32,12 +32,11 @@ Rows = list[np.ndarray]
 
 def pgmpy_apart(train: Rows, levels: np.ndarray) -> np.ndarray:
     names = [f"x{column}" for column in range(len(levels))]
-    states = {name: list(range(size)) for name, size in zip(names, levels, strict=True)}
     graphs = []
     for rows in train:
         frame = pd.DataFrame(rows, columns=names).astype("category")
         search = HillClimbSearch(
-            BDeu(frame, equivalent_sample_size=PRIOR_SIZE, state_names=states),
+            BDeu(frame, equivalent_sample_size=PRIOR_SIZE),
             max_indegree=MAX_PARENTS,
             return_type="dag",
             show_progress=False,

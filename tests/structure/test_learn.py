@@ -73,6 +73,11 @@ def test_a_level_absent_from_one_task_keeps_a_small_probability():
     assert "never show some levels" in learned.notes[-1]
 
 
+def test_a_nearly_constant_column_is_pointed_out():
+    assert "over 99% of rows" in coded(clinics().assign(rare=[1] + [0] * 599)).notes[-1]
+    assert not coded(clinics()).notes
+
+
 def test_continuous_columns_are_refused_or_cut():
     frame = clinics().assign(age=np.arange(600) / 2, mostly=np.minimum(np.arange(600), 20))
     with pytest.raises(InputError, match=r"age.*continuous.*--bins"):

@@ -64,17 +64,22 @@ def test_scores_without_sharing_equal_pgmpys():
     for rows, arcs in zip(tables, graphs, strict=True):
         dag = DAG([(names[parent], names[child]) for parent, child in np.argwhere(arcs)])
         dag.add_nodes_from(names)
-        states = {name: list(range(size)) for name, size in zip(names, LEVELS, strict=True)}
         frame = pd.DataFrame(rows, columns=names)
-        expected += BDeu(frame, equivalent_sample_size=3, state_names=states).score(dag)
+        expected += BDeu(frame, equivalent_sample_size=3).score(dag)
     assert joint_score(tasks, graphs, 0.0) == pytest.approx(expected, rel=1e-12)
 
 
-def test_a_score_is_the_probability_of_the_rows_in_turn_even_with_an_unseen_level():
+def test_a_score_is_the_probability_of_the_rows_in_turn():
     rows = np.array([[0, 0], [0, 0], [1, 1], [0, 1]])
-    # Each of the 2 × 3 cells starts with one prior count.
-    expected = np.log(1 / 3 * 2 / 4 * 1 / 3 * 1 / 5)
-    assert FamilyScores(rows, np.array([2, 3]), 6.0, 1).family(1, (0,)) == pytest.approx(expected)
+    # Each of the 2 × 2 cells starts with one prior count; the third level is never shown.
+    expected = np.log(1 / 2 * 2 / 3 * 1 / 2 * 1 / 4)
+    assert FamilyScores(rows, np.array([2, 3]), 4.0, 1).family(1, (0,)) == pytest.approx(expected)
+
+
+def test_a_variable_that_is_constant_in_a_task_earns_no_arc():
+    rows = draw(0, 1)[0]
+    rows[:, 1], rows[:, 2], rows[:, 3] = 2, rows[:, 0], 0
+    assert np.argwhere(climb([FamilyScores(rows, LEVELS, 10.0, 3)], 0.0)[0]).tolist() == [[0, 2]]
 
 
 def test_gains_counted_in_one_pass_equal_families_scored_one_by_one(monkeypatch):

@@ -63,7 +63,8 @@ def discrete_tasks(
             "use --incomplete level, or --drop the columns with most gaps"
         )
     levels = {name: list(frame[name].cat.categories) for name in names}
-    return DiscreteTasks(levels, rows, [*table.notes, *notes, *_unseen_levels(levels, rows)])
+    notes += _unseen_levels(levels, rows) + _nearly_constant(frame)
+    return DiscreteTasks(levels, rows, [*table.notes, *notes])
 
 
 def _columns(table: Table, names: Sequence[str]) -> set[str]:
@@ -154,6 +155,15 @@ def _complete(table: Table, frame: pd.DataFrame, incomplete: str, notes: list[st
             level += "_"
         frame[name] = frame[name].cat.add_categories(level).fillna(level)
     return frame
+
+
+def _nearly_constant(frame: pd.DataFrame) -> list[str]:
+    names = [name for name in frame if 0.99 < frame[name].value_counts(normalize=True).max() < 1]
+    note = (
+        f"over 99% of rows have one level of {listed(names)}; the score gives such columns arcs "
+        "too readily, so doubt those arcs or use --drop"
+    )
+    return [note] if names else []
 
 
 def _unseen_levels(levels: dict[str, list[str]], rows: dict[str, np.ndarray]) -> list[str]:

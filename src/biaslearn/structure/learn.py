@@ -1,6 +1,7 @@
 """Learning one Bayesian network for each task of a user's table."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 _HELD_OUT_ONE_IN = 5
+_QUIET_SECONDS = 5
 # Beyond this, rounding in the penalty would swamp differences between scores.
 _LARGEST_SETTING = 1e6
 
@@ -126,15 +128,15 @@ def learn(
 ) -> LearnedStructure:
     levels, rows = tasks.level_counts, list(tasks.rows.values())
     train, held_out = _split(tasks, seed)
-    tried = []
+    tried, total, last_word = [], len(grid.penalties) * len(grid.prior_sizes), time.monotonic()
     for each in grid.together(train, levels):
         fit = mean_log_likelihood(each.networks(train, levels), held_out)
         tried.append(
             {"prior_size": each.prior_size, "penalty": each.penalty, "log_likelihood": fit}
         )
-        if each.penalty == grid.penalties[-1]:
-            total = len(grid.penalties) * len(grid.prior_sizes)
+        if time.monotonic() > last_word + _QUIET_SECONDS:
             progress(f"tried {len(tried)} of {total} settings")
+            last_word = time.monotonic()
     best = tried[first_best(np.array([each["log_likelihood"] for each in tried]))]
     final = Grid([best["penalty"]], [best["prior_size"]], grid.max_parents)
     chosen = next(final.together(rows, levels))

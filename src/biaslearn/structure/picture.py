@@ -85,10 +85,9 @@ def _legend(shared: int, specific: int, tasks: Sequence[str]) -> list[Line2D]:
     if specific > MAX_SPECIFIC_ARCS:
         count = f"the commonest {MAX_SPECIFIC_ARCS} of {specific}"
     which = "as many tasks as marked" if len(tasks) > _LETTERED_TASKS else "the tasks marked"
-    lines = [
-        Line2D([], [], label=f"arcs in all {len(tasks)} tasks ({shared})", **_SHARED),
-        Line2D([], [], label=f"arcs only in {which} ({count})", **_SPECIFIC),
-    ]
+    lines = [Line2D([], [], label=f"arcs in all {len(tasks)} tasks ({shared})", **_SHARED)]
+    if specific:
+        lines.append(Line2D([], [], label=f"arcs only in {which} ({count})", **_SPECIFIC))
     if specific and len(tasks) <= _LETTERED_TASKS:
         keys = [f"{_arc_label([task], tasks)}: {_short(task, 20)}" for task in tasks]
         for start in range(0, len(keys), 3):

@@ -7,6 +7,9 @@ sample size s, its score is
     − sum over configurations of [lnΓ(s/q + count) − lnΓ(s/q)]
 
 Empty cells add nothing, so only the occupied ones are visited.
+
+Only the levels that the task shows count, as in pgmpy by default. Otherwise a variable that is
+constant in this task would earn arcs merely by dividing the prior among more configurations.
 """
 
 import math
@@ -28,13 +31,16 @@ class FamilyScores:
         self, rows: np.ndarray, levels: np.ndarray, prior_size: float, max_parents: int
     ) -> None:
         self.levels = levels
-        self._rows = rows
+        self._rows = np.empty(rows.shape, dtype=np.int64, order="F")
+        for column, codes in enumerate(rows.T):
+            self._rows[:, column] = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+        self._shown = self._rows.max(0) + 1
         self._prior_size = prior_size
         self._max_parents = max_parents
         # The levels of all variables are laid end to end, so one pass counts every new parent.
-        self._first_slot = np.cumsum(levels) - levels
-        self._slots = (rows + self._first_slot).astype(np.int32)
-        self._slot_variable = np.repeat(np.arange(len(levels)), levels)
+        first_slot = np.cumsum(self._shown) - self._shown
+        self._slots = (self._rows + first_slot).astype(np.int32, order="C")
+        self._slot_variable = np.repeat(np.arange(len(levels)), self._shown)
         self._scores: dict[tuple[int, tuple[int, ...]], float] = {}
         self._gains: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
 
@@ -66,12 +72,12 @@ class FamilyScores:
         self, child: int, parents: tuple[int, ...]
     ) -> tuple[np.ndarray, tuple[int, int], float]:
         """Each row's cell, the shape of the table of counts, and a configuration's prior count."""
-        index, count = configurations(self._rows, self.levels, parents)
+        index, count = configurations(self._rows, self._shown, parents)
         prior = self._prior_size / count
         if count > 64:
             occupied = np.cumsum(np.bincount(index) > 0)
             index, count = occupied[index] - 1, int(occupied[-1])
-        size = int(self.levels[child])
+        size = int(self._shown[child])
         return index * size + self._rows[:, child], (count, size), prior
 
     def _with_each_new_parent(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
@@ -85,7 +91,7 @@ class FamilyScores:
             index = cells[block, None] * slots + self._slots[block]
             counts += np.bincount(index.ravel(), minlength=len(counts))
         totals = counts.reshape(*shape, slots).sum(1).ravel()
-        priors = prior / self.levels
+        priors = prior / self._shown
         scores = self._by_variable(priors / shape[1], counts) - self._by_variable(priors, totals)
         table_cells = self.levels * math.prod(int(self.levels[v]) for v in (child, *parents))
         return np.where(table_cells > MAX_TABLE_CELLS, -np.inf, scores)
