@@ -13,6 +13,7 @@ _PUBLIC = {
     "InputError": "errors",
     "Method": "methods.base",
     "Network": "training.network",
+    "learn_structure": "structure.learn",
 }
 __all__ = sorted(_PUBLIC)
 
