@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that the command line starts at once.
 _PUBLIC = {
     "InputError": "errors",
+    "LearnedStructure": "structure.learn",
     "Method": "methods.base",
     "Network": "training.network",
     "learn_structure": "structure.learn",
