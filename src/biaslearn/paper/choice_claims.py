@@ -79,7 +79,9 @@ def lambda_helps_midway(evidence: Evidence) -> Finding:
     if gains.empty:
         raise NotAddressedError("no architecture has d below, within and above 0.3 N to 0.7 N")
     low, middle, high = gains.mean() * 100
-    text = f"gain of {middle:.2f} points near N / 2, {low:.2f} for small d, {high:.2f} for large d"
+    text = (
+        f"gain of {middle:z.2f} points near N / 2, {low:z.2f} for small d, {high:z.2f} for large d"
+    )
     if middle <= max(0, low, high):
         return text, False
     clear = len(gains) > 1 and all(

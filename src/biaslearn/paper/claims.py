@@ -120,7 +120,7 @@ def judge_claims(
     """Judge all twelve. One that the study cannot address is inconclusive, and says why."""
     evidence = Evidence(config, scores, diagnostics)
     # claims.csv is read on its own too, so each measurement carries the warning.
-    caveat = " [reduced design]" if departures(config, diagnostics) else ""
+    caveat = " [not the paper's design]" if departures(config, diagnostics) else ""
     claims = []
     for number, (claim, published, rule, judge) in enumerate(_RULES, start=1):
         try:

@@ -1,6 +1,7 @@
 """The figures of the study's report."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from biaslearn.paper.tables import pairs_of
 from biaslearn.report.figures import GREY, new_figure, style
 from biaslearn.stats.design import Design
+
+# Three figures this many inches wide fit side by side, and one fits a phone.
+_THIRD = 3.5
 
 
 def error_by_size(means: pd.DataFrame, methods: Sequence[str], title: str) -> Figure:
@@ -32,9 +36,9 @@ def error_by_size(means: pd.DataFrame, methods: Sequence[str], title: str) -> Fi
 def paired_differences(cells: pd.DataFrame, designs: Sequence[Design], title: str) -> Figure:
     """Each pair's mean difference and interval at one training size, over its single cells."""
     pairs = pairs_of(cells)
-    figure, axes = new_figure(height=1.4 + 0.55 * len(pairs))
+    figure, axes = new_figure(width=_THIRD, height=1.4 + 0.6 * len(pairs))
     axes.axvline(0, color=GREY, linewidth=1)
-    for index, (design, shift) in enumerate(zip(designs, _dodge(len(designs), 0.3), strict=True)):
+    for index, (design, shift) in enumerate(zip(designs, _dodge(len(designs), 0.22), strict=True)):
         rows = cells[cells["combination_size"] == design.split["combination_size"]]
         rows = rows.set_index(["method", "versus"]).loc[pairs]
         heights = np.arange(len(pairs)) + shift
@@ -44,9 +48,15 @@ def paired_differences(cells: pd.DataFrame, designs: Sequence[Design], title: st
         margins = 100 * (rows["ci_high"] - rows["mean_difference"])
         means = 100 * rows["mean_difference"]
         axes.errorbar(means, heights, xerr=margins, linestyle="", elinewidth=2, **style(index))
-    axes.set_yticks(range(len(pairs)), [f"{_short(a)}\n− {_short(b)}" for a, b in pairs], size=9)
-    axes.set(title=title, xlabel="difference in test error (points)", ylim=(len(pairs) - 0.5, -0.5))
-    axes.grid(axis="y", visible=False)
+    across = axes.get_yaxis_transform()
+    backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
+    for height, (method, versus) in enumerate(pairs):
+        label = f"{_short(method)} − {_short(versus)}"
+        size = min(9, 340 / len(label))
+        axes.text(0, height - 0.33, label, transform=across, size=size, bbox=backing, clip_on=True)
+    axes.set(title=title, xlabel="difference in test error (points)", yticks=[])
+    axes.set_ylim(len(pairs) - 0.6, -0.65)
+    axes.spines["left"].set_visible(False)
     _legend(axes, [f"{design.split['combination_size']} tasks" for design in designs], 3)
     return figure
 
@@ -54,7 +64,7 @@ def paired_differences(cells: pd.DataFrame, designs: Sequence[Design], title: st
 def architectures(shares: pd.DataFrame, title: str) -> Figure:
     """A table of shares, architectures × methods, shaded."""
     n_rows, n_columns = shares.shape
-    figure, axes = new_figure(width=max(3.5, 1.2 + 0.45 * n_columns), height=1.7 + 0.19 * n_rows)
+    figure, axes = new_figure(width=max(_THIRD, 1.2 + 0.45 * n_columns), height=1.7 + 0.19 * n_rows)
     values = shares.to_numpy()
     axes.pcolormesh(values, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
     for row, column in zip(*values.nonzero(), strict=True):
@@ -72,15 +82,15 @@ def architectures(shares: pd.DataFrame, title: str) -> Figure:
 
 def error_by_setting(rows: pd.DataFrame, lambdas: Sequence[float], title: str) -> Figure:
     """Validation error over d, a line for each λ, for one architecture and training size."""
-    figure, axes = new_figure()
+    figure, axes = new_figure(width=_THIRD)
     n = rows["n_parameters"].iloc[0]
     axes.axvspan(0.3 * n, 0.7 * n, color="#f0f0f0", zorder=0)
     errors = rows.groupby(["d", "lambda"])["value"].mean().unstack().reindex(columns=lambdas)
     for index, weight in enumerate(lambdas):
         axes.errorbar(errors.index, 100 * errors[weight], **style(index))
     axes.set(title=title, xlabel=f"d (N = {n:g})", ylabel="validation error (%)")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _legend(axes, [f"λ = {weight:g}" for weight in lambdas], 4)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    _legend(axes, [f"λ = {weight:g}" for weight in lambdas], 2)
     return figure
 
 
@@ -90,8 +100,9 @@ def _dodge(count: int, step: float) -> np.ndarray:
 
 
 def _legend(axes: Axes, labels: Sequence[str], columns: int) -> None:
+    handles: list[Any] = axes.containers
     axes.figure.legend(
-        axes.containers,
+        handles,
         [_short(label) for label in labels],
         loc="outside lower center",
         ncols=columns,

@@ -1,5 +1,7 @@
 """The study's report: first what replicated and what did not, then the evidence."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from biaslearn.paper import figures, tables
@@ -26,8 +28,8 @@ def build_page(outcome: Outcome) -> Page:
     )
     if outcome.departures:
         page.callout(
-            "This is not a replication, and its verdicts say little about the paper. It departs "
-            f"from the paper's design in: {'; '.join(outcome.departures)}.",
+            "This is not a replication: its verdicts hold for this study alone. How it departs "
+            f"from the paper's design: {'; '.join(outcome.departures)}.",
             "warning",
         )
     _show_verdicts(page, outcome)
@@ -44,6 +46,7 @@ def build_page(outcome: Outcome) -> Page:
 def _show_verdicts(page: Page, outcome: Outcome) -> None:
     page.section("Beside the paper" if outcome.departures else "What replicated")
     page.callout(f"{_cell_tally(outcome.cells)} Of the paper's claims: {tally(outcome.claims)}.")
+    page.bullets(_gains(outcome.cells))
     page.subsection("The claims")
     show_claims(page, outcome.claims)
     page.subsection("The two tables")
@@ -63,14 +66,28 @@ def _cell_tally(cells: pd.DataFrame) -> str:
     compared = cells[cells["agreement"] != ""]
     if compared.empty:
         return "No cell can be compared with Tables 1 and 2."
-    counts = compared["agreement"].value_counts()
-    differing = compared[compared["agreement"] == DIFFERS]
-    only_here = int((differing["p_value"] < ALPHA).sum())
+    differs, significant = compared["agreement"] == DIFFERS, compared["p_value"] < ALPHA
+    kinds = {
+        "significant only here": differs & significant,
+        "significant only in the paper": differs & ~significant,
+        "significant for the opposite method": compared["agreement"] == REVERSED,
+    }
+    rest = ", ".join(f"{rows.sum()} {kind}" for kind, rows in kinds.items() if rows.any())
     return (
-        f"Cells of Tables 1 and 2 with the published conclusion at 5%: {counts.get(AGREES, 0)} of "
-        f"{len(compared)}. Significant only here: {only_here}; only in the paper: "
-        f"{len(differing) - only_here}; in both, for opposite methods: {counts.get(REVERSED, 0)}."
+        f"{(compared['agreement'] == AGREES).sum()} of {len(compared)} cells of Tables 1 and 2 "
+        f"reach the published conclusion at 5%{f' ({rest})' if rest else ''}."
     )
+
+
+def _gains(cells: pd.DataFrame) -> Iterator[str]:
+    """For each training size, which methods beat the baseline."""
+    tested = tables.sorted_cells(cells[cells["table"] == 1].dropna(subset="p_value"))
+    for (size, baseline), rows in tested.groupby(["train_size", "versus"]):
+        winners = [
+            f"{method} ({' or '.join(map(str, wins['combination_size']))} tasks)"
+            for method, wins in rows[rows["p_value"] < ALPHA].groupby("method", sort=False)
+        ]
+        yield f"Better than {baseline} at 5% with {size} examples: {', '.join(winners) or 'none'}."
 
 
 def _show_errors(page: Page, outcome: Outcome) -> None:
@@ -87,12 +104,12 @@ def _show_errors(page: Page, outcome: Outcome) -> None:
     page.figure(
         [figures.error_by_size(rows, methods, f"Combinations of {m}") for m, rows in groups],
         [f"Each method's test error by training size, in combinations of {m}" for m, _ in groups],
-        "Mean test error with 95% intervals, cut at zero, over data sets and combinations. They "
-        "include how hard the functions are, so judge two methods by their paired difference.",
+        "Mean test error with 95% intervals, cut at 0 and 100%, over data sets and combinations. "
+        "They include how hard the functions are, so judge methods by their paired difference.",
     )
     means["text"] = [
         f"{row.error:.2%}"
-        + ("" if pd.isna(row.ci_low) else f" [{max(row.ci_low, 0):.2%}, {row.ci_high:.2%}]")
+        + ("" if pd.isna(row.ci_low) else f" [{max(row.ci_low, 0):.2%}, {min(row.ci_high, 1):.2%}]")
         for row in means.itertuples()
     ]
     frame = means.pivot(index=["combination_size", "train_size"], columns="method", values="text")

@@ -56,7 +56,7 @@ def show_settings(page: Page, evidence: Evidence) -> None:
         for size, rows in grid.groupby("train_size"):
             counts = chosen.loc[chosen["train_size"] == size, "architecture"].value_counts()
             net = counts.reindex(sorted(set(rows["architecture"])), fill_value=0).idxmax()
-            title = f"{size:g} examples, architecture {net}"
+            title = f"{size:g} examples, net {net}"
             drawn.append(
                 figures.error_by_setting(rows[rows["architecture"] == net], lambdas, title)
             )

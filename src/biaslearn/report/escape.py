@@ -30,7 +30,11 @@ _LATEX = {
     "β": r"$\beta$",
     "θ": r"$\theta$",
     "λ": r"$\lambda$",
-    **{char: char for char in "×±²°†–—‘’“”ßæÆøØłŁ"},
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "†": r"$\dagger$",
+    "²": "$^2$",
+    **{char: char for char in "°–—‘’“”ßæÆøØłŁ"},
 }
 _LATEX_ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True)
@@ -62,7 +66,8 @@ def _latex_character(char: str) -> str:
         return _LATEX[char]
     if char.isascii() and char.isprintable():
         return char
-    letter, *marks = unicodedata.normalize("NFD", char)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
-        return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _LATEX_ACCENTS:
+        return f"\\{_LATEX_ACCENTS[accent]}{{{letter}}}"
     return f"(U+{ord(char):04X})"

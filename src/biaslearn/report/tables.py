@@ -1,5 +1,6 @@
 """One table, written as CSV, Markdown or LaTeX, or shown on a page."""
 
+import csv
 import itertools
 import numbers
 import re
@@ -81,7 +82,7 @@ class Table:
         return "\n".join([*lines, *(f"| {' | '.join(row)} |" for row in rows), ""])
 
     def latex(self) -> str:
-        """A whole document for pdflatex, shrunk to the page if it is too wide."""
+        """A whole document for pdflatex, on one page: A4 landscape, or taller if need be."""
         *groups, names = self.header()
         lines = [r"\toprule"]
         for row in groups:
@@ -95,10 +96,11 @@ class Table:
             lines += [" & ".join(spans) + r" \\", "".join(rules) or "%"]
         lines += [_latex_row(names), r"\midrule", *map(_latex_row, self.body()), r"\bottomrule"]
         alignment = "".join("r" if right else "l" for right in self.numeric())
+        height = max(210, 70 + 5 * len(lines))
         return "\n".join(
             [
                 r"\documentclass{article}",
-                r"\usepackage[landscape,margin=2cm]{geometry}",
+                rf"\usepackage[paperwidth=297mm,paperheight={height}mm,margin=2cm]{{geometry}}",
                 r"\usepackage{booktabs,graphicx}",
                 r"\pagestyle{empty}",
                 r"\begin{document}",
@@ -131,7 +133,10 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
         if not pd.api.types.is_numeric_dtype(dtype):
             values = [_csv_value(value) for value in frame.iloc[:, position]]
             safe.isetitem(position, pd.Series(values, index=frame.index, dtype=object))
-    write_text(path, safe.to_csv(index=False, lineterminator="\n"))
+    text = safe.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:  # Readers end a row there, yet the csv module does not always quote it.
+        text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    write_text(path, text)
 
 
 def write_markdown(path: Path, table: Table) -> None:

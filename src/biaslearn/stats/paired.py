@@ -49,7 +49,8 @@ def block_bootstrap(
     The bootstrap variance of a mean has a closed form in the means of all blocks, so nothing is
     sampled and there is no seed. With b = n / block_length, it is scaled by b / (b − 1) and
     referred to t on 1.5 (b − 1) degrees of freedom, as for overlapping batch means; percentile
-    intervals are too narrow on short series. Blocks are √n long unless told.
+    intervals are too narrow on short series. It is also raised for the dependence that is cut at
+    the blocks' ends. Blocks are √n long unless told.
     """
     differences, noise = _series(first, second)
     n = len(differences)
@@ -63,8 +64,15 @@ def block_bootstrap(
         # The series is constant, or its blocks hold whole periods and so hide its variance.
         return paired_t(first, second, alternative=alternative)
     blocks = n / length
-    std_error = math.sqrt(np.mean(block_means**2) / (blocks - 1))
+    std_error = math.sqrt(np.mean(block_means**2) / (blocks - 1) / _share_seen(centred, length))
     return t_test(differences.mean(), std_error, min(1.5 * (blocks - 1), n - 1), alternative)
+
+
+def _share_seen(centred: np.ndarray, length: int) -> float:
+    """The share of the mean's variance that blocks this long see in an AR(1) series like this."""
+    lag_one = centred[1:] @ centred[:-1] / (centred @ centred) + 1 / len(centred)
+    rho = min(max(float(lag_one), 0.0), 0.95)
+    return 1 - 2 * rho * (1 - rho**length) / (length * (1 - rho**2))
 
 
 def _series(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, float]:
