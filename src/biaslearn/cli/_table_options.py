@@ -14,7 +14,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         "--missing",
         action="append",
         default=[],
-        metavar="CODE",
+        metavar="[COL=]CODE",
         help="your own code for a missing value, such as -200; repeat it for several",
     )
     add(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.problem.columns import as_numbers
-from biaslearn.data.reading.spelling import listed, match_labels, shown
+from biaslearn.data.reading.spelling import fold, listed, match_labels, shown
 from biaslearn.errors import InputError
 
 MOST_LEVELS = 50
@@ -38,6 +38,8 @@ class _Numbers:
     def fit(cls, name: str, column: pd.Series, rows: Rows) -> "_Numbers":
         values = as_numbers(column)[rows]
         present = values[~np.isnan(values)]
+        if np.isinf(present).any():
+            raise InputError(f"column {shown(name)} holds an infinite value")
         is_date, gaps = column.dtype.kind == "M", 0 < len(present) < len(values)
         if not len(present) or not (span := np.ptp(present)):
             return cls(name, 0.0, 0.0, gaps, is_date)
@@ -175,7 +177,9 @@ class Encoder:
 
     def _find(self, features: pd.DataFrame) -> list[pd.Series]:
         wanted = [column.name for column in self.columns]
-        found = match_labels(wanted, [str(name) for name in features.columns.tolist()])
+        names = [str(name) for name in features.columns.tolist()]
+        # Where training had both t and T, one must not stand in for the other.
+        found = match_labels(wanted, names, keep_case=len(set(map(fold, wanted))) < len(wanted))
         if absent := [name for name, index in zip(wanted, found, strict=True) if index < 0]:
             raise InputError(f"the data lacks columns that training had: {listed(absent, 30)}")
         columns = [column for _, column in features.items()]

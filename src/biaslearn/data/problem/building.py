@@ -14,7 +14,8 @@ from biaslearn.data.problem.schema import Schema
 from biaslearn.data.problem.targets import Task, infer_target, with_positive
 from biaslearn.data.reading import Table, read_table
 from biaslearn.data.reading.limits import check_limit
-from biaslearn.data.reading.spelling import counted, listed, shown
+from biaslearn.data.reading.missing import MISSING
+from biaslearn.data.reading.spelling import counted, fold, listed, shown
 from biaslearn.errors import InputError
 
 
@@ -62,7 +63,7 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
     check_limit(table.source, "tasks", len(task_names))
 
     targets = [
-        infer_target(table, name, roles.kinds.get(name), roles.types.get(name), warnings)
+        infer_target(table, name, roles.kinds.get(name), roles.types.get(name))
         for name in roles.targets
     ]
     if options.positive is not None:
@@ -93,6 +94,8 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
         schema = replace(schema, tasks=tuple(task.name for task in tasks))
 
     amounts = labels[[target.column for target in targets if target.kind == "regression"]]
+    inferred = [target for target in targets if target.column not in roles.kinds]
+    warnings += suspicions.doubtful_kinds(labels, inferred)
     warnings += copies_of_targets(features, labels, targets, task_of_row)
     warnings += suspicions.ids(features)
     warnings += suspicions.missing_codes(pd.concat([features, amounts], axis="columns"))
@@ -126,7 +129,9 @@ def _read_tasks(table: Table, column: str, warnings: list[str]) -> tuple[list[st
         raise InputError(f"{place}: cannot name the tasks, since {cause}")
     if (codes < 0).any():
         words = {str(cell).strip() for cell in table.cells[column][codes < 0].dropna()} - {""}
-        advice = f"; if {shown(min(words))} is a task, pass --not-missing" if words else ""
+        word = min(words, default="")
+        fix = "--not-missing" if fold(word) in MISSING else "--missing as COL=CODE"
+        advice = f"; if {shown(word)} is a task, pass {fix}" if word else ""
         warnings.append(f"{counted((codes < 0).sum(), 'row')} with no task left out{advice}")
     return names, codes
 

@@ -12,7 +12,7 @@ import pandas as pd
 from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.targets import Target
 from biaslearn.data.reading import ReadOptions, Table, read_table
-from biaslearn.data.reading.spelling import listed, match_labels, shown
+from biaslearn.data.reading.spelling import counted, listed, match_labels, shown
 from biaslearn.errors import InputError
 
 
@@ -59,10 +59,18 @@ class Schema:
 
     def features_of(self, table: Table) -> pd.DataFrame:
         """The features in training's order and types; other columns are not looked at."""
-        if len(absent := [name for name in self.features if not table.has(name)]) == 1:
-            table.find(absent[0])
+        # Where training had both t and T, one must not stand in for the other.
+        taken = {*self.features, *(target.column for target in self.targets)}
+        absent = [
+            name
+            for name in self.features
+            if not table.has(name) or name != table.find(name) in taken
+        ]
         if absent:
-            raise InputError(f"{table.source}: lacks the columns {listed(absent, 30)}")
+            raise InputError(
+                f"{table.source}: lacks {counted(len(absent), 'column')} that training had: "
+                f"{listed(absent, 30)}; its columns are {listed(table.names, 30)}"
+            )
         columns = {name: table.column(name, type_) for name, type_ in self.features.items()}
         return pd.DataFrame(columns)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.problem.targets import Target, Task
+from biaslearn.data.problem.targets import Target, Task, could_be_classes
 from biaslearn.data.reading.spelling import listed, shown
 
 _ID_NAME = re.compile(
@@ -65,6 +65,24 @@ def _is_missing_code(code: float, count: int, rest: np.ndarray) -> bool:
         return far or lone_negative
     # Among -1, 0 and 1 the negative value is nothing special.
     return code < 0 and code % 1 == 0 and count >= 3 and (far or lone_negative) and len(rest) >= 10
+
+
+def doubtful_kinds(labels: pd.DataFrame, inferred: Sequence[Target]) -> list[str]:
+    doubtful: dict[str, list[str]] = {"regression": [], "multiclass": []}
+    for target in inferred:
+        amounts = target.kind == "regression" and could_be_classes(labels[target.column].to_numpy())
+        if amounts or len(target.codes) > 2:
+            doubtful[target.kind].append(target.column)
+    other = {
+        "regression": "classes, pass --kind multiclass",
+        "multiclass": "amounts, pass --kind regression",
+    }
+    return [
+        f"only a few whole numbers occur in {listed(names)}, taken as {kind}; "
+        f"if they are {other[kind]}"
+        for kind, names in doubtful.items()
+        if names
+    ]
 
 
 def thin_tasks(tasks: Sequence[Task]) -> list[str]:

@@ -61,20 +61,18 @@ class Target:
         return Task(name, self.kind, self.classes, rows, values[rows].astype(dtype))
 
 
-def infer_target(
-    table: Table, column: str, kind: str | None, type_: str | None, warnings: list[str]
-) -> Target:
-    """`kind` and `type_` are what the user said of the column, if anything."""
+def infer_target(table: Table, column: str, kind: str | None, given: str | None) -> Target:
+    """`kind`, and the type `given`, are what the user said of the column, if anything."""
     place = f"{table.source}, column {shown(column)}"
-    type_ = "numeric" if kind == "regression" else type_ or table.type_of(column)
+    type_ = "numeric" if kind == "regression" else given or table.type_of(column)
     if type_ in ("date", "time") and not kind:
         raise InputError(f"{place}: holds {type_}s, but a target must hold numbers or classes")
     codes: tuple[float, ...] = ()
     if type_ == "numeric":
-        numbers = table.column(column).to_numpy() if not kind else table.numbers(column).to_numpy()
+        numbers = (table.numbers(column) if kind else table.column(column, given)).to_numpy()
         values = np.unique(numbers[~np.isnan(numbers)])
         _refuse_constant(len(values), place)
-        kind = kind or _numeric_kind(column, values, np.count_nonzero(~np.isnan(numbers)), warnings)
+        kind = kind or _numeric_kind(numbers)
         if kind == "regression":
             return Target(column, kind)
         _refuse_many(len(values), place)
@@ -107,19 +105,20 @@ def with_positive(targets: list[Target], positive: str) -> list[Target]:
     ]
 
 
-def _numeric_kind(column: str, values: np.ndarray, count: int, warnings: list[str]) -> str:
-    if len(values) == 2:
-        return "binary"
-    if len(values) > min(_FEW_VALUES, count / 3) or (values % 1).any():
-        return "regression"
+def could_be_classes(numbers: np.ndarray) -> bool:
+    """Whether there are only a few whole numbers, each met several times."""
+    present = numbers[~np.isnan(numbers)]
+    values = np.unique(present)
+    return 2 < len(values) <= min(_FEW_VALUES, len(present) / 3) and not (values % 1).any()
+
+
+def _numeric_kind(numbers: np.ndarray) -> str:
+    values = np.unique(numbers[~np.isnan(numbers)])
     # Classes are numbered from 0 or 1 with no gap; other few values are more likely amounts.
     numbered = values[0] in (0, 1) and (np.diff(values) == 1).all()
-    kind, other = ("multiclass", "regression") if numbered else ("regression", "multiclass")
-    warnings.append(
-        f"target {shown(column)} has only the values {', '.join(f'{v:g}' for v in values)} and is "
-        f"taken as {kind}; if they are {'amounts' if numbered else 'classes'}, pass --kind {other}"
-    )
-    return kind
+    if numbered and could_be_classes(numbers):
+        return "multiclass"
+    return "binary" if len(values) == 2 else "regression"
 
 
 def _positivity(label: str) -> float:

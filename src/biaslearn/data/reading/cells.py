@@ -11,12 +11,8 @@ import pyarrow.compute as pc
 from biaslearn.data.reading.spelling import shown
 from biaslearn.errors import InputError
 
-MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "?", "\\n"})
-# These can be true labels ("none", the minus strand), but never numbers or dates.
-MISSING_QUANTITY = MISSING | {"none", "nil", "missing", "-", "--", "–", "—", ".", "..", "-nan"}
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cells:
     """Row i holds `values[codes[i]]`, or is missing where its code is -1."""
 
@@ -43,6 +39,8 @@ class Cells:
         return np.asarray(pc.is_in(pc.utf8_lower(self.values), pa.array(words, self.values.type)))
 
     def without(self, missing: np.ndarray) -> "Cells":
+        if not missing.any():
+            return self
         renumbered = np.append(np.where(missing, -1, np.cumsum(~missing) - 1), -1)
         return Cells(self.name, self.values.filter(~missing), renumbered[self.codes], self.place)
 
@@ -52,8 +50,10 @@ class Cells:
 
     def mostly(self, fits: np.ndarray) -> bool:
         """Whether the values that do not fit are strays, rather than a sign of another type."""
+        if fits.all() or not fits.any():
+            return bool(fits.any())
         by_rows = self.counts[fits].sum() >= self.counts[~fits].sum()
-        return bool(fits.any() and (by_rows or fits.sum() >= 3 * (~fits).sum()))
+        return bool(by_rows or fits.sum() >= 3 * (~fits).sum())
 
     def first(self, chosen: np.ndarray) -> str:
         return self.values[int(chosen.argmax())].as_py()

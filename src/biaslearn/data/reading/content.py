@@ -62,8 +62,11 @@ def decode(content: bytes, encoding: str | None, source: str, notes: list[str]) 
         raise InputError(f"--encoding {encoding}: is not a text encoding") from None
     except UnicodeError as error:
         raise InputError(f"{source}: is not valid {encoding} text ({error})") from None
-    if "\x00" in text or _CONTROL.search(text, 0, 65536):
+    if len(_CONTROL.findall(text, 0, 2000)) > min(len(text), 2000) / 100:
         raise InputError(f"{source}: holds binary data, so it is damaged or not a {FORMATS} file")
+    if (zero := text.find("\x00")) >= 0:
+        line = text.count("\n", 0, zero) + 1
+        raise InputError(f"{source}, line {line}: holds a NUL character; is the file damaged?")
     if not text.isascii():
         # Byte by byte, since a file that two programs appended to can hold both encodings.
         text, count = _NOT_UTF8.subn(lambda match: _WINDOWS_1252[match[0]], text)

@@ -53,39 +53,46 @@ def looks_like_times(cells: Cells) -> np.ndarray:
 def parse_times(cells: Cells) -> np.ndarray:
     """Hours since midnight for each row."""
     hours = _hours(_fields(cells.values, [_CLOCK]), np.nan)
-    if np.isnan(hours).any():
-        cells.refuse(np.isnan(hours), f"is not a time of day. {_advice(cells)}")
+    if (faulty := np.isnan(hours)).any():
+        cells.refuse(faulty, f"is not a time of day. {_advice(cells, faulty)}")
     return cells.spread(hours, np.nan)
 
 
 def possible_orders(cells: Cells) -> set[str]:
     """The orders under which every value such as 01/02/2024 is a real date."""
     fields = _fields(cells.values, [_WEEKDAY + _SPELLINGS[-1] + _TIME])
-    open_ = ~np.isnan(fields["a"])
-    return {order for order in ("dmy", "mdy") if not np.isnat(_dates(fields, order))[open_].any()}
+    loose = ~np.isnan(fields["a"])
+    orders = _likely_orders(cells) if loose.any() else _ORDERS
+    return {order for order in orders if not np.isnat(_dates(fields, order))[loose].any()}
 
 
 def parse_dates(cells: Cells, order: str | None, settle: Callable[[], str | None]) -> np.ndarray:
     """A moment for each row. `settle` gives the order where the column does not prove one."""
     fields = _fields(cells.values, [_WEEKDAY + date + _TIME for date in (*_SPELLINGS, _COMPACT)])
-    by_order = {each: _dates(fields, each) for each in ([order] if order else ["dmy", "mdy"])}
+    by_order = {
+        each: _dates(fields, each) for each in ([order] if order else _likely_orders(cells))
+    }
     best = min(by_order, key=lambda each: np.isnat(by_order[each]).sum())
     if (faulty := np.isnat(by_order[best])).any():
-        in_order = f" in the order {best}" if not np.isnan(fields["a"][faulty][0]) else ""
+        in_order = "" if np.isnan(fields["a"][faulty][0]) else f" in the order {best}"
         cells.refuse(faulty, f"is not a date{in_order}. {_advice(cells, faulty)}")
-    if not order and not any(np.isnat(dates).any() for dates in by_order.values()):
-        differing = by_order["dmy"] != by_order["mdy"]
-        if differing.any() and not (best := settle() or ""):
-            cells.refuse(
-                differing,
-                "is ambiguous: the day or the month may come first. "
-                "Pass --date-order dmy or --date-order mdy",
-            )
+    possible = [each for each, moments in by_order.items() if not np.isnat(moments).any()]
+    differing = np.any([by_order[each] != by_order[best] for each in possible], axis=0)
+    if differing.any() and (best := settle() or "") not in possible:
+        choices = " or ".join(f"--date-order {each}" for each in possible)
+        cells.refuse(
+            differing, f"is ambiguous: the order of day and month is unknown. Pass {choices}"
+        )
     return cells.spread(by_order[best], "NaT")
 
 
-def _advice(cells: Cells, faulty: np.ndarray | None = None) -> str:
-    value = "VALUE" if faulty is None else shown(cells.first(faulty))
+def _likely_orders(cells: Cells) -> list[str]:
+    """A two-digit year comes first in 24-01-31 often enough, but seldom in 24/01/31."""
+    return ["dmy", "mdy"] + ["ymd"] * bool(cells.matching(r"\d\d-\d\d-\d\d(?:\D.*)?").any())
+
+
+def _advice(cells: Cells, faulty: np.ndarray) -> str:
+    value = shown(cells.first(faulty))
     return (
         f"Correct it, or pass --missing={value} if it means missing, "
         f"or --categorical {shown(cells.name)} if the column holds labels"

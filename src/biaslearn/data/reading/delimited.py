@@ -23,8 +23,7 @@ def read_delimited(text: str, delimiter: str | None, source: str) -> tuple[Grid,
         delimiter, text = delimiter or hint[1], text[hint.end() :]
     check_limit(source, "rows", max(text.count("\n"), text.count("\r")) - 1)
     delimiter = delimiter or _sniff(text[:200_000])
-    if delimiter != " ":
-        check_limit(source, "cells", text.count(delimiter))
+    check_limit(source, "cells", text.count(delimiter))
     return collect(_rows(text, delimiter, source), source), delimiter
 
 
@@ -32,9 +31,7 @@ def _sniff(sample: str) -> str:
     """The delimiter that splits the most lines into one and the same number of cells."""
 
     def agreement(delimiter: str) -> float:
-        reader = csv.reader(
-            io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
+        reader = csv.reader(_lines(sample, delimiter), delimiter=delimiter, skipinitialspace=True)
         widths: list[int] = []
         try:
             for row in itertools.islice(filter(None, reader), 200):
@@ -51,11 +48,15 @@ def _sniff(sample: str) -> str:
     return best
 
 
+def _lines(text: str, delimiter: str) -> Iterator[str]:
+    # StringIO would hold four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+    return map(str.strip, lines) if delimiter == " " else lines
+
+
 def _rows(text: str, delimiter: str, source: str) -> Iterator[NumberedRow]:
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    if delimiter == " ":
-        lines = (line.strip() for line in lines)
-    reader = csv.reader(itertools.chain(lines, [_END]), delimiter=delimiter, skipinitialspace=True)
+    lines = itertools.chain(_lines(text, delimiter), [_END])
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for row in reader:

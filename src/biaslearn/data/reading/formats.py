@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype
 
 from biaslearn.data.reading.arff import is_arff, read_arff
 from biaslearn.data.reading.content import FORMATS, decode, read_bytes
@@ -16,7 +15,7 @@ from biaslearn.data.reading.options import ReadOptions
 from biaslearn.data.reading.parquet import read_parquet
 from biaslearn.data.reading.spelling import listed, shown
 from biaslearn.data.reading.table import Table
-from biaslearn.data.reading.workbook import read_sheets
+from biaslearn.data.reading.workbook import read_sheet
 from biaslearn.errors import InputError
 
 _NOT_READ = {
@@ -69,7 +68,7 @@ def table_from_frame(
         raise InputError(f"{source}: has no {'columns' if len(frame) else 'rows'}")
     names, unnamed = column_names(dict(enumerate(map(str, frame.columns))), source)
     cells = frame.set_axis(names, axis="columns").reset_index(drop=True)
-    declared = {name: "date" for name in names if is_datetime64_any_dtype(cells[name])}
+    declared = {name: "date" for name in names if cells[name].dtype.kind == "M"}
     declared |= {name: "categorical" for name in names if cells[name].dtype == "category"}
     lines = np.arange(1, len(cells) + 1)
     options = options or ReadOptions()
@@ -77,15 +76,12 @@ def table_from_frame(
 
 
 def _from_workbook(content: bytes, options: ReadOptions, source: str) -> Table:
-    sheets = read_sheets(content, options.sheet, source)
-    # A cover sheet is one column of remarks; the data is on the first sheet that is a table.
-    tables = [title for title, grid in sheets.items() if np.count_nonzero(grid.lengths > 1) > 1]
-    title = (tables or list(sheets))[0]
+    grid, title, others = read_sheet(content, options.sheet, source)
     notes = []
-    if others := [other for other in sheets if other != title]:
+    if others:
         notes.append(f"read sheet {shown(title)} and not {listed(others)} (see --sheet)")
         source = f"{source}, sheet {shown(title)}"
-    return _from_grid(sheets[title], options.header_line, options, source, "row", notes)
+    return _from_grid(grid, options.header_line, options, source, "row", notes)
 
 
 def _from_grid(

@@ -8,9 +8,10 @@ from biaslearn.data.reading.spelling import TRUTH, listed, natural_key, shown, t
 
 
 def is_yes_or_no(cells: Cells) -> bool:
+    if len(cells.values) > 4 * len(TRUTH) or not cells.among(set(TRUTH)).all():
+        return False
     # Letters of two pairs, such as N and F, are more likely codes for something else.
-    two_pairs = cells.among({"y", "n"}).any() and cells.among({"t", "f"}).any()
-    return bool(cells.among(set(TRUTH)).all() and not two_pairs)
+    return not (cells.among({"y", "n"}).any() and cells.among({"t", "f"}).any())
 
 
 def parse_labels(cells: Cells, keep_case: bool, notes: list[str]) -> pd.Categorical:

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from biaslearn.data.reading.extras import NUMBER, without_extras
 from biaslearn.data.reading.grid import Grid
 from biaslearn.data.reading.limits import check_shape
-from biaslearn.data.reading.spelling import counted, fold, listed, shown, tidy
+from biaslearn.data.reading.spelling import counted, listed, shown, tidy
 from biaslearn.errors import InputError
 
-_NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt"}
 _MOST_TITLE_ROWS = 100
 
 
@@ -49,7 +48,7 @@ def lay_out(
             )
     if empty := np.count_nonzero(filled[top:] == 0):
         notes.append(f"skipped {counted(empty, 'empty row')}")
-    rows = _without_extras(grid, rows[rows > top], filled, header, unit, notes)
+    rows = without_extras(grid, rows[rows > top], filled, header, unit, notes)
     if not len(rows):
         raise InputError(f"{place}: the header has no rows of data below it")
     if unit == "line":
@@ -92,7 +91,7 @@ def _find_header(grid: Grid, rows: np.ndarray, filled: np.ndarray) -> int:
     for row in candidates:
         cells = grid.row(row)
         below = candidates[(candidates > row) & (filled[candidates] >= usual)][:1]
-        names_below = any(not any(map(_NUMBER.fullmatch, grid.row(other))) for other in below)
+        names_below = any(not any(map(NUMBER.fullmatch, grid.row(other))) for other in below)
         if cells[0].startswith(("# ", "## ")) and names_below:
             continue
         # pandas leaves the name of its index blank.
@@ -104,7 +103,7 @@ def _find_header(grid: Grid, rows: np.ndarray, filled: np.ndarray) -> int:
 
 
 def _refuse_data_as_header(header: list[str], place: str) -> None:
-    numbers = [cell for cell in header if _NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in header if NUMBER.fullmatch(cell)]
     # Years and numeric codes are fair names; fractions and repeats are not.
     unlike_names = len(set(numbers)) < len(numbers) or not all(map(str.isdecimal, numbers))
     if len(numbers) >= len(header) / 2 and unlike_names:
@@ -112,44 +111,6 @@ def _refuse_data_as_header(header: list[str], place: str) -> None:
             f"{place}: holds numbers ({listed(numbers, 3)}) where the columns' names should be; "
             "add a header, or say where it is with --header-line"
         )
-
-
-def _without_extras(
-    grid: Grid, rows: np.ndarray, filled: np.ndarray, header: list[str], unit: str, notes: list[str]
-) -> np.ndarray:
-    """Leave out repeated headers, comments, closing remarks and a closing row of totals."""
-    lead = next(index for index, name in enumerate(header) if name)
-    first = pc.utf8_lower(pc.utf8_trim_whitespace(grid.column(lead, rows)))
-    named = sum(map(bool, header))
-    extras = {
-        row: "repeated header"
-        for row in rows[np.asarray(pc.equal(first, header[lead].lower()))]
-        if named > 1 and list(map(fold, grid.row(row))) == list(map(fold, header))
-    }
-    comments = np.asarray(pc.starts_with(first, "#")) & (grid.lengths[rows] == 1) & (named > 1)
-    extras |= dict.fromkeys(rows[comments], "comment")
-
-    # Remarks are lone cells at the end. Without a gap before them they must read as prose, since
-    # the last line of a file that was cut short is a lone cell too.
-    end = len(rows)
-    while end > 1 and named > 2 and filled[rows[end - 1]] == 1 and first[end - 1].as_py():
-        end -= 1
-    apart = False
-    for index in range(end, len(rows)) if len(rows) - end <= _MOST_TITLE_ROWS else ():
-        apart |= grid.lines[rows[index]] > grid.lines[rows[index - 1]] + 1
-        apart |= filled[rows[index] - 1] == 0
-        cell = first[index].as_py()
-        is_value = _NUMBER.fullmatch(cell) or pc.index(first, first[index]).as_py() < end
-        if not is_value and (apart or len(cell.split()) > 2 or ": " in cell):
-            extras[rows[index]] = "closing remark"
-    last = first[end - 1] if end > 2 else None
-    if last and last.as_py().rstrip(":") in _TOTALS and pc.index(first, last).as_py() == end - 1:
-        extras[rows[end - 1]] = "total"
-
-    for what in dict.fromkeys(extras.values()):
-        lines = [grid.lines[row] for row, reason in extras.items() if reason == what]
-        notes.append(f"skipped {counted(len(lines), what + ' row')}, from {unit} {lines[0]}")
-    return rows[~np.isin(rows, list(extras))]
 
 
 def _refuse_ragged(

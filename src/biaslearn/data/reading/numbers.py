@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped thousands, currency, per cent."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from biaslearn.data.reading.spelling import shown
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "[$€£¥₹]"
 _OTHER_MARK = {".": ",", ",": "."}
+_FULL_WIDTH = [(chr(ord(plain) + 0xFEE0), plain) for plain in "0123456789.,+-%"]
 _REWRITES = (
     ("[−–]", "-"),
     ('^\'|^="|"$', ""),  # How spreadsheets mark a number that is stored as text.
@@ -38,8 +40,11 @@ class Readings:
 
     @classmethod
     def of(cls, values: pa.Array) -> "Readings":
-        if not matching(values, "[-+0-9.,e]+").all():
-            for pattern, replacement in _REWRITES:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return cls._of_plain(values)
+        if not matching(values, "[-+]?[0-9.,e]+").all():
+            wide = _FULL_WIDTH if matching(values, ".*[０-９].*").any() else ()
+            for pattern, replacement in (*wide, *_REWRITES):
                 values = pc.replace_substring_regex(values, pattern, replacement)
         by_mark = {}
         for mark, other in _OTHER_MARK.items():
@@ -50,6 +55,16 @@ class Readings:
             by_mark[mark] = np.full(len(values), np.nan)
             by_mark[mark][fits] = np.asarray(plain.cast(pa.float64()))
         return cls(by_mark)
+
+    @classmethod
+    def _of_plain(cls, values: pa.Array) -> "Readings":
+        """The usual case, at a fraction of the cost: every value is as a program would write it."""
+        point = np.asarray(values.cast(pa.float64()))
+        comma = np.where(np.asarray(pc.match_substring(values, ".")), np.nan, point)
+        if np.isnan(comma).any():
+            grouped = matching(values, r"[-+]?[1-9]\d{0,2}\.\d{3}")
+            comma[grouped] = np.round(point[grouped] * 1000)
+        return cls({".": point, ",": comma})
 
     @property
     def numeric(self) -> np.ndarray:
@@ -66,21 +81,15 @@ class Readings:
         return ~np.isnan(self.by_mark[mark]) & np.isnan(self.by_mark[_OTHER_MARK[mark]])
 
     def equal_to(self, codes: list[float]) -> np.ndarray:
-        """Values that spell one of `codes`. -200.000 is taken for -200, and -1.000 for -1."""
-        return np.isin(self.by_mark["."], codes) | np.isin(self.by_mark[","], codes)
-
-
-def numeric_codes(words: tuple[str, ...]) -> list[float]:
-    readings = Readings.of(pa.array([word.strip() for word in words], pa.string()))
-    point, comma = readings.by_mark["."], readings.by_mark[","]
-    return np.where(np.isnan(point), comma, point)[readings.numeric].tolist()
+        """Values that spell one of `codes` beyond doubt: 99,000 may not be 99."""
+        spelt = np.isin(self.by_mark["."], codes) | np.isin(self.by_mark[","], codes)
+        return spelt & ~self.ambiguous
 
 
 def parse_numbers(
-    cells: Cells, settle: Callable[[str], str | None], advice: str = ""
-) -> np.ndarray:
-    """A number for each row. `settle` gives the decimal mark for a value such as 1,234."""
-    readings = Readings.of(cells.values)
+    cells: Cells, readings: Readings, settle: Callable[[str], str | None], advice: str
+) -> tuple[np.ndarray, str]:
+    """A number for each row, and the decimal mark. `settle` gives it for a value like 1,234."""
     if not readings.numeric.all():
         cells.refuse(
             ~readings.numeric,
@@ -109,4 +118,4 @@ def parse_numbers(
             rarer = min(percent, bare, key=lambda chosen: cells.counts[chosen].sum())
             cells.refuse(rarer, "is in a column where only some numbers have a % sign")
         numbers = numbers / 100
-    return cells.spread(numbers, np.nan)
+    return cells.spread(numbers, np.nan), mark

@@ -7,13 +7,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.api.types import is_complex_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from biaslearn.data.reading import dates
-from biaslearn.data.reading.cells import MISSING, MISSING_QUANTITY, Cells
+from biaslearn.data.reading.column import Column
 from biaslearn.data.reading.labels import is_yes_or_no, parse_labels
-from biaslearn.data.reading.numbers import Readings, numeric_codes, parse_numbers
+from biaslearn.data.reading.missing import OwnCodes
+from biaslearn.data.reading.numbers import parse_numbers
 from biaslearn.data.reading.options import ReadOptions
 from biaslearn.data.reading.spelling import TRUTH, fold, listed, shown
 from biaslearn.errors import InputError
@@ -47,7 +46,7 @@ class Table:
     unnamed: tuple[str, ...] = ()
     declared: dict[str, str] = field(default_factory=dict)
     habits: dict[str, str | None] = field(default_factory=dict)
-    _texts: dict[str, Cells] = field(default_factory=dict, repr=False)
+    _columns: dict[str, Column] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -76,24 +75,12 @@ class Table:
         raise InputError(
             f"{self.source}: has no column {shown(name)}{guess}; "
             f"its columns are {listed(self.names, 30)}"
+            + "".join(f"; {note}" for note in self.notes if "--sheet" in note or "--header" in note)
         )
 
     def type_of(self, name: str) -> str:
         """Infer "numeric", "categorical", "date" or "time". A few stray values do not count."""
-        name = self.find(name)
-        if name in self.declared:
-            return self.declared[name]
-        if self._stores_numbers(name):
-            return "numeric"
-        cells = self._present(name, MISSING_QUANTITY)
-        if is_yes_or_no(cells):
-            return "numeric"
-        if cells.mostly(Readings.of(cells.values).numeric):
-            codes = cells.matching(r'(?:=")?\d+"?').all() and cells.matching(r'(?:=")?0\d.*').any()
-            return "categorical" if codes else "numeric"
-        if cells.mostly(dates.looks_like_times(cells)):
-            return "time"
-        return "date" if cells.mostly(dates.looks_like_dates(cells)) else "categorical"
+        return self._column(name).type
 
     def column(self, name: str, type_: str | None = None) -> pd.Series:
         """The column as the given type, or as the type that it seems to have."""
@@ -101,6 +88,8 @@ class Table:
         if type_ == "numeric":
             advice = f", or --categorical {shown(name)} if the column holds labels"
             return self.numbers(name, advice if inferred else "")
+        if inferred and type_ == "categorical" and self._column(name).has_leading_zeros:
+            self._note(f"column {shown(name)} has leading zeros, so holds labels (see --numeric)")
         return {"categorical": self.labels, "date": self.dates, "time": self.times}[type_](name)
 
     def frame(self, labels: Iterable[str] = (), numeric: Iterable[str] = ()) -> pd.DataFrame:
@@ -109,20 +98,25 @@ class Table:
         return pd.DataFrame(columns | {name: self.numbers(name) for name in numeric})
 
     def labels(self, name: str) -> pd.Series:
-        cells = self._present(self.find(name), MISSING)
+        cells = self._column(name).as_labels
         return pd.Series(parse_labels(cells, self.options.keep_case, self.notes), name=cells.name)
 
     def numbers(self, name: str, advice: str = "") -> pd.Series:
         """Yes and no count as 1 and 0. `advice` ends the message about a stray word."""
-        name = self.find(name)
-        if self._stores_numbers(name):
-            numbers = self.cells[name].to_numpy(np.float64, na_value=np.nan)
-            numbers = np.where(np.isin(numbers, self._missing_numbers), np.nan, numbers)
-        elif is_yes_or_no(cells := self._present(name, MISSING_QUANTITY)):
+        column = self._column(name)
+        name = column.name
+        if column.stores_numbers:
+            numbers = column.stored.to_numpy(np.float64, na_value=np.nan)
+        elif is_yes_or_no(cells := column.as_quantities):
             truths = [TRUTH[word.lower()] for word in cells.values.to_pylist()]
             numbers = cells.spread(np.array(truths, np.float64), np.nan)
         else:
-            numbers = parse_numbers(cells, self._decimal_mark, advice)
+            numbers, mark = parse_numbers(cells, column.readings, self._decimal_mark, advice)
+            if mark == ",":
+                self._note("numbers were read with a decimal comma")
+        if not column.stores_numbers and (blanks := column.unusual_blanks()):
+            self._note(f"{blanks} among numbers was read as missing")
+        numbers = np.where(np.isin(numbers, column.codes.numbers), np.nan, numbers)
         if (huge := np.abs(numbers) > _LARGEST).any():
             value = shown(self.cells[name].iloc[huge.argmax()])
             raise InputError(
@@ -133,16 +127,17 @@ class Table:
 
     def dates(self, name: str) -> pd.Series:
         """Moments without a zone; those that had one are in UTC."""
-        stored = self.cells[name := self.find(name)]
-        if is_datetime64_any_dtype(stored):
-            return (stored.dt.tz_convert(None) if stored.dt.tz else stored).dt.as_unit("us")
-        cells = self._present(name, MISSING_QUANTITY)
-        moments = dates.parse_dates(cells, self.options.date_order, lambda: self.date_order)
-        return pd.Series(moments, name=name)
+        column = self._column(name)
+        if (stored := column.stored).dtype.kind == "M":
+            naive = stored.dt.tz_convert(None) if stored.dt.tz else stored
+            return pd.Series(naive.to_numpy("datetime64[us]"), name=column.name)
+        given = self.options.date_order
+        moments = dates.parse_dates(column.as_quantities, given, lambda: self.date_order)
+        return pd.Series(moments, name=column.name)
 
     def times(self, name: str) -> pd.Series:
         """Hours since midnight."""
-        cells = self._present(self.find(name), MISSING_QUANTITY)
+        cells = self._column(name).as_quantities
         return pd.Series(dates.parse_times(cells), name=cells.name)
 
     @cached_property
@@ -151,10 +146,9 @@ class Table:
         if self.options.decimal:
             return self.options.decimal
         marks: set[str] = set()
-        for cells in self._text_columns():
-            readings = Readings.of(cells.values)
-            if cells.mostly(readings.numeric):
-                marks.update(mark for mark in ".," if readings.proving(mark).any())
+        for column in self._text_columns():
+            if column.as_quantities.mostly(column.readings.numeric):
+                marks.update(mark for mark in ".," if column.readings.proving(mark).any())
         return marks.pop() if len(marks) == 1 else self.habits.get("decimal")
 
     @cached_property
@@ -162,19 +156,23 @@ class Table:
         """The order that the user gave, or that the columns of dates agree on."""
         if self.options.date_order:
             return self.options.date_order
-        orders = {"dmy", "mdy"}
-        for cells in self._text_columns():
-            if cells.matching(r".*\d[-/.] ?\d\d?[-/.].*").any():
-                orders &= dates.possible_orders(cells) or orders
+        orders = {"dmy", "mdy", "ymd"}
+        for column in self._text_columns():
+            if column.type == "date":
+                orders &= dates.possible_orders(column.as_quantities) or orders
         return orders.pop() if len(orders) == 1 else self.habits.get("date_order")
 
     def _decimal_mark(self, ambiguous: str) -> str | None:
-        if self.delimiter is None:
-            # A stored number is shown with a point, which says nothing of a comma typed as text.
-            return "." if "." in ambiguous else self.options.decimal or _only(",", self.decimal)
-        if "." in ambiguous and self.delimiter == "," and not self.options.decimal:
-            return "."
-        return self.decimal or ("." if "." in ambiguous and self.delimiter != ";" else None)
+        """The mark of a column whose only marked values are like 1.234 or 1,234."""
+        if self.options.decimal:
+            return self.options.decimal
+        if "," in ambiguous:
+            # A sheet's stored numbers come with a point, which says nothing of a typed comma.
+            return None if self.delimiter is None and self.decimal == "." else self.decimal
+        if self.delimiter in (",", None):
+            # Here a point is the rule, and commas elsewhere are too weak a sign to overturn it.
+            return None if self.decimal == "," else "."
+        return self.decimal or (None if self.delimiter == ";" else ".")
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:
@@ -183,32 +181,26 @@ class Table:
             by_key.setdefault(_name_key(name), []).append(name)
         return by_key
 
-    @cached_property
-    def _missing_numbers(self) -> list[float]:
-        return numeric_codes(self.options.missing)
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
-    def _stores_numbers(self, name: str) -> bool:
-        return is_numeric_dtype(self.cells[name]) and not is_complex_dtype(self.cells[name])
+    def _text_columns(self) -> Iterable[Column]:
+        columns = map(self._column, self.names)
+        return (column for column in columns if column.stored.dtype in ("str", "object"))
 
-    def _text_columns(self) -> Iterable[Cells]:
-        names = (name for name in self.names if not self._stores_numbers(name))
-        return (self._present(name, MISSING_QUANTITY) for name in names)
-
-    def _present(self, name: str, missing: frozenset[str]) -> Cells:
-        if name not in self._texts:
-            text = pa.chunked_array([self.cells[name].astype("str")]).combine_chunks()
-            cells = Cells.of(name, text, self.place)
-            flagged = cells.among({word.strip().lower() for word in self.options.missing})
-            if self._missing_numbers:
-                flagged = flagged | Readings.of(cells.values).equal_to(self._missing_numbers)
-            self._texts[name] = cells.without(flagged)
-        cells = self._texts[name]
-        return cells.without(cells.among(missing - set(map(fold, self.options.not_missing))))
+    def _column(self, name: str) -> Column:
+        if (name := self.find(name)) not in self._columns:
+            codes = OwnCodes.of(
+                self.options.missing,
+                name,
+                lambda other: self.find(other) if self.has(other) else "",
+            )
+            kept = frozenset(map(fold, self.options.not_missing))
+            declared = self.declared.get(name)
+            self._columns[name] = Column(name, self.cells[name], declared, codes, kept, self.place)
+        return self._columns[name]
 
 
 def _name_key(name: str) -> str:
     return fold(name.replace("_", " ").replace("-", " "))
-
-
-def _only(wanted: str, found: str | None) -> str | None:
-    return found if found == wanted else None

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import itertools
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -14,8 +15,8 @@ from biaslearn.data.reading.spelling import fold, listed
 from biaslearn.errors import InputError
 
 
-def read_sheets(content: bytes, sheet: str | None, source: str) -> dict[str, Grid]:
-    """The named sheet, or else every visible sheet that has cells, in the workbook's order."""
+def read_sheet(content: bytes, sheet: str | None, source: str) -> tuple[Grid, str, list[str]]:
+    """The cells and title of the sheet to read, and the titles of other sheets that have cells."""
     import openpyxl
 
     try:
@@ -26,18 +27,18 @@ def read_sheets(content: bytes, sheet: str | None, source: str) -> dict[str, Gri
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They concern styles and extensions, never values.
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            grids = {
-                page.title: collect(_rows(page, source), source)
-                for page in _chosen(book.worksheets, sheet, source)
-            }
+            pages = _chosen(book.worksheets, sheet, source)
+            tops = {page: list(itertools.islice(_rows(page, source), 20)) for page in pages}
+            if not (pages := [page for page in pages if tops[page]]):
+                raise InputError(f"{source}: {f'sheet {sheet!r} ' if sheet else ''}is empty")
+            # A cover sheet is one column of remarks; the data is on the first that is a table.
+            page = max(pages, key=lambda each: sum(len(row) > 1 for _, row in tops[each]) > 1)
+            others = [other.title for other in pages if other is not page]
+            return collect(_rows(page, source), source), page.title, others
     except InputError:
         raise
     except Exception as error:  # A damaged workbook can make openpyxl raise nearly anything.
         raise InputError(f"{source}: the workbook is truncated or damaged ({error})") from None
-    grids = {title: grid for title, grid in grids.items() if len(grid.lines)}
-    if not grids:
-        raise InputError(f"{source}: " + (f"sheet {sheet!r} is empty" if sheet else "is empty"))
-    return grids
 
 
 def _chosen(pages: list[Any], sheet: str | None, source: str) -> list[Any]:
@@ -53,9 +54,10 @@ def _chosen(pages: list[Any], sheet: str | None, source: str) -> list[Any]:
 
 def _rows(page: Any, source: str) -> Iterator[NumberedRow]:
     page.reset_dimensions()  # The declared range is often far too large, and sometimes too small.
-    size = 0
+    size = cells = 0
     for number, values in enumerate(page.iter_rows(values_only=True), start=1):
         check_limit(source, "rows", number - 1)
+        check_limit(source, "cells", cells := cells + len(values))
         row = [_text(value) for value in values]
         # One shared string can fill any number of cells.
         size += sum(map(len, row))
