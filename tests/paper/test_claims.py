@@ -147,3 +147,28 @@ def test_departures_from_the_papers_design(study):
     for thinned in ("d != 11", "`lambda` != 1", "architecture != '1-3-3'"):
         (departure,) = departures(make_config(), diagnostics.query(thinned))
         assert "grid" in departure
+
+
+@pytest.mark.parametrize(
+    ("method", "grid"),
+    [
+        ("separate", {"restarts": 10}),
+        ("shared_layers", {"architectures": {str(size): [[2]] for size in (50, 100, 300)}}),
+        ("family_discovery", {"weights": [0.1]}),
+        ("family_discovery", {"max_components": 3}),
+    ],
+)
+def test_another_grid_is_a_departure(study, method, grid):
+    config = make_config(grids={method: grid})
+    assert departures(config, study[1]) == [f"other grids for {method}"]
+
+
+def test_blind_choice_is_from_the_methods_own_grid(evidence):
+    evidence.config["grids"] = {
+        "shared_layers": {"architectures": [[], [2, 4]]},
+        "family_discovery": {"max_components": 2},
+    }
+    assert choice_claims.deep_and_narrow(evidence)[0].endswith("blind choice gives 75%")
+    text, holds = choice_claims.few_components(evidence)
+    assert text.endswith("blind choice gives 100%")
+    assert holds is None

@@ -4,7 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from biaslearn.paper.evidence import CHOICE, Evidence, Finding, NotAddressedError, hidden_sizes
+from biaslearn.paper.evidence import (
+    CHOICE,
+    Evidence,
+    Finding,
+    NotAddressedError,
+    architectures_of,
+    grid_of,
+    hidden_sizes,
+)
 from biaslearn.paper.published import FAMILY, MANIFOLD, SHARED
 from biaslearn.stats.paired import paired_t
 from biaslearn.stats.result import ALPHA
@@ -24,8 +32,13 @@ def deep_and_narrow(evidence: Evidence) -> Finding:
 
     chosen = evidence.choices(SHARED)["architecture"].map(hidden_sizes).map(fits)
     # An architecture is a candidate once for each number of layers that it can share.
-    grid = [fits(net) for net in evidence.config["architectures"] for _ in range(len(net) + 1)]
-    return _mostly(chosen, _blind_share(pd.Series(grid), "architectures"))
+    grid = pd.DataFrame(
+        {"train_size": size, "fits": fits(net)}
+        for size, nets in enumerate(architectures_of(evidence.config, SHARED))
+        for net in nets
+        for _ in range(len(net) + 1)
+    )
+    return _mostly(chosen, _blind_share(grid["fits"], "architectures", grid))
 
 
 def shares_everything(evidence: Evidence) -> Finding:
@@ -43,7 +56,8 @@ def few_components(evidence: Evidence) -> Finding:
     kept, large = kept.align(large, join="inner")
     if kept.empty:
         raise NotAddressedError("no eigenvalues for the chosen models")
-    text, holds = _mostly(kept <= large / 2, float((large // 2).mean() / (tasks - 2)))
+    most = min(tasks - 2, grid_of(evidence.config, FAMILY).get("max_components") or tasks)
+    text, holds = _mostly(kept <= large / 2, float((large // 2).clip(upper=most).mean() / most))
     return (
         f"keeps {kept.mean():.1f} of {large.mean():.1f} on average; at most half in {text}",
         holds,
@@ -72,7 +86,7 @@ def large_lambda(evidence: Evidence) -> Finding:
 def lambda_helps_midway(evidence: Evidence) -> Finding:
     grid = _manifold_grid(evidence)
     grid = grid.assign(band=_band(grid), large=grid["lambda"] >= _LARGE_LAMBDA)
-    _blind_share(grid["large"], "values of λ")
+    _require_both(grid["large"], "values of λ")
     errors = grid.groupby([*_SIZES, "architecture", "band", "large"])["value"].mean().unstack()
     gains = (errors[False] - errors[True]).unstack().reindex(columns=["low", "middle", "high"])
     gains = gains.dropna()
@@ -99,12 +113,14 @@ def _mostly(hits: pd.Series, chance: float) -> Finding:
     return text, True if bdtrc(count - 1, n, chance) < ALPHA else None
 
 
-def _blind_share(hits: pd.Series, what: str, grid: pd.DataFrame | None = None) -> float:
-    """How often a candidate drawn at random would be a hit."""
+def _require_both(hits: pd.Series, what: str) -> None:
     if hits.nunique() < 2:
         raise NotAddressedError(f"the grid's {what} all lie on one side of the claim")
-    if grid is None:
-        return float(hits.mean())
+
+
+def _blind_share(hits: pd.Series, what: str, grid: pd.DataFrame) -> float:
+    """How often a candidate drawn at random would be a hit."""
+    _require_both(hits, what)
     # The grids differ between training sizes, and each size makes equally many choices.
     return float(hits.groupby(grid["train_size"]).mean().mean())
 

@@ -38,6 +38,16 @@ class Evidence:
         return _matching(self.diagnostics.dropna(subset="value"), "diagnostics", place)
 
 
+def grid_of(config: Mapping[str, Any], method: str) -> Mapping[str, Any]:
+    return config.get("grids", {}).get(method, {})
+
+
+def architectures_of(config: Mapping[str, Any], method: str) -> list[list[list[int]]]:
+    """For each training size, the architectures that a method chose from."""
+    own = grid_of(config, method).get("architectures") or config["architectures"]
+    return [own[str(size)] if isinstance(own, Mapping) else own for size in config["train_sizes"]]
+
+
 def hidden_sizes(architecture: str) -> list[int]:
     return [] if architecture == "none" else [int(size) for size in architecture.split("-")]
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from biaslearn.paper import published
+from biaslearn.paper.evidence import architectures_of, grid_of
 
 _COUNTED = {
     "n_functions": "functions",
@@ -19,6 +20,7 @@ def departures(config: Mapping[str, Any], diagnostics: pd.DataFrame) -> list[str
     """List how a study differs in what the paper fixes. Further methods are no departure."""
     facts = [
         *((noun, [config[key]], [published.COUNTS[key]]) for key, noun in _COUNTED.items()),
+        *((key, [config.get(key, value)], [value]) for key, value in published.INPUTS.items()),
         ("training sizes", config["train_sizes"], published.TRAIN_SIZES),
         ("combination sizes", config["combination_sizes"], published.COMBINATION_SIZES),
         ("architectures", [len(config["architectures"])], [published.N_ARCHITECTURES]),
@@ -31,12 +33,29 @@ def departures(config: Mapping[str, Any], diagnostics: pd.DataFrame) -> list[str
     ]
     if absent := set(published.METHODS) - set(config["methods"]):
         found.append(f"methods left out: {_listed(absent)}")
-    if published.MANIFOLD not in absent and not _has_papers_grid(diagnostics):
-        found.append("the manifold's grid of architectures, d and λ is not the paper's")
+    other_grids = [
+        method
+        for method in published.METHODS
+        if method not in absent and not _has_papers_grid(method, config, diagnostics)
+    ]
+    if other_grids:
+        found.append(f"other grids for {', '.join(other_grids)}")
     return found
 
 
-def _has_papers_grid(diagnostics: pd.DataFrame) -> bool:
+def _has_papers_grid(method: str, config: Mapping[str, Any], diagnostics: pd.DataFrame) -> bool:
+    if method == published.MANIFOLD:
+        return _has_papers_manifolds(diagnostics)
+    grid, widest = grid_of(config, method), max(config["combination_sizes"])
+    return (
+        all(len(nets) == len(config["architectures"]) for nets in architectures_of(config, method))
+        and grid.get("restarts", 1) == 1
+        and ("weights" not in grid or len(grid["weights"]) == published.N_FAMILY_WEIGHTS)
+        and (grid.get("max_components") or widest) >= widest - 2
+    )
+
+
+def _has_papers_manifolds(diagnostics: pd.DataFrame) -> bool:
     grid = diagnostics[
         (diagnostics["measurement"] == "validation_error_by_setting")
         & (diagnostics["method"] == published.MANIFOLD)
