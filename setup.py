@@ -1,5 +1,6 @@
 """The two build steps that pyproject.toml cannot state: the kernel, and the bundled workflow."""
 
+import hashlib
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,13 +32,15 @@ def kernel() -> list[Extension]:
         return []
     headers = Path(jaxlib.origin).parent / "include"
     flags = ["-std=c++17", "-O2", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi"]
+    source = b"".join(file.read_bytes() for file in sorted(KERNEL.iterdir()))
+    digest = hashlib.sha256(source).hexdigest()[:15]
     return [
         Extension(
             "biaslearn.training._kernel",
             sources=sorted(map(str, KERNEL.glob("*.cc"))),
             depends=sorted(map(str, KERNEL.iterdir())),
             extra_compile_args=[*flags, "-fvisibility=hidden", "-isystem", str(headers)],
-            define_macros=[("Py_LIMITED_API", "0x030B0000")],
+            define_macros=[("Py_LIMITED_API", "0x030B0000"), ("BIASLEARN_SOURCE", f"0x{digest}")],
             py_limited_api=True,
             # With no compiler the package still installs, and trains in pure JAX.
             optional=True,

@@ -6,12 +6,11 @@ asked for is imported, and it imports heavy libraries inside `run`, so that help
 
 import argparse
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
 from biaslearn import __version__
-from biaslearn.errors import InputError
+from biaslearn.errors import exit_status
 
 _COMMANDS = {
     "run": "run a bundled study or a study file",
@@ -45,18 +44,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command: 0 on success, 2 on bad input, 1 when the work itself fails."""
     argv = sys.argv[1:] if argv is None else argv
     args = _parser(argv).parse_args(argv)
-    try:
-        return args.handler(args) or 0
-    except InputError as error:
-        message = str(error)
-    except BrokenPipeError:
-        # The reader left, as `head` does; Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except KeyboardInterrupt:
-        print("biaslearn: interrupted; the same command carries on", file=sys.stderr)
-        return 130
-    print(f"biaslearn: error: {message}", file=sys.stderr)
-    return 2
+    return exit_status(lambda: args.handler(args))

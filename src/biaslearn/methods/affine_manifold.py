@@ -25,9 +25,15 @@ class AffineManifold(Method):
         "dimensions": {
             "type": ["array", "null"],
             "minItems": 1,
+            "uniqueItems": True,
             "items": {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "N"}]},
         },
-        "lambdas": {"type": "array", "minItems": 1, "items": {"type": "number", "minimum": 0}},
+        "lambdas": {
+            "type": "array",
+            "minItems": 1,
+            "uniqueItems": True,
+            "items": {"type": "number", "minimum": 0},
+        },
         "deviation": {"type": "number", "minimum": 0},
     }
 

@@ -68,6 +68,9 @@ class Method:
         starts_from_separate: trials carry `separate_weights`, and use the architecture that did
             best in separate training.
         stops_tasks_apart: each task stops early on its own score while the others train on.
+        allows_padding: the last axis of every array runs over the network's parameters, and zeros
+            added there change nothing. It saves compiling for each architecture, and is not
+            inherited, since a subclass may add other arrays.
     """
 
     name: ClassVar[str]
@@ -76,6 +79,10 @@ class Method:
     trains_apart: ClassVar[bool] = False
     starts_from_separate: ClassVar[bool] = False
     stops_tasks_apart: ClassVar[bool] = False
+    allows_padding: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        cls.allows_padding = vars(cls).get("allows_padding", False)
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         """The settings to try, as JSON numbers or text; none where the method cannot apply."""

@@ -27,11 +27,17 @@ class FamilyDiscovery(Method):
         "max_rounds": 20,
     }
     grid_schema: ClassVar[Mapping[str, Any]] = {
-        "weights": {"type": "array", "minItems": 1, "items": {"type": "number", "minimum": 0}},
+        "weights": {
+            "type": "array",
+            "minItems": 1,
+            "uniqueItems": True,
+            "items": {"type": "number", "minimum": 0},
+        },
         "max_components": {"type": ["integer", "null"], "minimum": 1},
         "max_rounds": {"type": "integer", "minimum": 1},
     }
     starts_from_separate = True
+    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         # With M - 1 components every net lies on the manifold already, and nothing is shared.

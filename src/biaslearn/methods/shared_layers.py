@@ -12,6 +12,7 @@ from biaslearn.training.runs import Values
 
 class SharedLayers(Method):
     name = "shared_layers"
+    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         return [{"layers_shared": count} for count in range(1, network.n_layers + 1)]

@@ -1,12 +1,18 @@
 """Finished batches on disk, one file for each key."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from biaslearn.files import Arrays, read_arrays, write_arrays
 from biaslearn.study.batches import Batch
 
 FORMAT_VERSION = 1
+_RECORD = "_record"
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,15 @@ class Store:
         return self.path(batch).exists()
 
     def load(self, batch: Batch) -> Arrays:
-        return read_arrays(self.path(batch), FORMAT_VERSION)
+        arrays = read_arrays(self.path(batch), FORMAT_VERSION)
+        arrays.pop(_RECORD, None)
+        return arrays
 
-    def save(self, batch: Batch, arrays: Arrays) -> None:
-        write_arrays(self.path(batch), arrays, FORMAT_VERSION)
+    def record(self, batch: Batch) -> dict[str, Any]:
+        """What was noted when the batch was computed: its settings, its cost and the machine."""
+        return json.loads(read_arrays(self.path(batch), FORMAT_VERSION)[_RECORD].tobytes())
+
+    def save(self, batch: Batch, arrays: Arrays, record: Mapping[str, Any] | None = None) -> None:
+        text = json.dumps({"settings": batch.settings, **(record or {})})
+        noted = {**arrays, _RECORD: np.frombuffer(text.encode(), np.uint8)}
+        write_arrays(self.path(batch), noted, FORMAT_VERSION)

@@ -14,7 +14,8 @@ from jax import Array
 from biaslearn.data.tasks import TaskSet
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Pool
-from biaslearn.training.products import with_fused_products
+from biaslearn.training.rewriting import with_fused_products
+from biaslearn.training.runs import AdamState, Values
 
 
 @cache
@@ -54,12 +55,17 @@ class FusedNets:
         return jax.ffi.ffi_call("biaslearn_score", result)(weights, scales, *examples)
 
     @staticmethod
-    def adam(settings: Array, gradient: Array, *state: Array) -> tuple[Array, ...]:
-        """Update (values, first moment, second moment) in place; a zero rate is free."""
-        call = jax.ffi.ffi_call(
-            "biaslearn_adam", [_like(gradient)] * 3, input_output_aliases={2: 0, 3: 1, 4: 2}
-        )
-        return tuple(call(settings, gradient, *state))
+    def adam(settings: Array, gradient: Values, state: AdamState) -> AdamState:
+        """Update every array in place; a zero rate is free.
+
+        It is one call because XLA copies an array that it cannot prove has no later reader.
+        """
+        flat, structure = jax.tree.flatten(state)
+        gradients = [gradient[name] for name in sorted(state)]
+        aliases = {1 + len(gradients) + index: index for index in range(len(flat))}
+        results = [_like(array) for array in flat]
+        call = jax.ffi.ffi_call("biaslearn_adam", results, input_output_aliases=aliases)
+        return jax.tree.unflatten(structure, call(settings, *gradients, *flat))
 
     @staticmethod
     def tuned(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,6 +1,7 @@
 """The one training loop: epochs, validation and early stopping for a batch of runs, compiled."""
 
-from functools import partial
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -9,7 +10,8 @@ from jax import Array, lax
 
 from biaslearn.training.fused import FusedNets
 from biaslearn.training.reference import ReferenceNets
-from biaslearn.training.runs import Sharing, Values
+from biaslearn.training.rewriting import without_repeats
+from biaslearn.training.runs import AdamState, Sharing, Values
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 # Mean error rates that differ by less than this are the same count, summed in another order.
@@ -33,7 +35,7 @@ class Program(NamedTuple):
 class Slots(NamedTuple):
     """What training changes. Every array has one row for each run in the batch."""
 
-    adam: dict[str, tuple[Any, ...]]  # for each learned array: values and the two moments
+    adam: AdamState
     best_learned: dict[str, Any]
     best_weights: Any  # [runs, tasks, parameters]
     progress: Any  # [runs, tasks, 7]
@@ -57,12 +59,12 @@ class Common(NamedTuple):
 
 
 def _adam_settings(rate: Array, epoch: Array) -> Array:
-    first, second = (-jnp.expm1(epoch * jnp.log(beta)) for beta in (BETA1, BETA2))
+    first, second = (-jnp.expm1(epoch * math.log(beta)) for beta in (BETA1, BETA2))
     constants = (jnp.full_like(rate, value) for value in (BETA1, BETA2, EPSILON))
     return jnp.stack([rate / first, lax.rsqrt(second), *constants], axis=1)
 
 
-def _learned(adam: dict[str, tuple[Array, ...]]) -> dict[str, Array]:
+def _learned(adam: AdamState) -> dict[str, Array]:
     return {name: state[0] for name, state in adam.items()}
 
 
@@ -78,12 +80,29 @@ def pull_back(program: Program, learned: Values, fixed: Values, by_weights: Arra
             weights = program.sharing.weights(learned, fixed)
             return jnp.sum(weights * by_weights) + program.sharing.penalty(learned, fixed)
 
-        return jax.grad(cost)(learned)
+        return jax.grad(without_repeats(cost))(learned)
 
     return program.train.tuned(jax.vmap(one_run))(learned, fixed, by_weights)
 
 
-@partial(jax.jit, static_argnums=0)
+# XLA's older loop emitter compiles these many small loops in under half the time, and they run
+# faster.
+_COMPILER = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
+
+
+_compiled: dict[Any, Callable[..., Slots]] = {}
+
+
+def compiled(program: Program, *arguments: Any) -> Callable[..., Slots]:
+    """`advance`, compiled for this program and these shapes."""
+    leaves, structure = jax.tree.flatten(arguments)
+    key = (program, structure, *((leaf.shape, leaf.dtype) for leaf in leaves))
+    if key not in _compiled:
+        lowered = jax.jit(advance, static_argnums=0).lower(program, *arguments)
+        _compiled[key] = lowered.compile(_COMPILER)
+    return _compiled[key]
+
+
 def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> Slots:
     """Train until one of the running runs ends, so that its slot can be given to another."""
     rate, max_epochs, patience, check_every, error_counts, decay = common.schedule
@@ -96,23 +115,19 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
     def running_runs(slots: Slots) -> Array:
         return slots.progress[..., RUNNING].max(axis=1)
 
-    def train_until_check(slots: Slots) -> tuple[dict[str, Any], Array]:
+    def train_until_check(slots: Slots) -> tuple[AdamState, Array]:
         rates = rate * running_runs(slots)
         scales = factors[TRAIN_SCALE] * slots.progress[..., RUNNING]
         epochs = slots.progress[..., EPOCH].max(axis=1)
 
-        def epoch(index: Array, adam: dict[str, Any]) -> dict[str, Any]:
+        def epoch(index: Array, adam: AdamState) -> AdamState:
             learned = _learned(adam)
             weights = weights_of(program, learned, inputs.fixed)
             by_weights = program.train.gradient(weights, scales, train)
             if program.decays:
                 by_weights += 2 * decay / weights.shape[1] * weights
             gradient = pull_back(program, learned, inputs.fixed, by_weights)
-            settings = _adam_settings(rates, epochs + index + 1)
-            return {
-                name: program.train.adam(settings, gradient[name], *state)
-                for name, state in adam.items()
-            }
+            return program.train.adam(_adam_settings(rates, epochs + index + 1), gradient, adam)
 
         return lax.fori_loop(0, check_every.astype(int), epoch, slots.adam), epochs + check_every
 

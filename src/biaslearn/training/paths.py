@@ -1,13 +1,17 @@
 """Which kernel will train, settled without importing JAX so that it can be part of a plan."""
 
 import os
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from importlib import import_module
+from typing import Any
 
 from biaslearn.errors import InputError
 from biaslearn.training.runs import Schedule
 
-_WIDTHS = {"fused": 4, "jax": 8}
+# Wider batches fall out of a CPU's cache; a GPU wants every run of a batch at once.
+_CPU_WIDTH, _GPU_WIDTH = 8, 256
+_device = {"memory_mb": 0}
 
 
 def instruction_set() -> str | None:
@@ -18,18 +22,39 @@ def instruction_set() -> str | None:
         return None
 
 
-def _wants_accelerator() -> bool:
-    return os.environ.get("JAX_PLATFORMS", "cpu").split(",")[0] not in ("", "cpu")
+def kernel_source() -> int:
+    """A digest of the source that the fused kernel was built from."""
+    return import_module("biaslearn.training._kernel").source_digest()
+
+
+def use_device(device: str, memory_mb: int) -> None:
+    """Choose `cpu` or `gpu` for this process. Call it before JAX is imported."""
+    os.environ["JAX_PLATFORMS"] = {"cpu": "cpu", "gpu": "cuda"}[device]
+    _device["memory_mb"] = memory_mb
 
 
 def settle(schedule: Schedule) -> Schedule:
-    """Replace the automatic kernel and batch width by those that this machine will use."""
+    """Replace the automatic kernel, batch width and memory by those that will be used here."""
+    on_gpu = os.environ.get("JAX_PLATFORMS", "").split(",")[0] not in ("", "cpu")
     kernel = schedule.kernel
     if kernel == "auto":
-        kernel = "fused" if instruction_set() and not _wants_accelerator() else "jax"
-    elif kernel == "fused" and not instruction_set():
-        raise InputError(
-            "training.kernel: the fused kernel is not built; install a C++ compiler and "
-            "reinstall biaslearn, or set the kernel to auto or jax"
-        )
-    return replace(schedule, kernel=kernel, batch_width=schedule.batch_width or _WIDTHS[kernel])
+        kernel = "fused" if instruction_set() and not on_gpu else "jax"
+    elif kernel == "fused" and (on_gpu or not instruction_set()):
+        cause = "runs on a CPU only" if on_gpu else "is not built, for want of a C++ compiler"
+        raise InputError(f"training.kernel: the fused kernel {cause}; use auto or jax")
+    return replace(
+        schedule,
+        kernel=kernel,
+        batch_width=schedule.batch_width or (_GPU_WIDTH if on_gpu else _CPU_WIDTH),
+        memory_mb=schedule.memory_mb or (_device["memory_mb"] if on_gpu else 0),
+    )
+
+
+def identity(schedule: Schedule) -> dict[str, Any]:
+    """The settled schedule as a batch's settings; `schedule_of` reads it back."""
+    schedule = settle(schedule)
+    return asdict(schedule) | {"kernel_source": schedule.kernel == "fused" and kernel_source()}
+
+
+def schedule_of(settings: Mapping[str, Any]) -> Schedule:
+    return Schedule(**{key: value for key, value in settings.items() if key != "kernel_source"})

@@ -13,6 +13,7 @@ from jax import Array
 from biaslearn.data.tasks import Loss, TaskSet
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Pool
+from biaslearn.training.runs import AdamState, Values
 
 # A GPU would otherwise round the factors to fewer bits than float32 has.
 _einsum = partial(jnp.einsum, precision="highest")
@@ -110,13 +111,15 @@ class ReferenceNets:
         return jnp.stack(self._scores(weights, scales, chunks), axis=-1)
 
     @staticmethod
-    def adam(settings: Array, gradient: Array, *state: Array) -> tuple[Array, ...]:
-        values, first, second = state
-        shape = (5, len(values)) + (1,) * (values.ndim - 1)
-        rate, correction, beta1, beta2, epsilon = settings.T.reshape(shape)
-        first = beta1 * first + (1 - beta1) * gradient
-        second = beta2 * second + (1 - beta2) * gradient**2
-        return values - rate * first / (jnp.sqrt(second) * correction + epsilon), first, second
+    def adam(settings: Array, gradient: Values, state: AdamState) -> AdamState:
+        def update(slope: Array, values: Array, first: Array, second: Array) -> tuple[Array, ...]:
+            shape = (5, len(values)) + (1,) * (values.ndim - 1)
+            rate, correction, beta1, beta2, epsilon = settings.T.reshape(shape)
+            first = beta1 * first + (1 - beta1) * slope
+            second = beta2 * second + (1 - beta2) * slope**2
+            return values - rate * first / (jnp.sqrt(second) * correction + epsilon), first, second
+
+        return {name: update(gradient[name], *arrays) for name, arrays in state.items()}
 
     @staticmethod
     def tuned(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,6 +9,8 @@ import numpy as np
 from biaslearn.data.tasks import TaskSet
 
 Values = Mapping[str, Any]
+# For each learned array: its values and Adam's two moments.
+AdamState = dict[str, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Schedule:
         criterion: `error` ranks by validation error and breaks ties by loss; `loss` by loss alone.
         weight_decay: adds this times the mean over tasks of the squared norm of their weights.
         batch_width: runs trained side by side. It can change rounding, so it is part of a result's
-            identity. 0 picks the width that suits the kernel.
+            identity. 0 picks the width that suits the device.
+        memory_mb: narrow a batch whose runs would need more than this; 0 for no limit.
         kernel: `fused`, `jax`, or `auto` for the fused one where it is built and the device is a CPU.
     """
 
@@ -32,6 +35,7 @@ class Schedule:
     criterion: Literal["error", "loss"] = "error"
     weight_decay: float = 0.0
     batch_width: int = 0
+    memory_mb: int = 0
     kernel: Literal["auto", "fused", "jax"] = "auto"
 
 
@@ -40,6 +44,9 @@ class Sharing(Protocol):
 
     @property
     def stops_tasks_apart(self) -> bool: ...
+
+    @property
+    def allows_padding(self) -> bool: ...
 
     def weights(self, learned: Values, fixed: Values) -> Any: ...
 

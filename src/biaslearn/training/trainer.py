@@ -1,8 +1,10 @@
 """Feeds runs through the compiled loop, giving each finished run's slot to the next in line."""
 
 import contextlib
+import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -12,15 +14,26 @@ from biaslearn.training import loop
 from biaslearn.training.fused import FusedNets
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Packed, pack
-from biaslearn.training.paths import settle
+from biaslearn.training.paths import instruction_set, settle
 from biaslearn.training.reference import ReferenceNets
 from biaslearn.training.runs import Fit, Run, Schedule, Sharing, Values
+
+# Where a method allows it, weight vectors grow to a multiple of this, so that one compiled program
+# serves many architectures.
+_PADDING = 64
+
+# What this process has trained with, for the record of a run.
+USAGE: dict[str, Any] = {"kernel": "", "compile_seconds": 0.0}
 
 
 def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Schedule) -> list[Fit]:
     """Train every run, batching those of one shape. No run's result depends on the others."""
     schedule = settle(schedule)
     nets = FusedNets if schedule.kernel == "fused" else ReferenceNets
+    size = network.n_parameters
+    extra = -size % _PADDING if schedule.kernel == "fused" and sharing.allows_padding else 0
+    if extra:
+        runs = [_padded(run, size, extra) for run in runs]
     groups = defaultdict(list)
     for index, run in enumerate(runs):
         if len(run.train) != len(run.validation):
@@ -35,11 +48,29 @@ def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Sch
 
     fits = {}
     on_cpu = schedule.kernel == "fused"
+    USAGE["kernel"] = f"fused ({instruction_set()})" if on_cpu else f"jax ({jax.default_backend()})"
     with jax.default_device(jax.devices("cpu")[0]) if on_cpu else contextlib.nullcontext():
         for (program, *_), indices in groups.items():
-            batch = _Batch(program, network, [runs[index] for index in indices], schedule)
+            batch = _Batch(program, network, size + extra, [runs[i] for i in indices], schedule)
             fits.update(zip(indices, batch.finish(), strict=True))
-    return [fits[index] for index in range(len(runs))]
+    return [_trimmed(fits[i], size) if extra else fits[i] for i in range(len(runs))]
+
+
+def _padded(run: Run, size: int, extra: int) -> Run:
+    def pad(value: Any) -> Any:
+        if np.ndim(value) == 0:
+            return value
+        longer = np.zeros_like(value, shape=(*value.shape[:-1], size + extra))
+        longer[..., :size] = value
+        return longer
+
+    learned, fixed = ({k: pad(v) for k, v in part.items()} for part in (run.learned, run.fixed))
+    return replace(run, learned=learned, fixed=fixed)
+
+
+def _trimmed(fit: Fit, size: int) -> Fit:
+    learned = {name: values[..., :size] for name, values in fit.learned.items()}
+    return replace(fit, weights=fit.weights[:, :size], learned=learned)
 
 
 def _shapes(values: Values) -> tuple[tuple[str, tuple[int, ...]], ...]:
@@ -59,11 +90,28 @@ def _factors(run: Run, n_train: np.ndarray, n_validation: np.ndarray) -> np.ndar
     return np.stack([*per_example, stop / (stop.sum() or 1)], axis=1)
 
 
+def batch_width(network: Network, run: Run, schedule: Schedule) -> int:
+    """The schedule's width, halved until a batch of such runs fits in the memory allowed."""
+    examples = sum(len(task.targets) for task in (*run.train, *run.validation))
+    learned = sum(np.size(value) for value in run.learned.values())
+    # Activations, their gradients and padding; values, moments, gradient and best, in and out.
+    run_bytes = 4 * (6 * examples * sum(network.widths) + 10 * learned)
+    width = schedule.batch_width
+    while width > 1 and 0 < schedule.memory_mb * 2**20 < width * run_bytes:
+        width //= 2
+    return width
+
+
 class _Batch:
     """A fixed number of slots, and the runs of one compiled shape that wait for them."""
 
     def __init__(
-        self, program: loop.Program, network: Network, runs: list[Run], schedule: Schedule
+        self,
+        program: loop.Program,
+        network: Network,
+        size: int,
+        runs: list[Run],
+        schedule: Schedule,
     ) -> None:
         self.program, self.runs, self.schedule = program, runs, schedule
         self.packed: list[Packed] = [
@@ -80,7 +128,8 @@ class _Batch:
             )
         )
 
-        width, first, n_tasks = schedule.batch_width, runs[0], len(runs[0].train)
+        first, n_tasks = runs[0], len(runs[0].train)
+        self.width = width = batch_width(network, first, schedule)
 
         def blank(*shape: int) -> np.ndarray:
             return np.zeros((width, *shape), np.float32)
@@ -89,7 +138,7 @@ class _Batch:
         self.slots = loop.Slots(
             {name: tuple(blank(*shape) for _ in range(3)) for name, shape in shapes.items()},
             {name: blank(*shape) for name, shape in shapes.items()},
-            blank(n_tasks, network.n_parameters),
+            blank(n_tasks, size),
             blank(n_tasks, 7),
         )
         self.inputs = loop.Inputs(
@@ -102,12 +151,15 @@ class _Batch:
         waiting = deque(range(len(self.runs)))
         occupants: dict[int, int] = {}
         fits: dict[int, Fit] = {}
+        started = time.process_time()
+        advance = loop.compiled(self.program, self.slots, self.inputs, self.common)
+        USAGE["compile_seconds"] += time.process_time() - started
         while waiting or occupants:
-            for slot in range(self.schedule.batch_width):
+            for slot in range(self.width):
                 if waiting and slot not in occupants:
                     occupants[slot] = waiting.popleft()
                     self._start(slot, occupants[slot])
-            advanced = loop.advance(self.program, self.slots, self.inputs, self.common)
+            advanced = advance(self.slots, self.inputs, self.common)
             self.slots = jax.tree.map(np.array, advanced)
             flags = self.slots.progress[..., loop.RUNNING].max(axis=1)
             for slot in [slot for slot in occupants if flags[slot] <= 0]:

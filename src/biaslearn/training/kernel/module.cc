@@ -1,4 +1,4 @@
-// Hands the kernel to XLA as custom calls. fused.py and products.py give the arrays' meaning.
+// Hands the kernel to XLA as custom calls. fused.py and rewriting.py give the arrays' meaning.
 #include <Python.h>
 
 #include <cmath>
@@ -63,10 +63,10 @@ ffi::Error Gradient(Floats weights, Floats scales, Ints widths, Floats inputs, F
     const Task task = nets.TaskOf(i);
     const float scale = scales.typed_data()[i];
     float* out = gradient->typed_data() + i * size;
-    if (scale && task.examples)
+    const std::size_t written = scale && task.examples ? nets.net.parameters : 0;
+    if (written)
       kernel->gradient(nets.net, weights.typed_data() + i * size, task, scale, nets.scratch, out);
-    else
-      std::memset(out, 0, size * sizeof(float));
+    std::memset(out + written, 0, (size - written) * sizeof(float));
   }
   return ffi::Error::Success();
 }
@@ -85,15 +85,21 @@ ffi::Error Score(Floats weights, Floats scales, Ints widths, Floats inputs, Floa
   return ffi::Error::Success();
 }
 
-// The results alias the last three arguments, so the update is made in place.
-ffi::Error Update(Floats settings, Floats gradient, Floats, Floats, Floats, FloatsOut values,
-                  FloatsOut first, FloatsOut second) {
-  const std::size_t runs = settings.dimensions()[0], size = gradient.element_count() / runs;
-  for (std::size_t run = 0, at = 0; run < runs; ++run, at += size) {
-    const float* s = settings.typed_data() + 5 * run;
-    if (!s[0]) continue;
-    kernel->adam({s[0], s[1], s[2], s[3], s[4]}, gradient.typed_data() + at, size,
-                 values->typed_data() + at, first->typed_data() + at, second->typed_data() + at);
+// The arguments are the gradients, then for each its values and two moments. The results alias
+// those triples, so the update is made in place.
+ffi::Error Update(Floats settings, ffi::RemainingArgs arguments, ffi::RemainingRets results) {
+  const std::size_t runs = settings.dimensions()[0];
+  for (std::size_t array = 0; array < results.size() / 3; ++array) {
+    const Floats gradient = *arguments.get<Floats>(array);
+    float* state[3];
+    for (int i = 0; i < 3; ++i) state[i] = (*results.get<Floats>(3 * array + i))->typed_data();
+    const std::size_t size = gradient.element_count() / runs;
+    for (std::size_t run = 0, at = 0; run < runs; ++run, at += size) {
+      const float* s = settings.typed_data() + 5 * run;
+      if (!s[0]) continue;
+      kernel->adam({s[0], s[1], s[2], s[3], s[4]}, gradient.typed_data() + at, size, state[0] + at,
+                   state[1] + at, state[2] + at);
+    }
   }
   return ffi::Error::Success();
 }
@@ -116,9 +122,8 @@ ffi::Error Product(Floats a, Floats b, FloatsOut out) {
 #define PAIR Arg<Floats>().Arg<Floats>()
 XLA_FFI_DEFINE_HANDLER(kGradient, Gradient, ffi::Ffi::Bind().NETS.Ret<Floats>());
 XLA_FFI_DEFINE_HANDLER(kScore, Score, ffi::Ffi::Bind().NETS.Ret<Floats>());
-XLA_FFI_DEFINE_HANDLER(
-    kUpdate, Update,
-    ffi::Ffi::Bind().Arg<Floats>().PAIR.PAIR.Ret<Floats>().Ret<Floats>().Ret<Floats>());
+XLA_FFI_DEFINE_HANDLER(kUpdate, Update,
+                       ffi::Ffi::Bind().Arg<Floats>().RemainingArgs().RemainingRets());
 XLA_FFI_DEFINE_HANDLER(kProduct, Product<0>, ffi::Ffi::Bind().PAIR.Ret<Floats>());
 XLA_FFI_DEFINE_HANDLER(kProductLeft, Product<1>, ffi::Ffi::Bind().PAIR.Ret<Floats>());
 XLA_FFI_DEFINE_HANDLER(kProductRight, Product<2>, ffi::Ffi::Bind().PAIR.Ret<Floats>());
@@ -135,8 +140,11 @@ PyObject* Handlers(PyObject*, PyObject*) {
 
 PyObject* InstructionSet(PyObject*, PyObject*) { return PyUnicode_FromString(kernel->name); }
 
+PyObject* SourceDigest(PyObject*, PyObject*) { return PyLong_FromLongLong(BIASLEARN_SOURCE); }
+
 PyMethodDef methods[] = {{"handlers", Handlers, METH_NOARGS, nullptr},
                          {"instruction_set", InstructionSet, METH_NOARGS, nullptr},
+                         {"source_digest", SourceDigest, METH_NOARGS, nullptr},
                          {}};
 PyModuleDef module = {PyModuleDef_HEAD_INIT, "_kernel", nullptr, -1, methods};
 

@@ -1,0 +1,50 @@
+"""The options of every command that runs the workflow."""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from biaslearn.study.launch import Options
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def add_plugin_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a Python file that defines a method of your own; may be repeated",
+    )
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where and how it runs")
+    group.add_argument("--cores", type=positive, metavar="N", help="default: all")
+    group.add_argument("--profile", metavar="P", help="slurm, gpu, or a Snakemake profile's folder")
+    group.add_argument("--dry-run", action="store_true", help="list the jobs, and run none")
+    group.add_argument(
+        "--snakemake",
+        type=shlex.split,
+        default=[],
+        metavar="ARGS",
+        help="further Snakemake options, as in --snakemake='--sdm conda'",
+    )
+    add_plugin_option(parser)
+
+
+def run_options(args: argparse.Namespace) -> "Options":
+    """Load the plug-ins, and give the options for `launch`."""
+    from biaslearn.methods import use_plugins
+    from biaslearn.study.launch import Options
+
+    use_plugins(args.plugin)
+    return Options(args.cores, args.profile, args.dry_run, tuple(args.snakemake))

@@ -1,0 +1,17 @@
+import argparse
+import sys
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="a finished study")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+
+def run(args: argparse.Namespace) -> None:
+    from biaslearn.study.kinds import kind_of
+    from biaslearn.study.provenance import stored_config
+
+    config = stored_config(args.folder)
+    kind_of(config).report(config, args.folder, args.out)
+    print(f"biaslearn: the report is {args.out / 'report.html'}", file=sys.stderr)

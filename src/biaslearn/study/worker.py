@@ -1,0 +1,72 @@
+"""Does one step of the study whose folder is the working directory."""
+
+import sys
+import time
+from pathlib import Path
+
+from biaslearn.errors import DamagedFileError, InputError
+from biaslearn.study import provenance, receipts
+from biaslearn.study.batches import Batch
+from biaslearn.study.devices import claim_device
+from biaslearn.study.folder import running_config
+from biaslearn.study.kinds import Config, kind_of
+from biaslearn.study.plan import Job, Plan, make_plan
+from biaslearn.study.store import Store
+from biaslearn.training import runtime
+from biaslearn.training.paths import use_device
+
+
+def do_step(folder: Path, step: str) -> None:
+    config = running_config(folder)
+    use_device(config["device"], config["device_memory_mb"])
+    plan = make_plan(config)
+    if step in plan.jobs:
+        with claim_device(config["device"]):
+            _train(folder, config, plan.jobs[step])
+    elif step == plan.collect:
+        _collect(folder, config, plan)
+    elif step == plan.report:
+        with receipts.publishing(folder, step, outdates=["report"]) as staging:
+            kind_of(config).report(config, folder, staging)
+    else:
+        raise InputError(
+            f"{step}: the source or the data changed while the study was running; run it again"
+        )
+
+
+def _is_sound(store: Store, batch: Batch) -> bool:
+    try:
+        store.load(batch)
+    except FileNotFoundError:
+        return False
+    except DamagedFileError as error:
+        print(f"biaslearn: {error}, and will be made again", file=sys.stderr)
+        return False
+    return True
+
+
+def _train(folder: Path, config: Config, job: Job) -> None:
+    kind, store = kind_of(config), Store(folder)
+    pending = [batch for batch in job.batches if not _is_sound(store, batch)]
+    for batch in pending:
+        started, compiled = time.process_time(), runtime.usage()["compile_seconds"]
+        arrays = kind.compute(config, batch, store)
+        record = runtime.usage() | {"processor": provenance.processor()}
+        record["compile_seconds"] -= compiled
+        record["cpu_seconds"] = time.process_time() - started
+        store.save(batch, arrays, record)
+    receipts.write(folder, job.name, [store.path(batch) for batch in job.batches])
+    kernel = runtime.usage()["kernel"]
+    print(
+        f"computed {len(pending)} batches and kept {len(job.batches) - len(pending)}"
+        + (f"; kernel: {kernel}" if kernel else ""),
+        file=sys.stderr,
+    )
+
+
+def _collect(folder: Path, config: Config, plan: Plan) -> None:
+    store = Store(folder)
+    with receipts.publishing(folder, plan.collect, outdates=["report", "collect"]) as staging:
+        kind_of(config).collect(config, plan.batches, store, staging)
+        records = [store.record(batch) for job in plan.jobs.values() for batch in job.batches]
+        provenance.write(staging, config, records)

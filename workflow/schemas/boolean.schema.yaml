@@ -1,0 +1,41 @@
+# Studies in the paper's design. config.yaml explains each key and supplies its default. The keys
+# under `grids` are checked against each method's own schema.
+type: object
+additionalProperties: false
+properties:
+  seed: {type: integer, minimum: 0}
+  n_bits: {type: integer, minimum: 2, maximum: 20}
+  min_ones: {type: integer, minimum: 0}
+  max_ones: {type: integer, minimum: 1}
+  n_functions: &several {type: integer, minimum: 2}
+  n_datasets: *several
+  n_test: &count {type: integer, minimum: 1}
+  n_validation: *count
+  n_train: *count
+  train_sizes: {type: array, minItems: 1, uniqueItems: true, items: *count}
+  combination_sizes: {type: array, minItems: 1, uniqueItems: true, items: *several}
+  input_coding: {enum: [centred, raw]}
+  architectures:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {type: array, maxItems: 16, items: {type: integer, minimum: 1, maximum: 1024}}
+  methods:
+    type: array
+    minItems: 2
+    uniqueItems: true
+    items: &name {type: string, pattern: "^[a-z][a-z0-9_]*$"}
+  baseline: *name
+  training:
+    type: object
+    additionalProperties: false
+    properties:
+      learning_rate: {type: number, exclusiveMinimum: 0}
+      max_epochs: &epochs {type: integer, minimum: 1, maximum: 10000000}
+      patience: *epochs
+      check_every: *epochs
+      kernel: {enum: [auto, fused, jax]}
+      batch_width: {type: integer, minimum: 0, maximum: 4096}
+  grids:
+    type: object
+    additionalProperties: {type: object}

@@ -1,0 +1,9 @@
+# The keys that every kind of study has.
+properties:
+  kind: {type: string}
+  name: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]*$", default: study}
+  out: {type: [string, "null"], default: null}
+  data_dir: {type: [string, "null"], default: null}
+  job_seconds: {type: number, exclusiveMinimum: 0, default: 60}
+  device: {enum: [cpu, gpu], default: cpu}
+  device_memory_mb: {type: integer, minimum: 1, default: 8000}
