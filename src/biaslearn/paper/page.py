@@ -84,7 +84,7 @@ def _gains(cells: pd.DataFrame) -> Iterator[str]:
     tested = tables.sorted_cells(cells[cells["table"] == 1].dropna(subset="p_value"))
     for (size, baseline), rows in tested.groupby(["train_size", "versus"]):
         winners = [
-            f"{method} ({' or '.join(map(str, wins['combination_size']))} tasks)"
+            f"{method} (combinations of {' and '.join(map(str, wins['combination_size']))})"
             for method, wins in rows[rows["p_value"] < ALPHA].groupby("method", sort=False)
         ]
         yield f"Better than {baseline} at 5% with {size} examples: {', '.join(winners) or 'none'}."

@@ -37,7 +37,7 @@ def show_architectures(page: Page, evidence: Evidence) -> None:
         drawn,
         alts,
         "The per cent of each method's tasks that got each architecture, chosen on validation "
-        "error. The manifold chooses from a shorter list, and family discovery takes the one that "
+        "error. A method may have had a shorter list, and family discovery takes the one that "
         "did best in separate training.",
     )
 
