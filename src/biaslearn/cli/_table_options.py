@@ -1,7 +1,7 @@
 """The options of every command that reads a user's table."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from biaslearn.data.problem import ProblemOptions
@@ -54,7 +54,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tasks (--task with --target, or else --targets)").add_argument
     add("--task", metavar="COL", help="long form: the column that names each row's task")
     add("--target", metavar="COL", help="long form: the column to predict")
-    several = {"action": "append", "default": [], "metavar": "A,B"}
+    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "A,B"}
     add("--targets", **several, help="wide form: the columns to predict, one for each task")
     add(
         "--kind",

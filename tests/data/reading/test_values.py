@@ -1,3 +1,6 @@
+import datetime
+import decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,3 +151,25 @@ def test_labels_are_never_rounded_and_come_in_natural_order(column):
 def test_options_keep_labels_apart(column):
     assert column("a", "A", keep_case=True).column("x").tolist() == ["a", "A"]
     assert column("NA", "EU", not_missing="NA").column("x").tolist() == ["NA", "EU"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "first"),
+    [
+        (pd.array([3, None], "Int64"), 3),
+        (pd.array([True, None], "boolean"), 1),
+        ([decimal.Decimal("1.234"), None], 1.234),
+        (pd.to_timedelta([2, None], "min"), 120),
+        (pd.Categorical([7, None]), "7"),
+        ([datetime.date(2024, 1, 31), None], pd.Timestamp("2024-01-31")),
+        (
+            pd.array([datetime.date(2024, 1, 31), None], "date32[pyarrow]"),
+            pd.Timestamp("2024-01-31"),
+        ),
+        (pd.to_datetime(["2024-01-31 01:00+01:00", None]), pd.Timestamp("2024-01-31")),
+    ],
+)
+def test_stored_types(stored, first):
+    values = table_from_frame(pd.DataFrame({"x": stored})).column("x")
+    assert values[0] == first
+    assert pd.isna(values[1])

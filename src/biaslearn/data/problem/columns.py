@@ -63,7 +63,7 @@ def _uselessness(column: pd.Series, forced: bool) -> str | None:
 def read_groups(table: Table, name: str, warnings: list[str]) -> np.ndarray:
     labels = table.labels(name).cat
     groups = labels.codes.to_numpy(np.int64, copy=True)
-    if alone := np.count_nonzero(groups < 0):
+    if alone := int((groups < 0).sum()):
         groups[groups < 0] = len(labels.categories) + np.arange(alone)
         warnings.append(f"{counted(alone, 'row')} with no {shown(name)}: each is its own group")
     if not groups.any():

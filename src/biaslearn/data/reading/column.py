@@ -29,14 +29,16 @@ class Column:
 
     @property
     def stores_numbers(self) -> bool:
-        return self.stored.dtype.kind in "biuf"
+        return self.stored.dtype.kind in "biufm"
 
     @cached_property
     def as_labels(self) -> Cells:
         try:
             text = pa.array(self.stored.astype("str"), pa.large_string())
         except UnicodeError:
-            raise InputError(f"column {shown(self.name)}: holds binary data, not text") from None
+            raise InputError(
+                f"column {shown(self.name)}: holds binary data, not text; pass --drop"
+            ) from None
         if isinstance(text, pa.ChunkedArray):
             text = text.combine_chunks()
         cells = Cells.of(self.name, text, self.place)
@@ -56,7 +58,8 @@ class Column:
         cells = self.as_quantities
         if self.readings.proving(".").any() or self.readings.proving(",").any():
             return False
-        return cells.matching(r'(?:=")?0\d.*').any() and cells.matching(r'(?:=")?\d+"?').all()
+        padded = cells.matching(r'(?:=")?0\d.*').any()
+        return bool(padded and cells.matching(r'(?:=")?\d+"?').all())
 
     @cached_property
     def type(self) -> str:

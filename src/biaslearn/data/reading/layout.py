@@ -123,7 +123,7 @@ def _refuse_ragged(
         start = grid.starts[rows[index]]
         ragged[index] = is_filled[start + needed : start + lengths[index]].any()
     if ragged.any():
-        index = int(ragged.argmax())
+        index = ragged.argmax()
         cause = (
             "a cell is absent or the file was cut short"
             if lengths[index] < needed

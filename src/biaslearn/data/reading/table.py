@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from biaslearn.data.reading import dates
 from biaslearn.data.reading.column import Column
@@ -105,7 +106,11 @@ class Table:
         """Yes and no count as 1 and 0. `advice` ends the message about a stray word."""
         column = self._column(name)
         name = column.name
-        if column.stores_numbers:
+        if column.stored.dtype.kind == "m":
+            numbers = (column.stored / pd.Timedelta(seconds=1)).to_numpy(
+                np.float64, na_value=np.nan
+            )
+        elif column.stores_numbers:
             numbers = column.stored.to_numpy(np.float64, na_value=np.nan)
         elif is_yes_or_no(cells := column.as_quantities):
             truths = [TRUTH[word.lower()] for word in cells.values.to_pylist()]
@@ -128,9 +133,9 @@ class Table:
     def dates(self, name: str) -> pd.Series:
         """Moments without a zone; those that had one are in UTC."""
         column = self._column(name)
-        if (stored := column.stored).dtype.kind == "M":
-            naive = stored.dt.tz_convert(None) if stored.dt.tz else stored
-            return pd.Series(naive.to_numpy("datetime64[us]"), name=column.name)
+        if column.stored.dtype.kind == "M":
+            moments = pa.array(column.stored).cast(pa.timestamp("us"), safe=False)
+            return pd.Series(moments.to_numpy(zero_copy_only=False), name=column.name)
         given = self.options.date_order
         moments = dates.parse_dates(column.as_quantities, given, lambda: self.date_order)
         return pd.Series(moments, name=column.name)
