@@ -23,6 +23,7 @@ BUILT_IN = {
     "shared_layers": "shared_layers:SharedLayers",
     "family_discovery": "family_discovery:FamilyDiscovery",
     "affine_manifold": "affine_manifold:AffineManifold",
+    "pooled": "pooled:Pooled",
 }
 
 
