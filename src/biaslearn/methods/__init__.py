@@ -24,6 +24,7 @@ BUILT_IN = {
     "family_discovery": "family_discovery:FamilyDiscovery",
     "affine_manifold": "affine_manifold:AffineManifold",
     "pooled": "pooled:Pooled",
+    "private_path": "private_path:PrivatePath",
 }
 
 
