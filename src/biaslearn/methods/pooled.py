@@ -1,0 +1,21 @@
+"""One pooled net: everything is shared, P_i = shared."""
+
+from typing import Any
+
+import numpy as np
+
+from biaslearn.methods.base import Method, Settings, Start
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Values
+
+
+class Pooled(Method):
+    name = "pooled"
+
+    def start(
+        self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
+    ) -> Start:
+        return {"shared": network.random_weights(rng)}, {"every_task": np.ones((n_tasks, 1))}
+
+    def weights(self, learned: Values, fixed: Values) -> Any:
+        return fixed["every_task"] * learned["shared"][None]

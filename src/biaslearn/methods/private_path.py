@@ -1,0 +1,66 @@
+"""A shared trunk beside a private path (Caruana): task i computes f_i(g(x), a_i(x)).
+
+The last few units of each hidden layer are the task's own. The two paths meet only at the output,
+so a task that the trunk does not suit can go its own way.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from biaslearn.methods.base import Method, Settings, Start, jnp
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Values
+
+
+class PrivatePath(Method):
+    name = "private_path"
+    grid: ClassVar[Mapping[str, Any]] = {"private_units": [1, 2], "private_decays": [0.0, 1e-4]}
+    grid_schema: ClassVar[Mapping[str, Any]] = {
+        "private_units": {
+            "type": "array",
+            "minItems": 1,
+            "items": {"type": "integer", "minimum": 1},
+        },
+        "private_decays": {
+            "type": "array",
+            "minItems": 1,
+            "items": {"type": "number", "minimum": 0},
+        },
+    }
+
+    def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
+        return [
+            {"private_units": units, "private_decay": float(decay)}
+            for units in grid["private_units"]
+            for decay in grid["private_decays"]
+            if units < min(network.hidden, default=0)
+        ]
+
+    def start(
+        self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
+    ) -> Start:
+        own = settings["private_units"]
+        shared, private, on_path = np.zeros((3, network.n_parameters))
+        layers = [network.layers(mask) for mask in (shared, private, on_path)]
+        for depth, (trunk, path, _) in enumerate(list(zip(*layers, strict=True))[:-1]):
+            trunk[:-own], path[-own:] = 1, 1
+            if depth:
+                trunk[:, -own - 1 : -1], path[:, : -own - 1] = 0, 0
+        on_path[:] = private
+        layers[1][-1][:] = 1
+        layers[2][-1][:, -own - 1 : -1] = 1
+        learned = {
+            "shared": network.random_weights(rng),
+            "private": network.random_weights(rng, n_tasks),
+        }
+        decay = settings["private_decay"] * on_path
+        return learned, {"is_shared": shared, "is_private": private, "decay": decay}
+
+    def weights(self, learned: Values, fixed: Values) -> Any:
+        trunk = learned["shared"] * fixed["is_shared"]
+        return trunk[None] + learned["private"] * fixed["is_private"][None]
+
+    def penalty(self, learned: Values, fixed: Values) -> Any:
+        return jnp.sum(fixed["decay"][None] * learned["private"] ** 2)
