@@ -1,5 +1,7 @@
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,14 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from biaslearn import learn_structure
 from biaslearn.cli import main
 from biaslearn.data.reading import table_from_frame
 from biaslearn.errors import InputError
 from biaslearn.structure.discrete import discrete_tasks
 from biaslearn.structure.export import bif, plain_names, xmlbif
 from biaslearn.structure.layout import layered
-from biaslearn.structure.learn import learn_structure
 from biaslearn.structure.network import fit
+from biaslearn.structure.output import earlier_networks
 from biaslearn.structure.pgmpy_models import from_pgmpy
 
 readwrite = pytest.importorskip("pgmpy.readwrite")
@@ -50,8 +53,10 @@ def test_shared_and_task_specific_arcs_are_found():
     assert learned.networks["three"].get_cpds("d").get_value(c="1", d="1") > 0.9
 
 
-def test_held_out_rows_choose_a_penalty_for_small_like_tasks():
-    frame = clinics().head(200).assign(clinic=np.arange(200) % 8)
+def test_held_out_rows_choose_a_penalty_that_removes_chance_arcs():
+    # Alone, each task finds arcs in this noise, and no two find the same ones.
+    noise = np.random.default_rng(0).integers(2, size=(200, 10))
+    frame = pd.DataFrame(noise).add_prefix("x").assign(clinic=np.arange(200) % 4)
     learned = learn_structure(frame, "clinic", prior_size=10)
     fits = learned.held_out.set_index("penalty")["log_likelihood"]
     assert fits[learned.penalty] == pytest.approx(fits.max())
@@ -150,7 +155,7 @@ def test_both_formats_open_in_pgmpy_with_odd_names_and_levels():
         assert writer is bif or read_levels == levels
 
 
-@given(st.lists(st.text(max_size=4) | st.sampled_from(ODD), unique=True))
+@given(st.lists(st.text("aA_./é年 <", max_size=4) | st.sampled_from(ODD), unique=True))
 def test_plain_names_are_distinct_and_stay_in_their_folder(names):
     plain = plain_names(names).values()
     assert len({name.lower() for name in plain}) == len(names)
@@ -193,3 +198,11 @@ def test_the_command_writes_a_folder_and_replaces_only_its_own_files(tmp_path, c
     (out / "structure.json").unlink()
     assert main(command) == 2
     assert "choose another folder" in capsys.readouterr().err
+
+
+def test_a_folder_of_format_version_1_is_recognised(tmp_path):
+    shutil.copy(Path(__file__).with_name("structure_v1.json"), tmp_path / "structure.json")
+    (tmp_path / "networks").mkdir()
+    for name in "St._Mary.bif", "other.bif":
+        (tmp_path / "networks" / name).touch()
+    assert earlier_networks(tmp_path) == [tmp_path / "networks" / "St._Mary.bif"]

@@ -18,7 +18,6 @@ _SETTINGS = (
     *("seed", "tasks", "deletion_probability", "train_rows", "validation_rows", "test_rows"),
     *("penalties", "prior_sizes", "max_parents"),
 )
-_TRIALS_A_JOB = 5
 
 
 def complete(config: Config) -> Config:
@@ -39,7 +38,7 @@ def plan(config: Config) -> list[Batch]:
             Batch(
                 common | {"network": network, "bif": content, "relation": relation, "trial": trial},
                 source,
-                job=f"{network}-{relation}-{trial // _TRIALS_A_JOB}",
+                job=f"{network}-{relation}",
                 seconds=searches * (0.05 + 5e-5 * config["train_rows"]),
             )
             for relation in ("related", "unrelated")

@@ -53,7 +53,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         if relation == "related":
             caption += "The band is the published range against separate search."
         else:
-            page.paragraph("In each task, variables with as many levels trade places at random.")
+            page.paragraph("In each task, variables with equally many levels are shuffled.")
         page.figure(
             [_reductions(own, measure, relation == "related") for measure in MEASURES],
             [f"The reduction in {name} against each baseline" for name in MEASURES.values()],
