@@ -15,6 +15,7 @@ properties:
   train_sizes: {type: array, minItems: 1, uniqueItems: true, items: *count}
   combination_sizes: {type: array, minItems: 1, uniqueItems: true, items: *several}
   input_coding: {enum: [centred, raw]}
+  n_families: {type: integer, minimum: 1, default: 1}
   architectures:
     type: array
     minItems: 1

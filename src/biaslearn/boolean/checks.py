@@ -12,8 +12,9 @@ from biaslearn.training.paths import settle
 from biaslearn.training.runs import Schedule
 
 
-def complete(config: Config) -> Config:
-    _check_sizes(config)
+def complete(config: Config, least_combinations: int = 2) -> Config:
+    """The analysis of variance needs two combinations; a paired t test does with one."""
+    _check_sizes(config, least_combinations)
     _check_training(config["training"])
     if config["baseline"] not in config["methods"]:
         raise InputError(f"baseline: {config['baseline']} is not among methods")
@@ -42,12 +43,14 @@ def complete(config: Config) -> Config:
     return config
 
 
-def _check_sizes(config: Config) -> None:
+def _check_sizes(config: Config, least_combinations: int) -> None:
     tasks = tasks_of(config)
     if not tasks.min_ones < tasks.max_ones <= tasks.n_bits:
         raise InputError("max_ones: must be above min_ones and at most n_bits")
     if tasks.n_functions > tasks.n_possible_functions:
         raise InputError(f"n_functions: there are only {tasks.n_possible_functions} such functions")
+    if tasks.n_families > tasks.n_functions:
+        raise InputError(f"n_families: is above n_functions, {tasks.n_functions}")
     if tasks.n_datasets * tasks.dataset_size > tasks.n_possible_inputs:
         raise InputError(
             f"n_datasets: {tasks.n_datasets} disjoint sets of n_test + n_validation + n_train = "
@@ -58,10 +61,10 @@ def _check_sizes(config: Config) -> None:
             f"train_sizes: {max(config['train_sizes'])} is above n_train, {tasks.n_train}"
         )
     for size in config["combination_sizes"]:
-        if tasks.n_functions % size or tasks.n_functions < 2 * size:
+        if tasks.n_functions % size or tasks.n_functions < least_combinations * size:
             raise InputError(
-                f"combination_sizes: {size} must cut n_functions, {tasks.n_functions}, into two or "
-                "more equal combinations"
+                f"combination_sizes: {size} must cut n_functions, {tasks.n_functions}, into "
+                f"{'two or more ' * (least_combinations > 1)}equal combinations"
             )
 
 

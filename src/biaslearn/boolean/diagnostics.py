@@ -74,8 +74,8 @@ def of_warm_starts(
         network, start = separate.best_for(dataset, functions)
         for index, value in enumerate(principal_axes(start)[1][: n_tasks - 1], start=1):
             yield _row("eigenvalue", value, network, index=index, **place)
-        inputs = tasks.task(functions[0], dataset, "train", size).inputs
+        inputs = [tasks.task(function, dataset, "train", size).inputs for function in functions]
         fresh = network.random_weights(rng_at(tasks.seed, "fresh", dataset, functions), n_tasks)
         for name, nets in (("start_saturation", start), ("fresh_saturation", fresh)):
-            shares = [saturation(network, weights, inputs) for weights in nets]
+            shares = [saturation(network, *pair) for pair in zip(nets, inputs, strict=True)]
             yield _row(name, np.mean(shares), network, **place)

@@ -19,6 +19,9 @@ class BooleanTasks:
 
     A function is named by its truth table: `f0110100` is 0 for the lowest count of ones, 1 for the
     next two, and so on.
+
+    The functions are dealt into `n_families` families. Each family after the first sees its own
+    random half of the bits inverted, so its tasks are as hard as before but count something else.
     """
 
     seed: int
@@ -31,6 +34,7 @@ class BooleanTasks:
     n_validation: int
     n_train: int
     input_coding: str
+    n_families: int = 1
 
     @property
     def counts(self) -> range:
@@ -58,6 +62,9 @@ class BooleanTasks:
         order = rng_at(self.seed, "combinations", size).permutation(self.n_functions)
         return [[self.functions[index] for index in group] for group in order.reshape(-1, size)]
 
+    def family(self, function: str) -> int:
+        return self.functions.index(function) % self.n_families if self.n_families > 1 else 0
+
     def task(self, function: str, dataset: int, part: Part, size: int | None = None) -> Task:
         """One function on a part of a data set (counted from 1), or on its first `size` rows."""
         return _task(self, function, dataset, part, size)
@@ -71,16 +78,25 @@ def _shuffled_bits(tasks: BooleanTasks) -> np.ndarray:
     return (drawn[: tasks.n_datasets * tasks.dataset_size, None] >> np.arange(tasks.n_bits)) & 1
 
 
-@cache
-def _inputs(tasks: BooleanTasks, dataset: int, part: Part, size: int | None) -> np.ndarray:
+def _bits(tasks: BooleanTasks, dataset: int, part: Part, size: int | None) -> np.ndarray:
     bits = _shuffled_bits(tasks).reshape(tasks.n_datasets, -1, tasks.n_bits)[dataset - 1]
     test, validation, train = np.split(bits, [tasks.n_test, tasks.n_test + tasks.n_validation])
-    bits = {"test": test, "validation": validation, "train": train}[part][:size]
+    return {"test": test, "validation": validation, "train": train}[part][:size]
+
+
+@cache
+def _inputs(
+    tasks: BooleanTasks, family: int, dataset: int, part: Part, size: int | None
+) -> np.ndarray:
+    bits = _bits(tasks, dataset, part, size)
+    if family:
+        bits = bits ^ (rng_at(tasks.seed, "family", family).permutation(tasks.n_bits) % 2)
     return (2 * bits - 1 if tasks.input_coding == "centred" else bits).astype(np.float32)
 
 
 @cache
 def _task(tasks: BooleanTasks, function: str, dataset: int, part: Part, size: int | None) -> Task:
-    inputs = _inputs(tasks, dataset, part, size)
+    ones = _bits(tasks, dataset, part, size).sum(axis=1)
     table = np.array(list(function.removeprefix("f")), np.float32)
-    return Task(inputs, table[(inputs > 0).sum(axis=1) - tasks.min_ones])
+    inputs = _inputs(tasks, tasks.family(function), dataset, part, size)
+    return Task(inputs, table[ones - tasks.min_ones])
