@@ -1,0 +1,83 @@
+"""`biaslearn compare`: find out whether sharing helps on a table."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from biaslearn.cli._run_options import add_run_options, positive, run_options
+from biaslearn.cli._table_options import add_problem_options, problem_options
+from biaslearn.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="for the report and the model")
+    add_problem_options(parser)
+    add = parser.add_argument_group("one main task").add_argument
+    add("--main", metavar="COL", help="judge only this target (in long form, this task)")
+    add(
+        "--doubtful",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="columns to try as an input, as an extra output, and left out",
+    )
+    add = parser.add_argument_group("the comparison").add_argument
+    add("--quick", action="store_true", help="smaller grids and fewer folds")
+    add("--methods", action="append", metavar="A,B", help="try only these (default: all)")
+    add(
+        "--metric",
+        metavar="M",
+        help="rmse, mse, mae, nrmse, r2, auc, accuracy, log_loss, brier or relative_loss",
+    )
+    add("--folds", type=positive, default=5, metavar="N", help="default: 5")
+    add("--repeats", type=positive, metavar="N", help="default: 10 folds in all; 1 if --quick")
+    add("--test", type=Path, metavar="FILE", help="test on this file instead of on folds")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--keep-candidates", action="store_true", help="store every candidate's predictions")
+    add_run_options(parser)
+
+
+def config_of(args: argparse.Namespace) -> dict[str, Any]:
+    if args.main is not None and not (args.task or args.targets):
+        args.targets = [args.main]
+    data = Path(args.data).absolute()
+    methods = [name.strip() for entry in args.methods or () for name in entry.split(",")]
+    same = ("main", "doubtful", "quick", "folds", "repeats", "seed", "keep_candidates")
+    return {
+        "kind": "table",
+        "name": "table",
+        "data_dir": str(data.parent),
+        "data": data.name,
+        "test": args.test and os.path.relpath(args.test.resolve(), data.parent.resolve()),
+        "columns": problem_options(args).to_json(),
+        "methods": [name for name in methods if name] or None,
+        "metric": args.metric and args.metric.lower().replace("-", "_"),
+        **{key: getattr(args, key) for key in same},
+    }
+
+
+def run(args: argparse.Namespace) -> int:
+    from biaslearn.compare.output import FILES, summary
+    from biaslearn.compare.source import source_of
+    from biaslearn.study.config import resolve
+    from biaslearn.study.launch import launch
+
+    options, config = run_options(args), config_of(args)
+    for path in filter(None, (Path(args.data), args.test)):
+        if path.resolve() in [(args.out / name).resolve() for name in FILES]:
+            raise InputError(f"{path}: would be replaced by a result; choose another --out")
+    problem = source_of(resolve(config, "")).problem()
+    for note in problem.notes:
+        print(f"note: {note}", file=sys.stderr)
+    for warning in problem.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+    status = launch(config, args.out, options)
+    if status == 0 and not args.dry_run:
+        text = f"{summary(args.out)}\n\nThe full report is {args.out / 'report.html'}"
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
+    return status

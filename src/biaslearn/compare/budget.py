@@ -1,0 +1,86 @@
+"""How much each method may try, which is the same for all and suits the table's size."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The limits of one method on one set of training rows.
+
+    Attributes:
+        candidates: the most settings that it may try.
+        inner_folds: the parts into which the training rows are cut; the model averages as many.
+        inputs: nets are padded to this many, so that all folds share their compiled programs.
+        hidden: the architectures that nets may take.
+        epochs, trees: the most for one net, and for one booster.
+    """
+
+    candidates: int
+    inner_folds: int
+    inputs: int
+    hidden: Sequence[Sequence[int]]
+    epochs: int
+    trees: int
+    quick: bool
+
+
+def operations(examples: int, inputs: int, hidden: Sequence[int]) -> float:
+    """About the arithmetic of one epoch; a tanh costs as much as a few weights."""
+    layers = itertools.pairwise([inputs, *hidden, 1])
+    return 6.0 * examples * sum((fan_in + 4) * units for fan_in, units in layers)
+
+
+def budget_for(examples: int, inputs: int, quick: bool) -> Budget:
+    """Small tables get wider nets and more epochs; beyond a floor, cost grows with the rows."""
+    allowance = 2.5e9 if quick else 1.5e10
+
+    def epochs(hidden: Sequence[int]) -> float:
+        return allowance / operations(examples, inputs, hidden)
+
+    least, most = (100, 1000) if quick else (400, 3000)
+    widths = (16, 8, 4) if quick else (16, 8)
+    width = next((width for width in widths if epochs([width]) >= 2 * least), widths[-1])
+    hidden = [[], [width]]
+    if not quick and epochs([width, 8]) >= 1500:
+        hidden.append([width, 8])
+    return Budget(
+        candidates=6 if quick else 12,
+        inner_folds=3 if quick else 4,
+        inputs=inputs,
+        hidden=hidden,
+        epochs=int(min(max(epochs([width]), least), most)) // 50 * 50,
+        trees=60 if quick else 300,
+        quick=quick,
+    )
+
+
+def product(**choices: Sequence[Any]) -> list[Settings]:
+    """Every combination of the choices."""
+    combinations = itertools.product(*choices.values())
+    return [dict(zip(choices, values, strict=True)) for values in combinations]
+
+
+def thinned(candidates: Sequence[Settings], count: int) -> list[Settings]:
+    """At most `count`, picked to use each setting's values, and their pairs, evenly."""
+    if len(candidates) <= count:
+        return list(candidates)
+    traits = []
+    for candidate in candidates:
+        values = [(key, repr(value)) for key, value in candidate.items()]
+        traits.append([*values, *itertools.combinations(values, 2)])
+    used: Counter[Any] = Counter()
+    # Ties go by the golden ratio, which spreads them over a long list of values.
+    left = sorted(range(len(candidates)), key=lambda index: index * 0.6180339887 % 1)
+    picked = []
+    for _ in range(count):
+        best = min(left, key=lambda index: sum(used[trait] for trait in traits[index]))
+        left.remove(best)
+        picked.append(best)
+        used.update(traits[best])
+    return [candidates[index] for index in sorted(picked)]

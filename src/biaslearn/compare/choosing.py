@@ -1,0 +1,27 @@
+"""Which method each procedure takes on each split. Only validation scores enter here."""
+
+from collections.abc import Mapping
+
+from biaslearn.selection import Score, choose
+
+BEST_SEPARATE, BEST_SHARING, RECOMMENDED = "best_separate", "best_sharing", "recommended"
+PROCEDURES = {
+    BEST_SEPARATE: ("separate",),
+    BEST_SHARING: ("sharing",),
+    RECOMMENDED: ("separate", "sharing"),
+}
+
+
+def procedures(scores: Mapping[str, Score], sides: Mapping[str, str]) -> dict[str, str]:
+    """The method of each procedure that has one; of equals, the first in `sides`."""
+    chosen = {}
+    for procedure, allowed in PROCEDURES.items():
+        names = [name for name, side in sides.items() if side in allowed and name in scores]
+        if (best := choose([scores[name] for name in names])) is not None:
+            chosen[procedure] = names[best]
+    return chosen
+
+
+def variant_name(column: str, role: str) -> str:
+    """What the recommended procedure is called when a doubtful column has another role."""
+    return f"{column} as {role}" if role != "unused" else f"{column} unused"

@@ -1,0 +1,90 @@
+"""Encoded rows and their labels, in one form for long and wide tables."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the tasks are.
+
+    Attributes:
+        classes: each task's number of classes; 0 for a regression.
+        wide: the tasks are different columns of the same rows, and so may differ in units.
+        main: the one task that is judged, if the others are only there to help it.
+        equal_tasks: each task counts the same in the score, instead of each row.
+    """
+
+    classes: tuple[int, ...]
+    wide: bool = False
+    main: int | None = None
+    equal_tasks: bool = False
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.classes)
+
+    @property
+    def width(self) -> int:
+        """The columns of a prediction: one for a value, or one for each class."""
+        return max(1, *self.classes)
+
+    @property
+    def judged(self) -> list[int]:
+        return list(range(self.n_tasks)) if self.main is None else [self.main]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """An example is one task's label of one row. They are sorted by task, then by row.
+
+    Attributes:
+        inputs: finite numbers, [rows, features].
+        row, task: [examples].
+        targets: [examples], a value or a class's index; NaN in rows that are to be tested on.
+    """
+
+    layout: Layout
+    inputs: np.ndarray
+    row: np.ndarray
+    task: np.ndarray
+    targets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.task, minlength=self.layout.n_tasks)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each task's examples lie."""
+        ends = np.cumsum(self.counts).tolist()
+        return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+    def of(self, task: int) -> tuple[np.ndarray, np.ndarray]:
+        """One task's inputs and targets."""
+        rows = self.row[self.spans[task]]
+        inputs = self.inputs if len(rows) == len(self.inputs) else self.inputs[rows]
+        return inputs, self.targets[self.spans[task]]
+
+    def where(self, keep: np.ndarray) -> "Examples":
+        """The examples at which `keep` is true, with only the rows that they use."""
+        rows, row = np.unique(self.row[keep], return_inverse=True)
+        return replace(
+            self,
+            inputs=self.inputs[rows],
+            row=row,
+            task=self.task[keep],
+            targets=self.targets[keep],
+        )
+
+    def judged(self) -> "Examples":
+        return self if self.layout.main is None else self.where(self.task == self.layout.main)
+
+    def task_means(self, values: np.ndarray) -> np.ndarray:
+        """The mean of each task's values, or 0 for a task with no examples."""
+        return np.bincount(self.task, values, self.layout.n_tasks) / np.maximum(self.counts, 1)

@@ -1,0 +1,47 @@
+"""Everything that `compare` can try, by name: the learners here, and every way of sharing."""
+
+from importlib import import_module
+
+from biaslearn import methods
+from biaslearn.compare.learners.base import Learner
+from biaslearn.errors import InputError
+
+LEARNERS = {
+    "mean": "biaslearn.compare.learners.means:Mean",
+    "shrunk_mean": "biaslearn.compare.learners.means:ShrunkMean",
+    "linear": "biaslearn.compare.learners.linear:Linear",
+    "pooled_linear": "biaslearn.compare.learners.linear:PooledLinear",
+    "boosting": "biaslearn.compare.learners.boosting:Boosting",
+    "pooled_boosting": "biaslearn.compare.learners.boosting:PooledBoosting",
+}
+# Simplest first, which is also how ties are broken.
+DEFAULTS = (
+    "mean",
+    "linear",
+    "boosting",
+    "separate",
+    "pooled_linear",
+    "pooled_boosting",
+    "pooled",
+    "shared_layers",
+    "private_path",
+    "family_discovery",
+    "affine_manifold",
+)
+CONTROL = "shrunk_mean"
+
+
+def names() -> list[str]:
+    return list(dict.fromkeys([*DEFAULTS, *LEARNERS, *methods.names()]))
+
+
+def get(name: str) -> Learner:
+    if name in LEARNERS:
+        module, attribute = LEARNERS[name].split(":")
+        return getattr(import_module(module), attribute)()
+    if name not in methods.names():
+        raise InputError(
+            f"methods: no method is named {name!r}; there are {', '.join(names())}. "
+            "Load one of your own with --plugin FILE"
+        )
+    return import_module(f"{__name__}.nets").learner_of(methods.get(name))

@@ -1,0 +1,46 @@
+"""The files and the terminal text that `compare` makes from its stored evidence."""
+
+import textwrap
+from pathlib import Path
+
+from biaslearn.compare import wording
+from biaslearn.compare.evidence import Evidence
+from biaslearn.compare.verdict import Outcome
+from biaslearn.files import write_json
+from biaslearn.report.claims import Claim, verdict_of, write_claims
+from biaslearn.report.tables import write_csv
+
+FILES = (
+    *("scores.csv", "comparisons.csv", "tasks.csv", "claims.csv", "report.html", "model.npz"),
+    *("verdict.json", "evidence.json", "provenance.json"),
+)
+
+
+def write_results(folder: Path, out: Path) -> None:
+    from biaslearn.compare.page import write_page
+
+    outcome = Outcome(Evidence.load(folder))
+    write_csv(out / "comparisons.csv", outcome.comparisons)
+    write_csv(out / "tasks.csv", outcome.tasks)
+    write_json(out / "verdict.json", outcome.to_json())
+    claim = Claim(
+        "Training these tasks together beats training them apart",
+        "asked of this table",
+        wording.size_of_effect(outcome) or wording.headline(outcome),
+        verdict_of({"helps": True, "harms": False}.get(outcome.verdict)),
+        "The sharing procedure beats both the separate one and the shrunk means, two-sided at 5%",
+    )
+    write_claims(out / "claims.csv", [claim])
+    write_page(outcome, folder, out / "report.html")
+
+
+def summary(folder: Path) -> str:
+    outcome = Outcome(Evidence.load(folder))
+    paragraphs = [wording.headline(outcome), *wording.answer(outcome)]
+    ranked = wording.ranking(outcome)
+    rows = [("method", "kind", outcome.evidence.metric.title)]
+    rows += zip(ranked["method"], ranked["side"], map(wording.number, ranked["score"]), strict=True)
+    width = max(len(row[0]) for row in rows)
+    table = [f"  {name:{width}}  {side:8}  {score}" for name, side, score in rows]
+    table += [f"  {name:{width}}  skipped: {why}" for name, why in outcome.about["skipped"].items()]
+    return "\n\n".join([*(textwrap.fill(text, 88) for text in paragraphs), "\n".join(table)])

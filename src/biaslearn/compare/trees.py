@@ -1,0 +1,102 @@
+"""Boosted trees as plain arrays, so that a saved model needs neither pickle nor scikit-learn."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """All trees' nodes end to end. Feature 0 is the task's code, and the inputs follow it.
+
+    Attributes:
+        roots: [rounds, outputs].
+        children: [nodes, 2], left and right; a leaf is its own child.
+        subset: for a node that splits the codes as categories, its row of `goes_left`; else -1.
+        goes_left: [subsets, codes].
+        codes, shift, scale: [tasks]. A model of one task has one entry, for whichever it is asked.
+    """
+
+    classes: int
+    baseline: np.ndarray
+    roots: np.ndarray
+    children: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    value: np.ndarray
+    subset: np.ndarray
+    goes_left: np.ndarray
+    codes: np.ndarray
+    shift: np.ndarray
+    scale: np.ndarray
+
+    def predict(self, inputs: np.ndarray, task: int) -> np.ndarray:
+        task = task if len(self.codes) > 1 else 0
+        outputs = self.outputs(inputs, int(self.codes[task]))
+        if not self.classes:
+            return self.shift[task] + self.scale[task] * outputs
+        if self.classes == 2:
+            outputs = np.column_stack([np.zeros(len(outputs)), outputs])
+        odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def outputs(self, inputs: np.ndarray, code: int) -> np.ndarray:
+        """The summed leaves, [rows, outputs], found by walking down all trees at once."""
+        values = np.column_stack([np.full(len(inputs), code, inputs.dtype), inputs])
+        threshold, by_category = self.threshold.copy(), self.subset >= 0
+        if by_category.any():
+            left = self.goes_left[self.subset[by_category], code]
+            threshold[by_category] = np.where(left, np.inf, -np.inf)
+
+        nodes = np.tile(self.roots.ravel(), len(inputs))
+        starts = np.repeat(np.arange(len(inputs)) * values.shape[1], self.roots.size)
+        walking, children = np.arange(len(nodes)), self.children.ravel()
+        # No path is longer than the list of nodes, even in a damaged file.
+        for _ in self.value:
+            at = nodes[walking]
+            right = values.ravel()[starts[walking] + self.feature[at]] > threshold[at]
+            nodes[walking] = below = children[2 * at + right]
+            if not len(walking := walking[below != at]):
+                break
+        leaves = self.value[nodes].reshape(len(inputs), *self.roots.shape)
+        return self.baseline + leaves.sum(axis=1)
+
+    def first(self, rounds: int) -> "Trees":
+        """The model as it stood after this many rounds of boosting."""
+        if rounds >= len(self.roots):
+            return self
+        end = self.roots[rounds, 0]
+        by_node = ("children", "feature", "threshold", "value", "subset")
+        cut = {name: getattr(self, name)[:end] for name in by_node}
+        return replace(self, roots=self.roots[:rounds], **cut)
+
+
+def from_scikit_learn(
+    booster: Any, classes: int, codes: np.ndarray, shift: np.ndarray, scale: np.ndarray
+) -> Trees:
+    """Copy a fitted histogram booster whose first feature takes each value from 0 to max(codes)."""
+    trees = [tree for one_round in booster._predictors for tree in one_round]
+    sizes = [len(tree.nodes) for tree in trees]
+    subsets = [len(tree.raw_left_cat_bitsets) for tree in trees]
+    nodes, roots = np.concatenate([tree.nodes for tree in trees]), np.cumsum(sizes) - sizes
+    children = np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None]
+    leaf = nodes["is_leaf"] == 1
+    children[leaf] = np.flatnonzero(leaf)[:, None]
+    subset = nodes["bitset_idx"] + np.repeat(np.cumsum(subsets) - subsets, sizes)
+    words = np.concatenate([tree.raw_left_cat_bitsets for tree in trees]).astype("<u4")
+    bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
+    return Trees(
+        classes=classes,
+        baseline=np.ravel(booster._baseline_prediction),
+        roots=roots.reshape(len(booster._predictors), -1),
+        children=children.astype(np.int32),
+        feature=np.where(leaf, 0, nodes["feature_idx"]).astype(np.int32),
+        threshold=nodes["num_threshold"].copy(),
+        value=nodes["value"].copy(),
+        subset=np.where(~leaf & (nodes["is_categorical"] == 1), subset, -1).astype(np.int32),
+        goes_left=bits[:, : codes.max() + 1].astype(bool),
+        codes=codes,
+        shift=shift,
+        scale=scale,
+    )

@@ -1,0 +1,78 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+description: Whether sharing helps on a table. Each key is the option of `biaslearn compare`.
+type: object
+additionalProperties: false
+required: [data, columns]
+properties:
+  data:
+    description: The table's file, within data_dir if that is given.
+    type: string
+    minLength: 1
+  test:
+    description: A file to test on, in place of cross-validation.
+    type: [string, "null"]
+    default: null
+  columns:
+    type: object
+    additionalProperties: false
+    properties:
+      task: &name {type: [string, "null"]}
+      target: *name
+      targets: &names {type: array, items: {type: string}}
+      group: *name
+      time: *name
+      drop: *names
+      categorical: *names
+      numeric: *names
+      kind: *names
+      positive: *name
+      reading:
+        type: object
+        additionalProperties: false
+        properties:
+          missing: *names
+          not_missing: *names
+          decimal: *name
+          date_order: *name
+          sheet: *name
+          header_line: {type: [integer, "null"]}
+          delimiter: *name
+          encoding: *name
+          keep_case: {type: boolean}
+  main:
+    type: [string, "null"]
+    default: null
+  doubtful:
+    type: array
+    items: {type: string}
+    default: []
+  methods:
+    type: [array, "null"]
+    items: {type: string}
+    minItems: 1
+    default: null
+  metric:
+    type: [string, "null"]
+    default: null
+  folds:
+    type: integer
+    minimum: 2
+    maximum: 100
+    default: 5
+  repeats:
+    description: By default, enough for ten folds in all; once if quick.
+    type: [integer, "null"]
+    minimum: 1
+    maximum: 100
+    default: null
+  quick:
+    type: boolean
+    default: false
+  seed:
+    type: integer
+    minimum: 0
+    default: 0
+  keep_candidates:
+    description: Store every candidate's predictions, and not only the chosen one's.
+    type: boolean
+    default: false
