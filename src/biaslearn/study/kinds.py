@@ -19,6 +19,7 @@ Config = dict[str, Any]
 # A fixed table, so that no study file can cause an import of its own choosing.
 KINDS = {
     "boolean": "biaslearn.boolean.kind",
+    "replication": "biaslearn.beyond.replication.kind",
     "table": "biaslearn.compare.kind",
     "bayes_nets": "biaslearn.structure.study.kind",
 }
