@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _INDEX = "structure.json"
 _OUTPUTS = ("networks", "arcs.csv", "arcs.svg", "arcs.png", "held_out.csv", "report.html")
+_LARGE_PRIOR = (
+    " So large a prior size may predict well, but tends to add spurious arcs; if the graph matters"
+    " most, try --prior-size 3."
+)
 _FORMATS = {".bif": bif, ".xmlbif": xmlbif}
 
 
@@ -86,6 +90,7 @@ def summary(learned: "LearnedStructure") -> str:
         f"Arcs in all {len(learned.networks)} tasks: {arcs['shared'].sum()}. "
         f"Arcs in only some: {(~arcs['shared']).sum()}. "
         f"Penalty {learned.penalty:g} ({delta}), prior size {learned.prior_size:g}."
+        + (_LARGE_PRIOR if learned.prior_size >= 10 else "")
     )
 
 
