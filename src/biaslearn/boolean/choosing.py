@@ -37,7 +37,7 @@ def settings_columns(candidate: Mapping[str, Any]) -> dict[str, Any]:
 _RESERVED = {
     *("train_size", "combination_size", "method", "dataset", "combination", "task", "error"),
     *("validation_error", "validation_mse", "architecture", "n_layers", "n_parameters"),
-    *("best_epoch", "epochs", "status"),
+    *("best_epoch", "epochs", "status", "seed", "part"),
 }
 
 

@@ -1,7 +1,8 @@
 """From stored batches to runs.parquet, scores.csv, models.npz and diagnostics.csv."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,29 @@ from biaslearn.study.store import Store
 MODELS_VERSION = 1
 
 
+class Collected(NamedTuple):
+    """`models` has one entry for each row of `scores`."""
+
+    runs: pd.DataFrame
+    scores: pd.DataFrame
+    diagnostics: pd.DataFrame
+    models: list[Model]
+
+
 def collect(config: Config, store: Store, folder: Path) -> None:
+    _write(_gather(config, store), folder)
+
+
+def collect_parts(parts: Mapping[Any, Config], column: str, store: Store, folder: Path) -> None:
+    """Several studies in one set of files, told apart by a first column of this name."""
+    *frames, models = zip(*(_gather(config, store) for config in parts.values()), strict=True)
+    runs, scores, measured = (
+        pd.concat(group, keys=list(parts), names=[column]).reset_index(0) for group in frames
+    )
+    _write(Collected(runs, scores, measured, [model for part in models for model in part]), folder)
+
+
+def _gather(config: Config, store: Store) -> Collected:
     tasks = tasks_of(config)
     models, measured, runs = [], [], {}
     for group, batches in choices(config).items():
@@ -40,13 +63,20 @@ def collect(config: Config, store: Store, folder: Path) -> None:
         place = {"method": label, "train_size": size, "combination_size": n_tasks}
         measured += [row | place for row in rows]
 
-    with replacing(folder / "runs.parquet") as scratch:
-        pd.concat(runs.values(), ignore_index=True).to_parquet(scratch, compression="zstd")
-    write_csv(folder / "scores.csv", _scores(tasks, models))
-    write_csv(
-        folder / "diagnostics.csv", _whole(pd.DataFrame(measured, columns=diagnostics.COLUMNS))
+    return Collected(
+        pd.concat(runs.values(), ignore_index=True),
+        _scores(tasks, models),
+        pd.DataFrame(measured, columns=diagnostics.COLUMNS),
+        models,
     )
-    _write_models(folder / "models.npz", models)
+
+
+def _write(collected: Collected, folder: Path) -> None:
+    with replacing(folder / "runs.parquet") as scratch:
+        collected.runs.to_parquet(scratch, compression="zstd", index=False)
+    write_csv(folder / "scores.csv", _whole(collected.scores))
+    write_csv(folder / "diagnostics.csv", _whole(collected.diagnostics))
+    _write_models(folder / "models.npz", collected.models)
 
 
 def _whole(frame: pd.DataFrame) -> pd.DataFrame:
@@ -63,7 +93,7 @@ def _scores(tasks: BooleanTasks, models: Sequence[Model]) -> pd.DataFrame:
         for model in models
     ]
     scores.insert(list(scores).index("task") + 1, "error", errors)
-    return _whole(scores)
+    return scores
 
 
 def _runs(

@@ -47,8 +47,9 @@ def choices(config: Config) -> Choices:
     }
 
 
-def plan(config: Config) -> list[Batch]:
-    chosen_from = [batch for batches in choices(config).values() for batch in batches]
+def plan(*configs: Config) -> list[Batch]:
+    """The batches of one study, or of several that run as one."""
+    chosen_from = [b for config in configs for group in choices(config).values() for b in group]
     needed = [need for batch in chosen_from for need in batch.needs]
     distinct = {batch.key: batch for batch in (*needed, *chosen_from)}
 

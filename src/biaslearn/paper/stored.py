@@ -26,11 +26,14 @@ _COORDINATES = {
 }
 
 
-def read_scores(path: Path, config: Mapping[str, Any]) -> pd.DataFrame:
-    """Refuse scores that are damaged, or that are not those of the whole of this study."""
+def read_scores(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFrame:
+    """Refuse scores that are damaged, or that are not those of the whole of this study.
+
+    In a file of several studies, `part` gives the column and the value of this one's rows.
+    """
     settings = {method: _SETTINGS[method] for method in config["methods"] if method in _SETTINGS}
     numeric = [*_SIZES, *_CELL, *_ERRORS, *(name for names in settings.values() for name in names)]
-    table, scores = _read(path, config, ["method", "task", "architecture"], numeric)
+    table, scores = _read(path, config, ["method", "task", "architecture"], numeric, part)
     _require(table, scores, ["method", "task", *_SIZES, *_CELL, *_ERRORS])
     for name in _ERRORS:
         _refuse(table, ~scores[name].between(0, 1), f"{name} is not a fraction from 0 to 1")
@@ -50,9 +53,11 @@ def read_scores(path: Path, config: Mapping[str, Any]) -> pd.DataFrame:
     return scores
 
 
-def read_diagnostics(path: Path, config: Mapping[str, Any]) -> pd.DataFrame:
+def read_diagnostics(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFrame:
     numeric = [*_SIZES, *_CELL, *_SETTINGS[MANIFOLD], "value"]
-    table, diagnostics = _read(path, config, ["measurement", "method", "architecture"], numeric)
+    table, diagnostics = _read(
+        path, config, ["measurement", "method", "architecture"], numeric, part
+    )
     _require(table, diagnostics, ["measurement"])
     for measurement, names in _COORDINATES.items():
         _require(table, diagnostics[diagnostics["measurement"] == measurement], names)
@@ -60,10 +65,14 @@ def read_diagnostics(path: Path, config: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _read(
-    path: Path, config: Mapping[str, Any], labels: Sequence[str], numeric: Sequence[str]
+    path: Path,
+    config: Mapping[str, Any],
+    labels: Sequence[str],
+    numeric: Sequence[str],
+    part: Mapping[str, str],
 ) -> tuple[Table, pd.DataFrame]:
     options = ReadOptions(
-        not_missing=("none", *config["methods"]),
+        not_missing=("none", *config["methods"], *part.values()),
         decimal=".",
         delimiter=",",
         header_line=1,
@@ -72,6 +81,10 @@ def _read(
     table = read_table(path, options)
     frame = table.frame(labels=labels, numeric=numeric).astype(dict.fromkeys(labels, "str"))
     frame["method"] = frame["method"].replace({csv_cell(name): name for name in config["methods"]})
+    for column, value in part.items():
+        frame = frame[table.labels(column)[frame.index] == value]
+        if frame.empty:
+            raise InputError(f"{path}: has no rows for {column} {value}")
     return table, frame
 
 

@@ -1,0 +1,1 @@
+"""The study kind `replication`: the paper's study again, on other seeds."""

@@ -1,0 +1,8 @@
+# The paper's study, once for each seed.
+type: object
+additionalProperties: false
+required: [seeds]
+properties:
+  seeds: {type: array, minItems: 2, uniqueItems: true, items: {type: integer, minimum: 0}}
+  # Changes to config.yaml, checked against boolean.schema.yaml.
+  design: {type: object, default: {}}
