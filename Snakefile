@@ -1,28 +1,18 @@
-"""Runs one study: config.yaml, or the file given with --configfile. See docs/studies.md."""
-
-import time
+# Runs one study: config.yaml, or the file given with --configfile. See docs/reruns.md.
 
 from snakemake.utils import min_version
 
-from biaslearn.study.workflow import open_study, step_command
+from biaslearn.study import bundle
+from biaslearn.study.workflow import open_study
 
 min_version("9.27")
 
 if not workflow.overwrite_configfiles:
 
-    configfile: "config.yaml"
+    configfile: bundle.studies()["paper"]
 
 
-started = time.time()
-study = open_study(
-    config,
-    source=", ".join(str(file) for file in workflow.configfiles),
-    leads=workflow.is_main_process,
-    executes=not workflow.output_settings.dryrun,
-)
-do_step = step_command(
-    in_conda=any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-)
+study = open_study(workflow, config)
 
 
 workdir: study.folder
@@ -43,4 +33,4 @@ onstart:
 
 
 onerror:
-    study.show_failures(since=started)
+    study.explain_failure()

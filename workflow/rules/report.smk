@@ -1,7 +1,7 @@
 rule report:
     """Write the statistics, tables, claims and report.html from the scores alone."""
     input:
-        lambda wildcards: ancient(study.needs(wildcards.step)),
+        ancient(study.needs),
     output:
         "jobs/{step}.json",
     log:
@@ -10,7 +10,12 @@ rule report:
         "benchmarks/{step}.tsv"
     wildcard_constraints:
         step=r"report-\w+",
+    # It takes seconds, which is not worth a place in a cluster's queue.
+    localrule: True
     conda:
         "../../envs/biaslearn.yaml"
+    resources:
+        mem_mb=study.memory_mb,
+        runtime=study.minutes,
     shell:
-        "{do_step} {wildcards.step:q} >{log:q} 2>&1"
+        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {wildcards.step:q} >{log:q} 2>&1'

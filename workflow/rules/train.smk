@@ -1,7 +1,7 @@
 rule train:
     """Compute one job's batches into batches/, skipping those that are there already."""
     input:
-        lambda wildcards: ancient(study.needs(wildcards.step)),
+        ancient(study.needs),
     output:
         "jobs/{step}.json",
     log:
@@ -12,5 +12,8 @@ rule train:
         step=r"(?!collect-|report-)[\w-]+",
     conda:
         "../../envs/biaslearn.yaml"
+    resources:
+        mem_mb=study.memory_mb,
+        runtime=study.minutes,
     shell:
-        "{do_step} {wildcards.step:q} >{log:q} 2>&1"
+        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {wildcards.step:q} >{log:q} 2>&1'

@@ -10,8 +10,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from biaslearn.study.kinds import kind_of
-    from biaslearn.study.provenance import stored_config
+    from biaslearn.study.provenance import altered, stored_config
 
     config = stored_config(args.folder)
+    for path in altered(args.folder):
+        print(f"biaslearn: warning: {path} has changed since the study wrote it", file=sys.stderr)
     kind_of(config).report(config, args.folder, args.out)
     print(f"biaslearn: the report is {args.out / 'report.html'}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """From a study file to a checked, complete config."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from biaslearn.training.paths import use_device
 PLACEMENT_KEYS = ("out", "data_dir", "job_seconds", "device", "device_memory_mb")
 # A study's `grids.<method>.<key>` replaces the paper's; anything deeper is one value.
 _MERGE_DEPTH = 3
+_MOST_NESTING = 20
 
 
 class _Loader(yaml.SafeLoader):
@@ -68,7 +70,30 @@ def resolve(given: Mapping[str, Any], source: str) -> Config:
         raise InputError(f"{source}: {error}" if source else str(error)) from None
 
 
+def _check_plain(value: Any, at: str, depth: int = 0) -> None:
+    """Refuse what YAML can say and JSON cannot: dates, sets, bytes, infinities and loops."""
+    if depth > _MOST_NESTING:
+        raise InputError(f"{at.split('.')[0].split('[')[0]}: is nested too deeply, or in itself")
+    if isinstance(value, Mapping):
+        for key, part in value.items():
+            place = f"{at}.{key}".lstrip(".")
+            if type(key) not in (str, int):
+                raise InputError(f"{place}: a key must be a word or a whole number")
+            _check_plain(part, place, depth + 1)
+    elif isinstance(value, list | tuple):
+        for index, part in enumerate(value):
+            _check_plain(part, f"{at}[{index}]", depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{at}: {value} is not a finite number")
+    elif not isinstance(value, str | int | float | None):
+        raise InputError(
+            f"{at}: {value} reads as {type(value).__name__}, which no key takes; "
+            "put it in quotes if it is text"
+        )
+
+
 def _resolve(given: Config) -> Config:
+    _check_plain(given, "")
     kind = given.setdefault("kind", "boolean")
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind: {kind!r} is unknown; {schema.suggestion(str(kind), KINDS)}")
@@ -78,6 +103,8 @@ def _resolve(given: Config) -> Config:
     own = schema.bundled(kind)
     properties = own["properties"] | schema.bundled("common")["properties"]
     config = schema.checked(given, own | {"properties": properties, "additionalProperties": False})
+    if config["data_dir"]:
+        config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
     use_device(config["device"], config["device_memory_mb"])
     return kind_of(config).complete(config)
 

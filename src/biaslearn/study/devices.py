@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from biaslearn.errors import InputError
@@ -31,6 +32,10 @@ def claim_device(device: str) -> Iterator[None]:
         yield
         return
     gpus = _visible_gpus()
+    if find_spec("jax_plugins") is None:
+        raise InputError(
+            'device: is gpu, but JAX has no CUDA build here; pip install "jax[cuda12]"'
+        )
     while True:
         for gpu in gpus:
             name = f"biaslearn-{os.getuid()}-gpu-{gpu.replace('/', '-')}.lock"

@@ -60,6 +60,18 @@ def _file_of(module: str) -> Path | None:
     return next((f for f in (path.with_suffix(".py"), path / "__init__.py") if f.is_file()), None)
 
 
+def _outline(node: object) -> object:
+    """A syntax tree as lists. Unlike `ast.unparse`, it is the same under every Python version."""
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.JoinedStr):
+        return ["f", [part for part in map(_outline, node.values) if part != "''"]]
+    if isinstance(node, ast.AST):
+        fields = {name: _outline(value) for name, value in ast.iter_fields(node) if value}
+        return [type(node).__name__, fields]
+    return [_outline(item) for item in node] if isinstance(node, list) else node
+
+
 @cache
 def _read(file: Path) -> tuple[str, list[Path]]:
     """A file's digest, and the files of the biaslearn modules that it imports anywhere."""
@@ -81,4 +93,4 @@ def _read(file: Path) -> tuple[str, list[Path]]:
         for path in sorted(file.parent.rglob("*") if file.is_relative_to(_ROOT) else [])
         if path.suffix in _DATA_SUFFIXES and {path.name, path.parent.name, path.stem} & texts
     ]
-    return digest(ast.unparse(tree), data), [found for name in ours if (found := _file_of(name))]
+    return digest(_outline(tree), data), [found for name in ours if (found := _file_of(name))]

@@ -26,6 +26,9 @@ KINDS = {
 
 
 class Kind(Protocol):
+    """A kind whose data can be large also defines `memory_mb(config) -> int`: what a job needs
+    beyond the libraries. Arrays whose names end in `seconds` are timings, which `verify` skips."""
+
     # Dotted names of the modules or packages whose edits must redo `collect`, and `report`.
     COLLECT_SOURCE: Sequence[str]
     REPORT_SOURCE: Sequence[str]

@@ -7,6 +7,7 @@ exists. Snakemake thus needs no timestamps, and a moved or copied folder stays d
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from biaslearn.study import fingerprint
 from biaslearn.study.batches import Batch, digest
@@ -36,6 +37,16 @@ class Plan:
     def steps(self) -> list[str]:
         return [*self.jobs, self.collect, self.report]
 
+    @cached_property
+    def distinct(self) -> list[Batch]:
+        return [batch for job in self.jobs.values() for batch in job.batches]
+
+    def needs(self, step: str) -> list[str]:
+        if step in self.jobs:
+            return self.jobs[step].needs
+        # A step that this plan lacks needs nothing here; its job will say that the plan changed.
+        return {self.collect: list(self.jobs), self.report: [self.collect]}.get(step, [])
+
 
 def make_plan(config: Config) -> Plan:
     kind = kind_of(config)
@@ -49,10 +60,10 @@ def make_plan(config: Config) -> Plan:
 
 def _pack(batches: list[Batch], job_seconds: float) -> dict[str, Job]:
     """Cut the batches of each label into even, consecutive parts of about `job_seconds`."""
-    distinct: dict[str, Batch] = {}
-    by_label = defaultdict(list)
+    seen, by_label = set(), defaultdict(list)
     for batch in batches:
-        if distinct.setdefault(batch.key, batch) is batch:
+        if batch.key not in seen:
+            seen.add(batch.key)
             by_label[batch.job].append(batch)
 
     parts = {}

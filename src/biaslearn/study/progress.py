@@ -1,27 +1,59 @@
-"""Prints how far a study is and the time left, from the batches that have reached the store."""
+"""Prints what a run has to do, how far it is and the time left."""
 
+import json
 import sys
 import threading
 import time
+from pathlib import Path
 
-from biaslearn.study.batches import Batch
+from biaslearn.study.folder import State
+from biaslearn.study.plan import Plan
 from biaslearn.study.store import Store
+from biaslearn.training.paths import instruction_set
 
 _SECONDS_BETWEEN_LINES = 15
 
 
 def duration(seconds: float) -> str:
     if seconds < 90:
-        return f"{seconds:.0f} s"
+        return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def _say(text: str) -> None:
+    print(f"biaslearn: {text}", file=sys.stderr, flush=True)
+
+
+def announce(plan: Plan, state: State, dry_run: bool = False) -> None:
+    pending = [batch for batch in plan.distinct if batch.key in state.pending]
+    if not pending:
+        stages = [step.split("-")[0] for step in state.steps]
+        what = f"nothing to train; steps left: {', '.join(stages)}"
+        _say(what if stages else "nothing to do: every result is up to date")
+        return
+    jobs = [plan.jobs[step] for step in state.steps if step in plan.jobs]
+    _say(
+        f"{len(pending)} of {len(plan.distinct)} batches to compute in {len(jobs)} "
+        f"job{'s' * (len(jobs) > 1)}, roughly {duration(sum(b.seconds for b in pending))} "
+        "on one core, plus compiling"
+    )
+    for job in jobs if dry_run else []:
+        own = [batch.seconds for batch in job.batches if batch.key in state.pending]
+        _say(f"  {job.name}: {len(own)} to compute, {duration(sum(own))}")
+    if not instruction_set() and any("kernel_source" in json.dumps(b.settings) for b in pending):
+        _say(
+            "the fused kernel is not built, so training uses pure JAX, which is slower on a CPU; "
+            "to build it, install biaslearn again where there is a C++ compiler"
+        )
+
+
 class Progress:
-    def __init__(self, batches: list[Batch], store: Store) -> None:
-        distinct = {batch.key: batch for batch in batches}.values()
-        self._store, self._count = store, len(distinct)
-        self._total = sum(batch.seconds for batch in distinct) or 1.0
-        self._waiting = [batch for batch in distinct if not store.has(batch)]
+    """Counts the batches that have reached the store."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self._store, self._count = Store(folder), len(plan.distinct)
+        self._total = sum(batch.seconds for batch in plan.distinct) or 1.0
+        self._waiting = [batch for batch in plan.distinct if not self._store.has(batch)]
         self._at_start = sum(batch.seconds for batch in self._waiting)
 
     def line(self, elapsed: float) -> str:
@@ -40,10 +72,8 @@ class Progress:
 
         def watch() -> None:
             started = time.monotonic()
-            while True:
-                print(f"biaslearn: {self.line(time.monotonic() - started)}", file=sys.stderr)
-                if not self._waiting:
-                    return
+            while self._waiting:
                 time.sleep(_SECONDS_BETWEEN_LINES)
+                _say(self.line(time.monotonic() - started))
 
         threading.Thread(target=watch, daemon=True).start()

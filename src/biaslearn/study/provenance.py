@@ -1,40 +1,47 @@
 """provenance.json: what a study's numbers were made from."""
 
 import contextlib
+import json
 import os
 import platform
 import subprocess
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import PackageNotFoundError, distribution, version
 from pathlib import Path
 from typing import Any
 
+from biaslearn import __version__
 from biaslearn.errors import DamagedFileError, InputError
 from biaslearn.files import read_json, write_json
-from biaslearn.study import bundle
+from biaslearn.study import bundle, receipts
 from biaslearn.study.config import without_placement
 from biaslearn.study.kinds import KINDS, Config
 
 # The version of a study's folder as a whole: its tables of scores carry none of their own.
 FORMAT_VERSION = 1
 FILE = "provenance.json"
-_PACKAGES = (
-    *("biaslearn", "jax", "jaxlib", "numpy", "scipy", "pandas"),
-    *("statsmodels", "scikit-learn", "matplotlib", "snakemake"),
-)
+_NUMERIC_PACKAGES = ("jax", "jaxlib", "numpy", "scipy", "scikit-learn")
+_PACKAGES = (*_NUMERIC_PACKAGES, "pandas", "statsmodels", "matplotlib", "snakemake")
 
 
 @cache
 def processor() -> str:
     with contextlib.suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
-        return next(line for line in lines if line.startswith("model name")).split(":")[1].strip()
+        name = next(line for line in lines if line.startswith("model name")).split(":")[1].strip()
+        # Virtual machines give one name to generations that round differently.
+        flags = next((line.split() for line in lines if line.startswith("flags")), [])
+        return next((f"{name} ({flag})" for flag in ("avx512f", "avx2") if flag in flags), name)
     return platform.processor() or platform.machine()
 
 
 def _commit() -> str | None:
     if not (bundle.ROOT / ".git").exists():
+        # pip notes the commit of a package that it installs from a git URL.
+        with contextlib.suppress(PackageNotFoundError, KeyError, ValueError):
+            origin = distribution("biaslearn").read_text("direct_url.json") or "{}"
+            return json.loads(origin)["vcs_info"]["commit_id"]
         return None
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
@@ -43,12 +50,18 @@ def _commit() -> str | None:
     return None
 
 
+@cache
 def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
+    versions = {"python": platform.python_version(), "biaslearn": __version__}
     for name in _PACKAGES:
         with contextlib.suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
+
+
+def surroundings() -> dict[str, Any]:
+    """What a batch's record notes of the machine that computed it."""
+    return {"processor": processor(), "packages": _versions()}
 
 
 def write(folder: Path, config: Config, records: Sequence[dict[str, Any]]) -> None:
@@ -60,6 +73,9 @@ def write(folder: Path, config: Config, records: Sequence[dict[str, Any]]) -> No
     def total(key: str) -> float:
         return round(sum(record.get(key, 0) for record in records), 1)
 
+    # A batch may be older than the packages that are installed now; then both are named.
+    used = [_versions(), *(record.get("packages", {}) for record in records)]
+    packages = {name: ", ".join(sorted({v[name] for v in used if name in v})) for name in used[0]}
     write_json(
         folder / FILE,
         {
@@ -67,7 +83,7 @@ def write(folder: Path, config: Config, records: Sequence[dict[str, Any]]) -> No
             "config": without_placement(config),
             "seeds": {key: config[key] for key in ("seed", "seeds") if key in config},
             "commit": _commit(),
-            "packages": _versions(),
+            "packages": packages,
             "hardware": {
                 "processor": distinct("processor"),
                 "cores": os.cpu_count(),
@@ -78,6 +94,12 @@ def write(folder: Path, config: Config, records: Sequence[dict[str, Any]]) -> No
                 "batches": len(records),
                 "cpu_seconds": total("cpu_seconds"),
                 "of_which_compiling": total("compile_seconds"),
+                "peak_mb": max((record.get("peak_mb", 0) for record in records), default=0),
+            },
+            "checksums": {
+                path.name: receipts.checksum(path)
+                for path in sorted(folder.iterdir())
+                if path.is_file()
             },
         },
     )
@@ -91,6 +113,27 @@ def stored_config(folder: Path) -> Config:
     if not isinstance(config, dict) or config.get("kind") not in KINDS:
         raise InputError(f"{path}: holds no config of a kind of study that this biaslearn knows")
     return config
+
+
+def altered(folder: Path) -> list[Path]:
+    """The stored scores that have changed since they were written. Absent ones do not count."""
+    noted = read_json(folder / FILE, FORMAT_VERSION).get("checksums", {})
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if path.name in noted and path.is_file() and receipts.checksum(path) != noted[path.name]
+    ]
+
+
+def changes_since(folder: Path, kernel: str) -> list[str]:
+    """How this process differs from the study's in what decides rounding."""
+    stored = read_json(folder / FILE, FORMAT_VERSION)
+    then = (
+        stored.get("packages", {}) | stored.get("hardware", {}) | {"kernel": stored.get("kernel")}
+    )
+    now = {name: _versions().get(name) for name in _NUMERIC_PACKAGES}
+    now |= {"processor": processor()} | ({"kernel": kernel} if kernel else {})
+    return [f"{key} was {then.get(key)}, is {now[key]}" for key in now if then.get(key) != now[key]]
 
 
 def refuse_newer(folder: Path) -> None:

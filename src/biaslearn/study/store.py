@@ -20,13 +20,19 @@ class Store:
     folder: Path
 
     def path(self, batch: Batch) -> Path:
-        return self.folder / "batches" / f"{batch.key}.npz"
+        return self._path(batch.key)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / "batches" / f"{key}.npz"
 
     def has(self, batch: Batch) -> bool:
         return self.path(batch).exists()
 
     def load(self, batch: Batch) -> Arrays:
-        arrays = read_arrays(self.path(batch), FORMAT_VERSION)
+        return self.load_key(batch.key)
+
+    def load_key(self, key: str) -> Arrays:
+        arrays = read_arrays(self._path(key), FORMAT_VERSION)
         arrays.pop(_RECORD, None)
         return arrays
 

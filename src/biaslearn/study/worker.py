@@ -1,11 +1,13 @@
 """Does one step of the study whose folder is the working directory."""
 
+import resource
+import shutil
 import sys
 import time
 from pathlib import Path
 
 from biaslearn.errors import DamagedFileError, InputError
-from biaslearn.study import provenance, receipts
+from biaslearn.study import ledger, provenance, receipts
 from biaslearn.study.batches import Batch
 from biaslearn.study.devices import claim_device
 from biaslearn.study.folder import running_config
@@ -26,8 +28,9 @@ def do_step(folder: Path, step: str) -> None:
     elif step == plan.collect:
         _collect(folder, config, plan)
     elif step == plan.report:
-        with receipts.publishing(folder, step, outdates=["report"]) as staging:
+        with receipts.publishing(folder, step) as staging:
             kind_of(config).report(config, folder, staging)
+        shutil.rmtree(folder / receipts.OUTDATED, ignore_errors=True)
     else:
         raise InputError(
             f"{step}: the source or the data changed while the study was running; run it again"
@@ -45,13 +48,18 @@ def _is_sound(store: Store, batch: Batch) -> bool:
     return True
 
 
+def _peak_mb() -> int:
+    units = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // units
+
+
 def _train(folder: Path, config: Config, job: Job) -> None:
     kind, store = kind_of(config), Store(folder)
     pending = [batch for batch in job.batches if not _is_sound(store, batch)]
     for batch in pending:
         started, compiled = time.process_time(), runtime.usage()["compile_seconds"]
         arrays = kind.compute(config, batch, store)
-        record = runtime.usage() | {"processor": provenance.processor()}
+        record = runtime.usage() | provenance.surroundings() | {"peak_mb": _peak_mb()}
         record["compile_seconds"] -= compiled
         record["cpu_seconds"] = time.process_time() - started
         store.save(batch, arrays, record)
@@ -66,7 +74,9 @@ def _train(folder: Path, config: Config, job: Job) -> None:
 
 def _collect(folder: Path, config: Config, plan: Plan) -> None:
     store = Store(folder)
-    with receipts.publishing(folder, plan.collect, outdates=["report", "collect"]) as staging:
+    with receipts.publishing(folder, plan.collect) as staging:
         kind_of(config).collect(config, plan.batches, store, staging)
-        records = [store.record(batch) for job in plan.jobs.values() for batch in job.batches]
+        records = [store.record(batch) for batch in plan.distinct]
+        noted = zip(plan.distinct, records, strict=True)
+        ledger.write(staging, [ledger.line(b, store.load(b), record) for b, record in noted])
         provenance.write(staging, config, records)

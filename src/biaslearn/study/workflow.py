@@ -1,25 +1,31 @@
 """All that the Snakefile needs to know of a study."""
 
-import shlex
+import os
 import sys
+import tempfile
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from biaslearn.errors import exit_status
-from biaslearn.study import bundle
-from biaslearn.study.config import resolve
-from biaslearn.study.folder import lock, prepare, report_faults
+from biaslearn.methods import PLUGINS_VARIABLE
+from biaslearn.study import bundle, failures, progress, resources
+from biaslearn.study.config import read, resolve
+from biaslearn.study.folder import lock, prepare, survey
 from biaslearn.study.kinds import Config
+from biaslearn.study.launch import QUIET_VARIABLE
 from biaslearn.study.plan import Plan, make_plan
-from biaslearn.study.progress import Progress
 from biaslearn.study.receipts import receipt
-from biaslearn.study.store import Store
 
-_LOG_LINES_SHOWN = 25
+# With any of these Snakemake runs no job, but the Snakefile cannot ask it so.
+_ONLY_LOOKING = (
+    *("--lint", "--list", "-l", "--dag", "--d3dag", "--rulegraph", "--filegraph", "--summary"),
+    *("-S", "--detailed-summary", "-D", "--report", "--unlock", "--containerize"),
+)
 # Snakemake may drop the Snakefile's variables before it ends, and a closed file is unlocked.
-_held_locks: list[IO[str]] = []
+_held: list[Any] = []
 
 
 @dataclass(frozen=True)
@@ -27,58 +33,73 @@ class Study:
     config: Config
     folder: Path
     plan: Plan
+    opened: float = field(default_factory=time.time)
 
     @property
     def targets(self) -> list[str]:
         return [receipt(step) for step in self.plan.steps]
 
-    def needs(self, step: str) -> list[str]:
+    def needs(self, wildcards: Any) -> list[str]:
         """The receipts that a step waits for."""
-        if step == self.plan.report:
-            return [receipt(self.plan.collect)]
-        jobs = self.plan.jobs
-        return [receipt(name) for name in (jobs[step].needs if step in jobs else jobs)]
+        return [receipt(step) for step in self.plan.needs(wildcards.step)]
+
+    def memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return resources.memory_mb(self.config, self.plan, wildcards.step, attempt)
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return resources.minutes(self.plan, wildcards.step, attempt)
 
     def show_progress(self) -> None:
-        Progress(self.plan.batches, Store(self.folder)).show()
+        progress.Progress(self.plan, self.folder).show()
 
-    def show_failures(self, since: float) -> None:
-        """Print the end of the log of each step that started after `since` and did not finish."""
-        for step in self.plan.steps:
-            log = self.folder / "logs" / f"{step}.log"
-            if log.exists() and log.stat().st_mtime >= since:
-                lines = log.read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
-                if lines and not (self.folder / receipt(step)).exists():
-                    print(f"From {log}:", *lines, sep="\n", file=sys.stderr)
+    def explain_failure(self) -> None:
+        if status := failures.explain(self.folder, self.plan, since=self.opened):
+            sys.exit(status)
 
 
-def step_command(in_conda: bool) -> str:
-    python = "python" if in_conda else sys.executable
-    return shlex.join([python, str(bundle.PACKAGE / "_job.py")])
-
-
-def open_study(given: Mapping[str, Any], source: str, leads: bool, executes: bool) -> Study:
-    """Check the config and plan the study, or leave with a message and no traceback.
-
-    Args:
-        leads: this is the Snakemake that the user started, not one inside a cluster job.
-        executes: it will run jobs, so it takes the folder; a dry run only looks.
-    """
+def open_study(workflow: Any, given: Mapping[str, Any]) -> Study:
+    """Check the config and plan the study, or leave with a message and no traceback."""
+    if os.environ.pop(QUIET_VARIABLE, None):
+        # `launch` shows our standard output and holds back the stream that Snakemake logs to.
+        sys.stderr = sys.stdout
     opened = []
-
-    def attempt() -> None:
-        config = resolve(given, source)
-        if config.get("data_dir"):
-            config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
-        folder = Path(config["out"] or Path("results", config["name"])).resolve()
-        plan = make_plan(config)
-        if leads and executes:
-            _held_locks.append(lock(folder))
-            prepare(folder, config, plan)
-        elif leads:
-            report_faults(folder, plan)
-        opened.append(Study(config, folder, plan))
-
-    if status := exit_status(attempt):
+    if status := exit_status(lambda: opened.append(_open(workflow, given))):
         sys.exit(status)
     return opened[0]
+
+
+def _open(workflow: Any, given: Mapping[str, Any]) -> Study:
+    _set_job_environment(workflow)
+    files = [Path(file) for file in workflow.configfiles]
+    for file in files:
+        if file.suffix != ".json":
+            read(file)  # Snakemake passes over a key that is given twice.
+    config = resolve(given, ", ".join(os.path.relpath(file) for file in files))
+    # Snakemake's --directory overrules the Snakefile's choice.
+    out = "." if workflow.overwrite_workdir else config["out"] or Path("results", config["name"])
+    folder, plan = Path(out).expanduser().resolve(), make_plan(config)
+
+    if not workflow.is_main_process:
+        return Study(config, folder, plan)
+    looking = any(word.startswith(_ONLY_LOOKING) for word in sys.argv[1:])
+    if not (looking or workflow.output_settings.dryrun):
+        _held.append(lock(folder))
+        progress.announce(plan, prepare(folder, config, plan))
+        return Study(config, folder, plan)
+    if not looking:
+        progress.announce(plan, survey(folder, plan), dry_run=True)
+    if not folder.exists():
+        # Snakemake makes its working folder even when it runs nothing.
+        _held.append(scratch := tempfile.TemporaryDirectory())
+        folder = Path(scratch.name)
+    return Study(config, folder, plan)
+
+
+def _set_job_environment(workflow: Any) -> None:
+    """Paths reach jobs by the environment, so that moving the checkout changes no rule."""
+    in_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+    os.environ["BIASLEARN_PYTHON"] = "python" if in_conda else sys.executable
+    os.environ["BIASLEARN_JOB"] = str(bundle.PACKAGE / "_job.py")
+    if plugins := os.environ.get(PLUGINS_VARIABLE):
+        paths = [str(Path(path).resolve()) for path in plugins.split(os.pathsep) if path]
+        os.environ[PLUGINS_VARIABLE] = os.pathsep.join(dict.fromkeys(paths))

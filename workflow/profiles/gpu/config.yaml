@@ -1,5 +1,7 @@
 # NVIDIA GPUs, one job on each. It needs JAX's CUDA build: pip install "jax[cuda12]==0.10.2".
 scheduler: greedy
+rerun-triggers: [mtime]
+quiet: [rules, host, reason, progress]
 cores: all
 config:
   - device=gpu
