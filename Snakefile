@@ -29,7 +29,7 @@ include: "workflow/rules/report.smk"
 
 
 onstart:
-    study.show_progress()
+    study.start()
 
 
 onerror:

@@ -1,3 +1,5 @@
+# What a job needs under `--software-deployment-method conda`. biaslearn itself is not here: a job
+# runs the source that planned it. The versions are those of requirements-dev.txt.
 channels:
   - conda-forge
   - nodefaults
@@ -10,8 +12,12 @@ dependencies:
       - jinja2==3.1.6
       - jsonschema==4.26.0
       - matplotlib==3.11.2
+      - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - pgmpy==1.1.2
       - pyarrow==27.0.0
       - pyyaml==6.0.5
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
       - statsmodels==0.15.0

@@ -5,5 +5,6 @@ properties:
   out: {type: [string, "null"], default: null}
   data_dir: {type: [string, "null"], default: null}
   job_seconds: {type: number, exclusiveMinimum: 0, default: 60}
+  min_job_seconds: {type: number, minimum: 0, default: 0}
   device: {enum: [cpu, gpu], default: cpu}
   device_memory_mb: {type: integer, minimum: 1, default: 8000}

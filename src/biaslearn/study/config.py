@@ -13,7 +13,7 @@ from biaslearn.study.kinds import KINDS, Config, kind_of
 from biaslearn.training.paths import use_device
 
 # Where and in what pieces a study runs. These keys are no part of any result.
-PLACEMENT_KEYS = ("out", "data_dir", "job_seconds", "device", "device_memory_mb")
+PLACEMENT_KEYS = ("out", "data_dir", "job_seconds", "min_job_seconds", "device", "device_memory_mb")
 # A study's `grids.<method>.<key>` replaces the paper's; anything deeper is one value.
 _MERGE_DEPTH = 3
 _MOST_NESTING = 20

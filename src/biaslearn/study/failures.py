@@ -29,8 +29,6 @@ def explain(folder: Path, plan: Plan, since: float) -> int | None:
         and log.stat().st_mtime >= since - 1
         and not (folder / receipt(step)).exists()
     }
-    if any(text.endswith("the same command carries on") for text in logs.values()):
-        return 130
     messages = {text[text.rindex(PREFIX) :] for text in logs.values() if PREFIX in text}
     crashes = {log: text for log, text in logs.items() if PREFIX not in text}
     if not messages and disk_is_full(folder):

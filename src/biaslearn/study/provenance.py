@@ -22,7 +22,7 @@ from biaslearn.study.kinds import KINDS, Config
 FORMAT_VERSION = 1
 FILE = "provenance.json"
 _NUMERIC_PACKAGES = ("jax", "jaxlib", "numpy", "scipy", "scikit-learn")
-_PACKAGES = (*_NUMERIC_PACKAGES, "pandas", "statsmodels", "matplotlib", "snakemake")
+_PACKAGES = (*_NUMERIC_PACKAGES, "pandas", "statsmodels", "matplotlib", "pgmpy", "snakemake")
 
 
 @cache

@@ -11,8 +11,9 @@ from biaslearn.study import ledger, provenance, receipts
 from biaslearn.study.batches import Batch
 from biaslearn.study.devices import claim_device
 from biaslearn.study.folder import running_config
+from biaslearn.study.jobs import Job
 from biaslearn.study.kinds import Config, kind_of
-from biaslearn.study.plan import Job, Plan, make_plan
+from biaslearn.study.plan import Plan, make_plan
 from biaslearn.study.store import Store
 from biaslearn.training import runtime
 from biaslearn.training.paths import use_device

@@ -1,8 +1,10 @@
 """All that the Snakefile needs to know of a study."""
 
 import os
+import signal
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -34,6 +36,7 @@ class Study:
     folder: Path
     plan: Plan
     opened: float = field(default_factory=time.time)
+    interrupted: threading.Event = field(default_factory=threading.Event)
 
     @property
     def targets(self) -> list[str]:
@@ -49,10 +52,19 @@ class Study:
     def minutes(self, wildcards: Any, attempt: int) -> int:
         return resources.minutes(self.plan, wildcards.step, attempt)
 
-    def show_progress(self) -> None:
+    def start(self) -> None:
+        def interrupt(*_: object) -> None:
+            self.interrupted.set()
+            raise KeyboardInterrupt
+
+        # Snakemake reports Ctrl-C as it does a failed job.
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, interrupt)
         progress.Progress(self.plan, self.folder).show()
 
     def explain_failure(self) -> None:
+        if self.interrupted.is_set():
+            sys.exit(130)
         if status := failures.explain(self.folder, self.plan, since=self.opened):
             sys.exit(status)
 
