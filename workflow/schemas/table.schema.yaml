@@ -51,6 +51,10 @@ properties:
     items: {type: string}
     minItems: 1
     default: null
+  blend:
+    description: Also try the average of each side's best methods; by default, unless methods are named.
+    type: [boolean, "null"]
+    default: null
   metric:
     type: [string, "null"]
     default: null

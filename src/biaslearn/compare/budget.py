@@ -36,6 +36,10 @@ def operations(examples: int, inputs: int, hidden: Sequence[int]) -> float:
     return 6.0 * examples * sum((fan_in + 4) * units for fan_in, units in layers)
 
 
+def inner_folds_for(quick: bool) -> int:
+    return 3 if quick else 4
+
+
 def budget_for(examples: int, inputs: int, quick: bool) -> Budget:
     """Small tables get wider nets and more epochs; beyond a floor, cost grows with the rows."""
     allowance = 2.5e9 if quick else 1.5e10
@@ -44,18 +48,19 @@ def budget_for(examples: int, inputs: int, quick: bool) -> Budget:
         return allowance / operations(examples, inputs, hidden)
 
     least, most = (100, 1000) if quick else (400, 3000)
+    fewest, most_trees = (20, 60) if quick else (150, 300)
     widths = (16, 8, 4) if quick else (16, 8)
     width = next((width for width in widths if epochs([width]) >= 2 * least), widths[-1])
     hidden = [[], [width]]
     if not quick and epochs([width, 8]) >= 1500:
         hidden.append([width, 8])
     return Budget(
-        candidates=6 if quick else 12,
-        inner_folds=3 if quick else 4,
+        candidates=(8 if epochs([width]) >= least else 4) if quick else 16,
+        inner_folds=inner_folds_for(quick),
         inputs=inputs,
         hidden=hidden,
         epochs=int(min(max(epochs([width]), least), most)) // 50 * 50,
-        trees=60 if quick else 300,
+        trees=int(min(max(allowance / (100 * examples * (inputs + 30)), fewest), most_trees)),
         quick=quick,
     )
 

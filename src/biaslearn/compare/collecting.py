@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.compare import learners
+from biaslearn.compare.blending import BLENDS, MEMBERS, blend, describe
+from biaslearn.compare.budget import inner_folds_for
 from biaslearn.compare.choosing import RECOMMENDED, procedures, variant_name
-from biaslearn.compare.encoding import labelled_rows
+from biaslearn.compare.encoding import labelled_rows, without_inputs
 from biaslearn.compare.evidence import Evidence
 from biaslearn.compare.metrics import METRICS
 from biaslearn.compare.planning import budget_of, obstacles
@@ -35,42 +37,40 @@ def collect(
         settings = batch.settings
         by_split[tuple(settings["variant"]), settings["split"]][settings["method"]] = batch
         # A method is judged on every fold or on none.
-        if not settings["variant"] and not _trained(store.load(batch)):
+        if not np.isfinite(store.load(batch)["score"]).all():
             skipped[settings["method"]] = "its training diverged"
-    sides = {name: learners.get(name).side for name in config["methods"] if name not in skipped}
+    tried = {name: learners.get(name) for name in config["methods"] if name not in skipped}
+    sides: dict[str, str] = {name: learner.side for name, learner in tried.items()}
+
+    def results_of(variant: Variant, split: int) -> dict[str, Arrays]:
+        found = {
+            n: store.load(batch) for n, batch in by_split[variant, split].items() if n in tried
+        }
+        return found | (_blends(config, source, variant, split, found) if config["blend"] else {})
 
     choices, totals, counts, folds = [], [], [], []
     for split in range(len(source.splits)):
-        results = {
-            variant: {name: store.load(batch) for name, batch in by_split[variant, split].items()}
-            for variant in source.variants
-        }
-        chosen = {
-            variant: procedures({name: _score(one) for name, one in found.items()}, sides)
-            for variant, found in results.items()
-        }
-        choices.append(chosen[AS_GIVEN])
-        models = {name: results[AS_GIVEN][name] for name in sides}
-        models |= {procedure: models[name] for procedure, name in chosen[AS_GIVEN].items()}
+        results = results_of(AS_GIVEN, split)
+        choices.append(procedures(_scores_of(results), sides | BLENDS))
+        models = results | {procedure: results[name] for procedure, name in choices[-1].items()}
         for variant in source.variants[1:]:
-            models[variant_name(*variant)] = results[variant][chosen[variant][RECOMMENDED]]
+            others = results_of(variant, split)
+            best = procedures(_scores_of(others), sides | BLENDS)[RECOMMENDED]
+            models[variant_name(*variant)] = others[best]
         if split in source.tested:
             summed, count = score_split(source, split, metric, [m["test"] for m in models.values()])
             totals.append(summed)
             counts.append(count)
             folds += [len(totals)] * len(count)
 
-    # `models` is now the final split's, which trained on every row.
-    problem, recommended = source.problem(), choices[-1][RECOMMENDED]
+    # `results` and `models` are now the final split's, which trained on every row.
+    methods = {}
+    for name, result in results.items():
+        settings = json_of(result["settings"])
+        summary = tried[name].summary if name in tried else describe(settings)
+        methods[name] = {"side": (sides | BLENDS)[name], "summary": summary, "settings": settings}
     about = _facts(config, source) | {
-        "methods": {
-            name: {
-                "side": side,
-                "summary": learners.get(name).summary,
-                "settings": json_of(models[name]["settings"]),
-            }
-            for name, side in sides.items()
-        },
+        "methods": methods,
         "skipped": skipped,
         "choices": [choices[split] for split in source.tested],
         "final_choices": choices[-1],
@@ -80,28 +80,45 @@ def collect(
     by_model = np.concatenate(totals).swapaxes(0, 1)
     evidence = Evidence(about, dict(zip(models, by_model, strict=True)), np.concatenate(counts))
     evidence.save(folder)
-    write_csv(folder / "scores.csv", _scores(evidence))
+    write_csv(folder / "scores.csv", _score_table(evidence))
+    problem = source.problem()
     SavedModel(
-        recommended,
+        choices[-1][RECOMMENDED],
         problem.schema,
         Encoder.fit(problem.features, source.splits[-1].train),
-        from_arrays(models[recommended], "model"),
+        from_arrays(models[RECOMMENDED], "model"),
         tuple(source.layout(metric).judged),
     ).save(folder)
 
 
-def _score(result: Arrays) -> Score:
-    return float(result["score"][0]), float(result["score"][1])
+def _blends(
+    config: Mapping[str, Any],
+    source: Source,
+    variant: Variant,
+    split: int,
+    results: Mapping[str, Arrays],
+) -> dict[str, Arrays]:
+    metric, rows = METRICS[config["metric"]], source.splits[split].train
+    train = without_inputs(source.problem(variant), rows, source.layout(metric, variant))
+    count = inner_folds_for(config["quick"])
+    folds = source.protocol.inner_folds(rows, count, split)[train.row]
+    blends = {}
+    for name, side in BLENDS.items():
+        members = {n: one for n, one in results.items() if learners.get(n).side == side}
+        if len(members) >= MEMBERS:
+            blends[name] = blend(members, train, folds, metric)
+    return blends
 
 
-def _trained(result: Arrays) -> bool:
-    return bool(np.isfinite(result["score"]).all() and np.isfinite(result["test"]).all())
+def _scores_of(results: Mapping[str, Arrays]) -> dict[str, Score]:
+    return {name: tuple(result["score"].tolist()) for name, result in results.items()}
 
 
 def _best_role(column: str, models: Mapping[str, Arrays]) -> str:
     """By validation on all rows; a tie goes to the role that asks least of the user."""
-    scores = [_score(models[variant_name(column, role)]) for role in OTHER_ROLES]
-    return (*OTHER_ROLES, "output")[choose([*scores, _score(models[RECOMMENDED])]) or 0]
+    scores = _scores_of(models)
+    names = [*(variant_name(column, role) for role in OTHER_ROLES), RECOMMENDED]
+    return (*OTHER_ROLES, "output")[choose([scores[name] for name in names]) or 0]
 
 
 def _facts(config: Mapping[str, Any], source: Source) -> dict[str, Any]:
@@ -131,7 +148,7 @@ def _facts(config: Mapping[str, Any], source: Source) -> dict[str, Any]:
     }
 
 
-def _scores(evidence: Evidence) -> pd.DataFrame:
+def _score_table(evidence: Evidence) -> pd.DataFrame:
     """One row for each method or procedure, fold and task that could be scored."""
     names, frames = np.array(list(evidence.about["tasks"]), object), []
     fold_of_part = np.array(evidence.about["fold_of_part"])

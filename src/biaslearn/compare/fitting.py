@@ -49,13 +49,15 @@ def fit_batch(source: Source, settings: Mapping[str, Any]) -> Arrays:
         return {"score": np.full(2, np.inf)}
 
     saves = split == source.final and not variant
-    arrays = {
+    arrays: Arrays = {
         "score": np.array(tuned.score),
         "settings": json_array(tuned.settings),
         "held_out": tuned.held_out,
         "test": predict_examples(tuned.model, test),
         **(to_arrays(tuned.model, "model") if saves else {}),
     }
+    if not np.isfinite(arrays["test"]).all():
+        arrays["score"][:] = np.inf
     if settings["keep_candidates"]:
         models = [one.model for one in tuned.candidates]
         arrays["candidates"] = json_array([one.settings for one in tuned.candidates])

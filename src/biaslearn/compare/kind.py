@@ -25,6 +25,7 @@ def complete(config: Config) -> Config:
     config = config | {
         "columns": columns,
         "repeats": 1 if config["test"] or columns["time"] else repeats,
+        "blend": config["methods"] is None if config["blend"] is None else config["blend"],
         "methods": planning.settle_methods(config["methods"]),
     }
     source = source_of(config)

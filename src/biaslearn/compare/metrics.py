@@ -94,16 +94,12 @@ class Metric:
         summed = np.where(counts > 0, self.of_tasks(totals, counts), 0).sum(axis=-1)
         return summed / np.where(scored > 0, scored, np.nan)
 
-    def score(self, examples: Examples, predictions: np.ndarray, scales: np.ndarray) -> float:
-        values = self.values(examples, predictions, scales)
-        totals, counts = sums(values, examples.task, examples.layout.n_tasks)
-        return float(self.overall(totals, counts, examples.layout.equal_tasks))
-
 
 def by_example(function: ByExample, examples: Examples, predictions: np.ndarray) -> np.ndarray:
     values = np.empty(len(examples))
     for span, classes in zip(examples.spans, examples.layout.classes, strict=True):
-        values[span] = function(examples.targets[span], predictions[span, : max(classes, 1)])
+        if span.stop > span.start:
+            values[span] = function(examples.targets[span], predictions[span, : max(classes, 1)])
     return values
 
 

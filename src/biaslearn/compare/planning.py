@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from biaslearn.compare import learners
-from biaslearn.compare.budget import Budget, budget_for, operations
+from biaslearn.compare.budget import Budget, budget_for, inner_folds_for, operations
 from biaslearn.compare.encoding import labels_in
 from biaslearn.compare.metrics import METRICS, kinds_of
-from biaslearn.compare.source import AS_GIVEN, Source, Variant
+from biaslearn.compare.source import Source, Variant
 from biaslearn.data.encoding import Encoder
 from biaslearn.errors import InputError
 from biaslearn.study import fingerprint
@@ -75,7 +75,7 @@ def obstacles(config: Mapping[str, Any], source: Source, variant: Variant) -> di
 
 
 def check_splits(source: Source, quick: bool) -> None:
-    judged, count = source.layout(None).judged, budget_of(source, AS_GIVEN, quick).inner_folds
+    judged, count = source.layout(None).judged, inner_folds_for(quick)
     for index, split in enumerate(source.splits):
         row, task, _ = labels_in(source.problem(), split.train)
         folds = source.protocol.inner_folds(split.train, count, index)[row[np.isin(task, judged)]]

@@ -15,7 +15,7 @@ from biaslearn.compare.budget import Budget, Settings, thinned
 from biaslearn.compare.examples import Examples
 from biaslearn.compare.learners.base import Fitted, Learner
 from biaslearn.compare.learners.means import task_means
-from biaslearn.compare.metrics import METRICS, Metric, by_example, loss, scales_of
+from biaslearn.compare.metrics import Metric, by_example, loss, scales_of, sums
 from biaslearn.compare.models import Average, Model, by_task, predict_examples
 from biaslearn.selection import Score, choose
 from biaslearn.study.seeds import seed_at
@@ -42,16 +42,34 @@ class Tuned:
 
 
 def validation_score(
-    metric: Metric, examples: Examples, predictions: np.ndarray, scales: np.ndarray
+    metric: Metric,
+    examples: Examples,
+    predictions: np.ndarray,
+    scales: np.ndarray,
+    folds: np.ndarray | None = None,
 ) -> Score:
+    """Examples of different `folds` were predicted by different models, so are ranked apart."""
     if not np.isfinite(predictions).all():
         return np.inf, np.inf
-    score = metric.sign * metric.score(examples, predictions, scales)
-    smooth = METRICS["relative_loss"].score(examples, predictions, np.nan_to_num(scales, nan=1))
+    folds = np.zeros(len(examples), int) if folds is None else folds
+    values = np.empty(len(examples))
+    for part in (folds == fold for fold in np.unique(folds)):
+        values[part] = metric.values(examples.where(part), predictions[part], scales)
+    totals, counts = sums(values, examples.task, examples.layout.n_tasks)
+    score = metric.sign * metric.overall(totals, counts, examples.layout.equal_tasks)
+    losses = by_example(loss, examples, predictions) / np.nan_to_num(scales, nan=1)[examples.task]
     # `choose` rounds scores to tie equal counts of errors, which would hide tiny units.
     in_units = metric.kinds == {"regression"} and not metric.relative
-    score = np.log(score + 1e-300) if in_units else score
-    return float(np.nan_to_num(score)), float(np.nan_to_num(smooth))
+    return float(np.nan_to_num(np.log(score + 1e-300) if in_units else score)), float(losses.mean())
+
+
+def held_out_score(
+    metric: Metric, examples: Examples, folds: np.ndarray, held_out: np.ndarray
+) -> Score:
+    """The score of predictions for the judged examples, leaving out the fold that tuned."""
+    judged, folds = examples.judged(), folds[np.isin(examples.task, examples.layout.judged)]
+    fresh, scales = folds != 0, scales_of(judged)
+    return validation_score(metric, judged.where(fresh), held_out[fresh], scales, folds[fresh])
 
 
 def tune(
@@ -101,11 +119,10 @@ def tune(
         members.append(_assembled(learner, train, [models[index] for index in chosen]))
         held_out[judged_folds == fold] = predict_examples(members[-1], validation.judged())
 
-    fresh = judged_folds != 0
     return Tuned(
         Average(tuple(members), (1.0,) * len(members)),
         candidates[np.bincount(chosen[judged.layout.judged]).argmax()].settings,
-        validation_score(metric, judged.where(fresh), held_out[fresh], scales),
+        held_out_score(metric, examples, folds, held_out),
         held_out,
         candidates,
     )

@@ -76,6 +76,8 @@ def who_gains(outcome: Outcome) -> str:
         chosen = tasks[tasks["verdict"] == verdict].sort_values("p_value", kind="stable")
         parts.append(f"{lead}: {listed(chosen['task'].tolist(), 6) or 'none'}.")
     ahead, behind = (tasks["gain"] > 0).sum(), (tasks["gain"] < 0).sum()
+    if not tasks["verdict"].isin(["gains", "harmed"]).any():
+        parts = ["No task shows a clear gain or harm on its own rows."]
     counts = f"Sharing is ahead on {ahead} of {counted(len(tasks), 'task')} and behind on {behind}."
     return " ".join([counts, *parts])
 

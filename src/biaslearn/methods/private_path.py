@@ -1,7 +1,8 @@
 """A shared trunk beside a private path (Caruana): task i computes f_i(g(x), a_i(x)).
 
 The last few units of each hidden layer are the task's own. The two paths meet only at the output,
-so a task that the trunk does not suit can go its own way.
+so a task that the trunk does not suit can go its own way. A task's output weights are shared ones
+plus its own, and all that is its own is penalised: a small task stays close to the shared net.
 """
 
 from collections.abc import Mapping, Sequence
@@ -42,20 +43,20 @@ class PrivatePath(Method):
         self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
     ) -> Start:
         own = settings["private_units"]
-        shared, private, on_path = np.zeros((3, network.n_parameters))
-        layers = [network.layers(mask) for mask in (shared, private, on_path)]
-        for depth, (trunk, path, _) in enumerate(list(zip(*layers, strict=True))[:-1]):
+        shared, private = np.zeros((2, network.n_parameters))
+        *hidden, (shared_output, private_output) = zip(
+            network.layers(shared), network.layers(private), strict=True
+        )
+        for depth, (trunk, path) in enumerate(hidden):
             trunk[:-own], path[-own:] = 1, 1
             if depth:
                 trunk[:, -own - 1 : -1], path[:, : -own - 1] = 0, 0
-        on_path[:] = private
-        layers[1][-1][:] = 1
-        layers[2][-1][:, -own - 1 : -1] = 1
+        shared_output[:, : -own - 1] = shared_output[:, -1] = private_output[:] = 1
         learned = {
             "shared": network.random_weights(rng),
             "private": network.random_weights(rng, n_tasks),
         }
-        decay = settings["private_decay"] * on_path
+        decay = float(settings["private_decay"])
         return learned, {"is_shared": shared, "is_private": private, "decay": decay}
 
     def weights(self, learned: Values, fixed: Values) -> Any:
@@ -63,4 +64,4 @@ class PrivatePath(Method):
         return trunk[None] + learned["private"] * fixed["is_private"][None]
 
     def penalty(self, learned: Values, fixed: Values) -> Any:
-        return jnp.sum(fixed["decay"][None] * learned["private"] ** 2)
+        return fixed["decay"] * jnp.sum((learned["private"] * fixed["is_private"][None]) ** 2)

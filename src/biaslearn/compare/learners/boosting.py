@@ -51,10 +51,16 @@ def boost(
     return trees
 
 
+def _leaves(budget: Budget) -> list[int]:
+    return [12] if budget.quick else [5, 20]
+
+
 def _grid(budget: Budget, **others: Sequence[Any]) -> list[Settings]:
     """Numbers of trees cost nothing to try, since each is the start of the longest."""
-    shapes = product(**others, rate=[0.15 if budget.quick else 0.1])
-    counts = np.geomspace(budget.trees / 15, budget.trees, max(budget.candidates // len(shapes), 2))
+    shapes = product(**others, rate=[round(min(max(9 / budget.trees, 0.1), 0.25), 2)])
+    counts = np.geomspace(
+        max(budget.trees / 30, 3), budget.trees, max(budget.candidates // len(shapes), 2)
+    )
     return [{**shape, "trees": round(count)} for shape in shapes for count in counts.tolist()]
 
 
@@ -97,10 +103,7 @@ class Boosting(_Boosted):
         return None
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
-        large = train.counts.max() >= 500
-        if budget.quick:
-            return _grid(budget, leaves=[12 if large else 4])
-        return _grid(budget, leaves=[4, 20] if train.counts.max() >= 200 else [4])
+        return _grid(budget, leaves=_leaves(budget)[: 1 if train.counts.max() < 150 else None])
 
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
         models: list[Model] = [task_means(train)] * train.layout.n_tasks
@@ -115,7 +118,7 @@ class Boosting(_Boosted):
                     (np.zeros(1, int), shift[[task]], scale[[task]]),
                     learning_rate=settings["rate"],
                     max_iter=min(settings["trees"], len(targets) // 2),
-                    max_leaf_nodes=settings["leaves"],
+                    max_leaf_nodes=min(settings["leaves"], max(3, len(targets) // 25)),
                 )
         return models
 
@@ -129,8 +132,7 @@ class PooledBoosting(_Boosted):
         return PooledLinear().obstacle(layout, counts, budget)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
-        leaves = [12] if budget.quick else [5, 20]
-        return _grid(budget, scaling=prepare.scalings(train), leaves=leaves)
+        return _grid(budget, scaling=prepare.scalings(train), leaves=_leaves(budget))
 
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
         shift, scale = prepare.scaling(train, settings["scaling"])

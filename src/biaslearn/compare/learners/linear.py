@@ -47,7 +47,7 @@ def _as_nets(layout: Layout, layers: np.ndarray, shift: np.ndarray, scale: np.nd
 
 
 def _penalties(count: int) -> list[float]:
-    return [float(f"{penalty:.2g}") for penalty in np.geomspace(1000, 0.01, count)]
+    return [float(f"{penalty:.2g}") for penalty in np.geomspace(1000, 0.01, min(count, 11))]
 
 
 class Linear(Learner):

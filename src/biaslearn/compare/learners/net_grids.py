@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from biaslearn.compare.budget import Budget, Settings
 
 # A decay of c adds c times the squared weights to the loss summed over rows, as ridge does.
+# These suit up to 30 inputs, and grow in proportion beyond.
 DECAYS = (30.0, 3.0, 0.1)
 EXTRA_WEIGHTS = (0.3, 1.0, 3.0)
 
@@ -30,20 +31,20 @@ class TableGrid:
 
 
 def _manifold(examples: float, tasks: int, budget: Budget) -> Settings:
-    dimensions = [min(3, tasks)] if budget.quick else sorted({min(2, tasks), min(8, tasks)})
-    return {"dimensions": dimensions, "lambdas": [c / examples for c in (100, 15, 0.5)]}
+    dimensions = [2, "N"] if budget.quick else [2, min(6, tasks), "N"]
+    return {"dimensions": dimensions, "lambdas": [c / examples for c in (300, 20, 0.3)]}
 
 
 def _family(examples: float, tasks: int, budget: Budget) -> Settings:
     return {
-        "weights": [c / examples for c in (300, 10)],
+        "weights": [c / examples for c in (300, 20, 1)],
         "max_components": 2 if budget.quick else 4,
         "max_rounds": 2 if budget.quick else 4,
     }
 
 
 def _private_path(examples: float, tasks: int, budget: Budget) -> Settings:
-    return {"private_units": [2], "private_decays": [c / examples for c in (30, 1)]}
+    return {"private_units": [2], "private_decays": [c / examples for c in (100, 10, 0.3)]}
 
 
 GRIDS = {
@@ -66,7 +67,7 @@ GRIDS = {
         "nets whose weights lie on a learned affine manifold",
         _manifold,
         private=0,
-        decays=(10.0, 0.3),
+        decays=(15.0, 0.3),
         job="sharing",
     ),
 }

@@ -49,7 +49,7 @@ class _NetLearner(Learner):
     def _own_candidates(self, layout: Layout, examples: float, budget: Budget) -> list[Settings]:
         grid = {**self.method.grid, **self.tuning.grid(examples, layout.n_tasks, budget)}
         return [
-            {"hidden": list(hidden), "decay": decay, **own}
+            {"hidden": list(hidden), "decay": round(decay * max(1, budget.inputs / 30), 2), **own}
             for hidden in budget.hidden
             if hidden or not self.tuning.needs_hidden
             for decay in self.tuning.decays
