@@ -1,0 +1,45 @@
+"""A non-linear surface: P_i = β + θ tanh(A α_i + b), pulled towards β by λ Σ_i |P_i − β|²."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from biaslearn.methods.affine_manifold import AffineManifold
+from biaslearn.methods.base import Settings, Start, jnp
+from biaslearn.methods.grid_parts import AMOUNTS, COUNT, COUNTS
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Values
+
+
+class CurvedManifold(AffineManifold):
+    name = "curved_manifold"
+    grid: ClassVar[Mapping[str, Any]] = {"dimensions": [2], "lambdas": [1e-3, 0.1], "units": 8}
+    grid_schema: ClassVar[Mapping[str, Any]] = {
+        "dimensions": COUNTS,
+        "lambdas": AMOUNTS,
+        "units": COUNT,
+    }
+
+    def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
+        return [
+            {"d": d, "lambda": float(strength), "units": grid["units"]}
+            for d in grid["dimensions"]
+            for strength in grid["lambdas"]
+        ]
+
+    def start(
+        self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
+    ) -> Start:
+        d, units = settings["d"], settings["units"]
+        learned = {
+            "beta": network.random_weights(rng),
+            "alpha": rng.normal(0, 0.1, (n_tasks, d)),
+            "bend": rng.normal(0, d**-0.5, (d, units)),
+            "bias": rng.normal(0, 0.1, (1, units)),
+            "theta": rng.normal(0, 0.1, (units, network.n_parameters)),
+        }
+        return learned, {"lambda": settings["lambda"]}
+
+    def offsets(self, learned: Values, fixed: Values) -> Any:
+        return jnp.tanh(learned["alpha"] @ learned["bend"] + learned["bias"]) @ learned["theta"]
