@@ -25,6 +25,16 @@ BUILT_IN = {
     "affine_manifold": "affine_manifold:AffineManifold",
     "pooled": "pooled:Pooled",
     "private_path": "private_path:PrivatePath",
+    "common_start": "common_start:CommonStart",
+    "random_manifold": "random_manifold:RandomManifold",
+    "shared_last_layers": "shared_last_layers:SharedLastLayers",
+    "manifold_stopped_apart": "manifold_stopped_apart:ManifoldStoppedApart",
+    "curved_manifold": "curved_manifold:CurvedManifold",
+    "manifold_mixture": "manifold_mixture:ManifoldMixture",
+    "family_mixture": "family_mixture:FamilyMixture",
+    "frozen_manifold": "frozen_manifold:FrozenManifold",
+    "frozen_layers": "frozen_layers:FrozenLayers",
+    "common_subspace": "common_subspace:CommonSubspace",
 }
 
 
