@@ -1,0 +1,1 @@
+"""The checks that every method must pass, built in or plugged in."""
