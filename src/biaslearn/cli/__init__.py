@@ -20,6 +20,7 @@ _COMMANDS = {
     "inspect": "show how a table is read",
     "compare": "find out whether sharing helps on your table",
     "predict": "predict new rows with the model that compare recommended",
+    "check-method": "test that a method of your own keeps the contract",
     "structure": "learn a Bayesian network for each task of a discrete table",
 }
 
@@ -34,7 +35,7 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if argv and argv[0] == name:
-            module = importlib.import_module(f"{__name__}.{name}")
+            module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.set_defaults(handler=module.run)
     return parser
