@@ -13,6 +13,7 @@ _PUBLIC = {
     "InputError": "errors",
     "LearnedStructure": "structure.learn",
     "Method": "methods.base",
+    "MultiTaskClassifier": "estimators.classifier",
     "Network": "training.network",
     "learn_structure": "structure.learn",
 }
