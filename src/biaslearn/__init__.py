@@ -14,6 +14,7 @@ _PUBLIC = {
     "LearnedStructure": "structure.learn",
     "Method": "methods.base",
     "MultiTaskClassifier": "estimators.classifier",
+    "MultiTaskRegressor": "estimators.regressor",
     "Network": "training.network",
     "learn_structure": "structure.learn",
 }
