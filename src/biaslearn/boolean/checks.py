@@ -94,6 +94,8 @@ def _grid(config: Config, label: str) -> dict[str, Any]:
 
     rules = grid_schema(method)
     rules["properties"] |= {"method": {}, "architectures": {}}
+    if not method.starts_from_separate:
+        rules["properties"].setdefault("restarts", {"type": "integer", "minimum": 1})
     grid = schema.checked(given, rules, f"grids.{label}")
     for key, value in grid.items():
         if isinstance(value, list) and rules["properties"][key].get("uniqueItems"):

@@ -31,6 +31,10 @@ def candidates_of(config: Config, label: str, size: int, n_tasks: int) -> list[C
     found: list[Candidate] = []
     for network in networks:
         listed = method.candidates(grid, network, 1 if method.trains_apart else n_tasks)
+        if "restarts" not in method.grid:
+            # A restart differs only in its seed, which is drawn from the settings.
+            again = range(1, grid.get("restarts", 1))
+            listed = [*listed, *({**one, "restart": r} for one in listed for r in again)]
         hidden = None if method.starts_from_separate else list(network.hidden)
         # Ties go to the first candidate, so the order must not be that of a list in the config.
         distinct = {digest(dict(settings)): dict(settings) for settings in listed}

@@ -13,9 +13,9 @@ import jax
 import numpy as np
 
 from biaslearn import methods
+from biaslearn.contract.toy_tasks import N_INPUTS, N_OUTPUTS, N_TASKS, scores_of, toy_tasks
 from biaslearn.methods.base import Method, Settings, Start, Trial
 from biaslearn.methods.grids import grid_schema
-from biaslearn.contract.toy_tasks import N_INPUTS, N_OUTPUTS, N_TASKS, scores_of, toy_tasks
 from biaslearn.study import schema
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Schedule

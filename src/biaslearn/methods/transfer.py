@@ -1,4 +1,4 @@
-"""Sequential transfer: learn what is shared from some tasks, freeze it, and fit a new task alone."""
+"""Transfer: learn what is shared from some tasks, freeze it, and fit a new task alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -44,12 +44,13 @@ def departures(config: Mapping[str, Any], diagnostics: pd.DataFrame) -> list[str
 
 
 def _has_papers_grid(method: str, config: Mapping[str, Any], diagnostics: pd.DataFrame) -> bool:
+    grid, widest = grid_of(config, method), max(config["combination_sizes"])
+    if grid.get("restarts", 1) != 1:
+        return False
     if method == published.MANIFOLD:
         return _has_papers_manifolds(diagnostics)
-    grid, widest = grid_of(config, method), max(config["combination_sizes"])
     return (
         all(len(nets) == len(config["architectures"]) for nets in architectures_of(config, method))
-        and grid.get("restarts", 1) == 1
         and ("weights" not in grid or len(grid["weights"]) == published.N_FAMILY_WEIGHTS)
         and (grid.get("max_components") or widest) >= widest - 2
     )

@@ -33,7 +33,7 @@ def read_scores(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFr
     """
     settings = {method: _SETTINGS[method] for method in config["methods"] if method in _SETTINGS}
     numeric = [*_SIZES, *_CELL, *_ERRORS, *(name for names in settings.values() for name in names)]
-    table, scores = _read(path, config, ["method", "task", "architecture"], numeric, part)
+    table, scores = read_rows(path, config, ["method", "task", "architecture"], numeric, part)
     _require(table, scores, ["method", "task", *_SIZES, *_CELL, *_ERRORS])
     for name in _ERRORS:
         _refuse(table, ~scores[name].between(0, 1), f"{name} is not a fraction from 0 to 1")
@@ -55,7 +55,7 @@ def read_scores(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFr
 
 def read_diagnostics(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFrame:
     numeric = [*_SIZES, *_CELL, *_SETTINGS[MANIFOLD], "value"]
-    table, diagnostics = _read(
+    table, diagnostics = read_rows(
         path, config, ["measurement", "method", "architecture"], numeric, part
     )
     _require(table, diagnostics, ["measurement"])
@@ -64,7 +64,7 @@ def read_diagnostics(path: Path, config: Mapping[str, Any], **part: str) -> pd.D
     return diagnostics
 
 
-def _read(
+def read_rows(
     path: Path,
     config: Mapping[str, Any],
     labels: Sequence[str],

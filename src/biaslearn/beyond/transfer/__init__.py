@@ -1,0 +1,1 @@
+"""The study kind `transfer`: learning curves of a new task."""

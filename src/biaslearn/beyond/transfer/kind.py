@@ -1,0 +1,90 @@
+"""Learning curves of a new task, under what other tasks have learned or from nothing."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from biaslearn import methods
+from biaslearn.beyond.designs import complete_design
+from biaslearn.beyond.hypotheses import complete_claims
+from biaslearn.beyond.transfer.fitting import train_batch
+from biaslearn.boolean.plan import candidates_of, tasks_of
+from biaslearn.errors import InputError
+from biaslearn.files import Arrays
+from biaslearn.methods.transfer import Transfer
+from biaslearn.study import fingerprint
+from biaslearn.study.batches import Batch, digest
+from biaslearn.study.kinds import Config
+from biaslearn.study.store import Store
+from biaslearn.training import paths
+from biaslearn.training.runs import Schedule
+
+COLLECT_SOURCE = ["biaslearn.beyond.transfer.scoring"]
+REPORT_SOURCE = ["biaslearn.beyond.transfer.report"]
+
+
+def complete(config: Config) -> Config:
+    largest = max(config["train_sizes"])
+    derived = {
+        "seed": config["seed"],
+        "combination_sizes": [config["n_sources"] + config["n_new"]],
+        "train_sizes": [config["source_size"]],
+        "n_train": config["source_size"] + 2 * largest,
+    }
+    for key, value in derived.items():
+        if config["design"].get(key, value) != value:
+            raise InputError(f"design.{key}: follows from this study's other keys; leave it out")
+    design = complete_design("design", config["design"], derived, least_combinations=1)
+    for label in design["methods"]:
+        method = methods.get(design["grids"][label]["method"])
+        if not (isinstance(method, Transfer) or method.trains_apart):
+            raise InputError(
+                f"design.methods: {label} cannot learn a new task alone; use frozen_manifold, "
+                "frozen_layers or separate"
+            )
+    config = config | {"design": design, "train_sizes": sorted(config["train_sizes"])}
+    parts = {"new_tasks": design | {"train_sizes": config["train_sizes"]}}
+    return config | {"claims": complete_claims(config["claims"], parts)}
+
+
+def _batches(config: Config, label: str) -> list[Batch]:
+    design, name = config["design"], config["design"]["grids"][label]["method"]
+    code = fingerprint.of("biaslearn.beyond.transfer.fitting")
+    source = digest(code, fingerprint.of_class(type(methods.get(name))))
+    common = {key: config[key] for key in ("n_sources", "n_new", "source_size", "train_sizes")} | {
+        "tasks": asdict(tasks_of(design)),
+        "schedule": paths.identity(Schedule(**design["training"])),
+        "method": name,
+    }
+    seconds = (
+        1.5e-6 * design["n_datasets"] * design["n_functions"] * design["training"]["max_epochs"]
+    )
+    return [
+        Batch(common | {"hidden": hidden, "candidate": candidate}, source, name, seconds)
+        for hidden, candidate in candidates_of(
+            design, label, config["source_size"], config["n_sources"]
+        )
+    ]
+
+
+def _choices(config: Config) -> dict[str, list[Batch]]:
+    return {label: _batches(config, label) for label in config["design"]["methods"]}
+
+
+def plan(config: Config) -> list[Batch]:
+    return list({batch.key: batch for own in _choices(config).values() for batch in own}.values())
+
+
+def compute(config: Config, batch: Batch, store: Store) -> Arrays:
+    return train_batch(batch.settings)
+
+
+def collect(config: Config, batches: list[Batch], store: Store, folder: Path) -> None:
+    from biaslearn.beyond.transfer.scoring import write_scores
+
+    write_scores(_choices(config), store, folder / "scores.csv")
+
+
+def report(config: Config, folder: Path, out: Path) -> None:
+    from biaslearn.beyond.transfer.report import write_report
+
+    write_report(config, folder, out)

@@ -1,0 +1,23 @@
+# Several studies of the paper's design, with claims of their own.
+type: object
+additionalProperties: false
+required: [seed, parts, claims]
+properties:
+  title: {type: string, default: Contrasts between methods}
+  seed: {type: integer, minimum: 0}
+  # Changes to config.yaml for every part, checked against boolean.schema.yaml.
+  design: &design {type: object, default: {}}
+  parts:
+    type: array
+    minItems: 1
+    items:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, pattern: "^[a-z][a-z0-9_]*$"}
+        about: {type: string, default: ""}
+        # Further changes, for this part.
+        design: *design
+  # Checked against claims.schema.yaml.
+  claims: {type: array}
