@@ -20,6 +20,7 @@ Config = dict[str, Any]
 KINDS = {
     "boolean": "biaslearn.boolean.kind",
     "replication": "biaslearn.beyond.replication.kind",
+    "contrasts": "biaslearn.beyond.contrasts.kind",
     "table": "biaslearn.compare.kind",
     "bayes_nets": "biaslearn.structure.study.kind",
 }
