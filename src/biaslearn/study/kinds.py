@@ -21,6 +21,7 @@ KINDS = {
     "boolean": "biaslearn.boolean.kind",
     "replication": "biaslearn.beyond.replication.kind",
     "contrasts": "biaslearn.beyond.contrasts.kind",
+    "transfer": "biaslearn.beyond.transfer.kind",
     "table": "biaslearn.compare.kind",
     "bayes_nets": "biaslearn.structure.study.kind",
 }
