@@ -1,7 +1,7 @@
 """Runs the pilot and settles the paper's open choices. It reads validation scores only.
 
 The rules:
-- the manifold's architectures are those whose best candidates have the lowest mean validation error;
+- the manifold's architectures are those whose best candidates have the lowest validation error;
 - family discovery's weights are the five neighbours whose best candidates have the lowest;
 - the learning rate is the one with the lower validation error over all methods and sizes;
 - the cap and patience stand if doubling the cap and dropping the patience reverses no gap of more

@@ -7,7 +7,7 @@ Score = tuple[float, float]
 
 
 def rank(score: Score, criterion: str = "error") -> Score:
-    """A sort key for a validation (error, loss): by error with ties to the loss, or by loss alone."""
+    """A sort key for validation (error, loss): by error with ties to the loss, or by loss alone."""
     error, loss = score
     if not (math.isfinite(error) and math.isfinite(loss)):
         return math.inf, math.inf

@@ -23,7 +23,7 @@ _SATURATED = 0.99
 Row = dict[str, Any]
 
 
-def _row(measurement: str, value: float, network: Network | None = None, **place: Any) -> Row:
+def _row(measurement: str, value: Any, network: Network | None = None, **place: Any) -> Row:
     if network:
         place["architecture"] = architecture_name(network.hidden)
         place["n_parameters"] = network.n_parameters

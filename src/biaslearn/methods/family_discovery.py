@@ -71,7 +71,7 @@ class FamilyDiscovery(Method):
         return fixed["weight"] * jnp.sum(off_manifold**2)
 
     def fit(self, network: Network, trials: Sequence[Trial], schedule: Schedule) -> list[Fit]:
-        """Run rounds until one fails to improve the validation score, and keep the last that did."""
+        """Run rounds until one fails to improve on validation, and keep the last that did."""
 
         def next_round(trial: Trial, weights: np.ndarray | None) -> Run:
             if weights is None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -31,6 +31,14 @@ def _like(array: Array) -> jax.ShapeDtypeStruct:
 @dataclass(frozen=True)
 class FusedNets:
     """The kernel reads layer widths and task sizes at run time, so they cause no compiling."""
+
+    # What is left for XLA is many tiny loops. Its older emitter compiles them in under half the
+    # time, and its vector library costs more to call than it saves.
+    compiler_options: ClassVar[dict[str, Any]] = {
+        "xla_cpu_use_fusion_emitters": False,
+        "xla_cpu_parallel_codegen_split_count": 1,
+        "xla_cpu_experimental_ynn_fusion_type": "",
+    }
 
     @classmethod
     def for_tasks(cls, network: Network, tasks: TaskSet) -> "FusedNets":

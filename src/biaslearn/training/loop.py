@@ -85,11 +85,6 @@ def pull_back(program: Program, learned: Values, fixed: Values, by_weights: Arra
     return program.train.tuned(jax.vmap(one_run))(learned, fixed, by_weights)
 
 
-# XLA's older loop emitter compiles these many small loops in under half the time, and they run
-# faster.
-_COMPILER = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
-
-
 _compiled: dict[Any, Callable[..., Slots]] = {}
 
 
@@ -99,15 +94,15 @@ def compiled(program: Program, *arguments: Any) -> Callable[..., Slots]:
     key = (program, structure, *((leaf.shape, leaf.dtype) for leaf in leaves))
     if key not in _compiled:
         lowered = jax.jit(advance, static_argnums=0).lower(program, *arguments)
-        _compiled[key] = lowered.compile(_COMPILER)
+        _compiled[key] = lowered.compile(program.train.compiler_options)
     return _compiled[key]
 
 
 def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> Slots:
     """Train until one of the running runs ends, so that its slot can be given to another."""
     rate, max_epochs, patience, check_every, error_counts, decay = common.schedule
-    train = program.train.examples(common.description, common.pools[0], inputs.places[:, 0])
-    validation = program.validation.examples(
+    train: Any = program.train.examples(common.description, common.pools[0], inputs.places[:, 0])
+    validation: Any = program.validation.examples(
         common.description, common.pools[1], inputs.places[:, 1]
     )
     factors = jnp.moveaxis(inputs.factors, -1, 0)
@@ -123,6 +118,12 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
         def epoch(index: Array, adam: AdamState) -> AdamState:
             learned = _learned(adam)
             weights = weights_of(program, learned, inputs.fixed)
+            # The fused kernel would read past the end of weights that are too short.
+            if weights.shape != slots.best_weights.shape:
+                raise ValueError(
+                    f"{type(program.sharing).__name__}.weights gives {weights.shape[1:]}, where "
+                    f"[tasks, n_parameters] is {slots.best_weights.shape[1:]}"
+                )
             by_weights = program.train.gradient(weights, scales, train)
             if program.decays:
                 by_weights += 2 * decay / weights.shape[1] * weights
@@ -149,6 +150,11 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
         better = (
             running & finite & jnp.where(tied, loss < old[SCORE_LOSS], error < old[SCORE_ERROR])
         )
+
+        if program.sharing.stops_tasks_apart:
+            # A task with no say in stopping follows those that have one.
+            counts = factors[STOP_WEIGHT] > 0
+            better = jnp.where(counts, better, running & (better & counts).any(1, keepdims=True))
 
         now = jnp.broadcast_to(epochs[:, None], running.shape)
         found = jnp.stack([scores[..., 0], scores[..., 1], error, loss, now])

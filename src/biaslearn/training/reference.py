@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -42,6 +42,7 @@ class ReferenceNets:
     chunks_per_task: tuple[int, ...]
     shared_inputs: bool
     losses: frozenset[Loss]
+    compiler_options: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def for_tasks(cls, network: Network, tasks: TaskSet) -> "ReferenceNets":
@@ -68,10 +69,10 @@ class ReferenceNets:
 
     def examples(self, description: None, pool: Pool, places: Array) -> _Chunks:
         skipped = np.concatenate([np.arange(count) for count in self.chunks_per_task])
-        offsets = (skipped[:, None] * self.length + np.arange(self.length))[None]
+        along = (skipped[:, None] * self.length + np.arange(self.length))[None]
         input_start, label_start, count, loss, classes = jnp.split(self._by_chunk(places), 5, -1)
-        inside = offsets < count
-        offsets = jnp.where(inside, offsets, 0)
+        inside = along < count
+        offsets = jnp.where(inside, along, 0)
         targets, mask = jnp.asarray(pool.labels)[:, label_start + offsets] * inside[None]
         rows = (input_start + offsets)[:, : 1 if self.shared_inputs else None]
         inputs = jnp.moveaxis(jnp.asarray(pool.inputs)[:, rows], 0, 2)

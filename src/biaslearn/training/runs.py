@@ -25,7 +25,7 @@ class Schedule:
         batch_width: runs trained side by side. It can change rounding, so it is part of a result's
             identity. 0 picks the width that suits the device.
         memory_mb: narrow a batch whose runs would need more than this; 0 for no limit.
-        kernel: `fused`, `jax`, or `auto` for the fused one where it is built and the device is a CPU.
+        kernel: `fused`, `jax`, or `auto` for the fused one where it is built and on a CPU.
     """
 
     learning_rate: float = 0.03

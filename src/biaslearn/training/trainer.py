@@ -46,7 +46,7 @@ def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Sch
         )
         groups[program, len(run.train), _shapes(run.learned), _shapes(run.fixed)].append(index)
 
-    fits = {}
+    fits: dict[int, Fit] = {}
     on_cpu = schedule.kernel == "fused"
     USAGE["kernel"] = f"fused ({instruction_set()})" if on_cpu else f"jax ({jax.default_backend()})"
     with jax.default_device(jax.devices("cpu")[0]) if on_cpu else contextlib.nullcontext():

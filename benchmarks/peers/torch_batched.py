@@ -1,0 +1,150 @@
+"""Batched PyTorch, tuned by hand.
+
+Examples lie on the last axis, the tasks' first layers are one product on the shared inputs, shared
+layers are computed once, the backward pass is written out so that autograd costs nothing, all that
+is learned is one tensor under the fused Adam, and each group takes its faster batch width.
+"""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from benchmarks.sample import Group, layers_shared, stacked
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Run, Schedule
+
+_tanh_backward = torch.ops.aten.tanh_backward
+_sigmoid_backward = torch.ops.aten.sigmoid_backward
+
+
+class _Batch:
+    def __init__(self, network: Network, runs: list[Run]) -> None:
+        arrays = stacked(runs)
+        self.network, self.n_runs, self.n_tasks = network, len(runs), len(runs[0].train)
+        self.cut = layers_shared(network, runs[0])
+        self.fixed = {name: torch.tensor(value) for name, value in arrays["fixed"].items()}
+        self.data = {
+            part: (torch.tensor(arrays[part][0]).mT.contiguous(), torch.tensor(arrays[part][1]))
+            for part in ("train", "validation")
+        }
+        start = arrays["learned"]
+        self.flat = torch.cat([torch.tensor(value).flatten() for value in start.values()])
+        self.flat.grad = torch.zeros_like(self.flat)
+        sizes = [value.size for value in start.values()]
+        self.learned, self.gradient = (
+            {k: part.view(start[k].shape) for k, part in zip(start, t.split(sizes), strict=True)}
+            for t in (self.flat, self.flat.grad)
+        )
+        size = (self.n_runs, self.n_tasks, network.n_parameters)
+        self.weights = self.learned.get("private", torch.empty(size))
+        self.by_weights = self.gradient.get("private", torch.empty(size))
+        self.layers = self._layers(self.weights, self.learned)
+        self.by_layers = self._layers(self.by_weights, self.gradient)
+
+    def _layers(self, private: Tensor, named: dict[str, Tensor]) -> list[Tensor]:
+        """Views [runs, 1 or tasks, units, fan_in + 1]."""
+        shared = self.network.layers(named["shared"][:, None]) if self.cut else []
+        return shared[: self.cut] + self.network.layers(private)[self.cut :]
+
+    def _place_on_manifold(self) -> Tensor:
+        alpha = self.learned["alpha"]
+        offsets = torch.cat([alpha, torch.bmm(alpha, self.learned["theta"])], dim=2)
+        torch.add(offsets, self.learned["beta"][:, None], out=self.weights)
+        return offsets
+
+    def _forward(self, inputs: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's matrix and input as the products took them, and last the outputs."""
+        steps, values = [], inputs
+        for depth, layer in enumerate(self.layers, start=1):
+            # Where tasks read one input, their units are stacked into one product for each run.
+            shared_input = depth <= self.cut + 1
+            layer = layer.flatten(1, 2) if shared_input else layer.flatten(0, 1)
+            values = values.view(len(layer), layer.shape[2] - 1, -1)
+            steps.append((layer[..., :-1], values))
+            values = torch.baddbmm(layer[..., -1:], *steps[-1])
+            values = values.tanh_() if depth < len(self.layers) else values.sigmoid_()
+        return [*steps, (values, values.view(self.n_runs, -1, values.shape[-1]))]
+
+    def set_gradient(self) -> None:
+        offsets = self._place_on_manifold() if "theta" in self.learned else None
+        inputs, targets = self.data["train"]
+        *steps, (_, outputs) = self._forward(inputs)
+        misses = (outputs - targets).mul_(2 / targets[0].numel())
+        if outputs.shape != targets.shape:
+            misses = misses.sum(dim=1, keepdim=True)
+        delta = _sigmoid_backward(misses, outputs)
+        for depth in reversed(range(len(steps))):
+            (matrix, values), out = steps[depth], self.by_layers[depth]
+            delta = delta.view(*matrix.shape[:2], -1)
+            out[..., :-1] = torch.bmm(delta, values.mT).view(*out.shape[:3], -1)
+            out[..., -1] = delta.sum(dim=2).view(out.shape[:3])
+            if depth:
+                back = matrix.mT * delta if matrix.shape[1] == 1 else torch.bmm(matrix.mT, delta)
+                delta = _tanh_backward(back, values)
+
+        fixed, gradient = self.fixed, self.gradient
+        if offsets is not None:
+            torch.sum(self.by_weights, dim=1, out=gradient["beta"])
+            total = torch.addcmul(self.by_weights, offsets, fixed["lambda"][:, None, None], value=2)
+            alpha, theta = self.learned["alpha"], self.learned["theta"]
+            head, tail = total.split([alpha.shape[2], theta.shape[2]], dim=2)
+            torch.baddbmm(head, tail, theta.mT, out=gradient["alpha"])
+            torch.bmm(alpha.mT, tail, out=gradient["theta"])
+        elif "axes" in fixed:
+            away = self.weights - fixed["centre"][:, None]
+            away = torch.baddbmm(away, torch.bmm(away, fixed["axes"].mT), fixed["axes"], alpha=-1)
+            self.by_weights.addcmul_(away, fixed["weight"][:, None, None], value=2)
+
+    def validate(self) -> tuple[Tensor, Tensor]:
+        if "theta" in self.learned:
+            self._place_on_manifold()
+        inputs, targets = self.data["validation"]
+        misses = self._forward(inputs)[-1][1] - targets
+        return (misses.abs() > 0.5).sum(dim=(1, 2)), misses.square_().mean(dim=(1, 2))
+
+
+@torch.no_grad()
+def _train_together(network: Network, runs: list[Run], schedule: Schedule) -> np.ndarray:
+    batch = _Batch(network, runs)
+    optimiser = torch.optim.Adam([batch.flat], lr=schedule.learning_rate, fused=True)
+    least_wrong, least_loss = torch.full((len(runs),), 2**30), torch.full((len(runs),), np.inf)
+    best = {name: value.clone() for name, value in batch.learned.items()}
+    for epoch in range(1, schedule.max_epochs + 1):
+        batch.set_gradient()
+        optimiser.step()
+        if epoch % schedule.check_every == 0:
+            wrong, loss = batch.validate()
+            better = (wrong < least_wrong) | ((wrong == least_wrong) & (loss < least_loss))
+            least_wrong, least_loss = (
+                wrong.where(better, least_wrong),
+                loss.where(better, least_loss),
+            )
+            for name, value in batch.learned.items():
+                best[name][better] = value[better]
+    return least_loss.numpy()
+
+
+_faster: dict[str, Any] = {}
+
+
+def train(group: Group, schedule: Schedule) -> np.ndarray:
+    torch.set_flush_denormal(True)  # as XLA does; saturated units are slow without it
+
+    def run(together: bool, schedule: Schedule) -> np.ndarray:
+        batches = [group.runs] if together else group.batches
+        return np.concatenate([_train_together(group.network, runs, schedule) for runs in batches])
+
+    def seconds(together: bool) -> float:
+        started = time.process_time()
+        run(together, replace(schedule, max_epochs=30))
+        return time.process_time() - started
+
+    if group.name not in _faster:
+        # Candidates that share different layers cannot be one batch.
+        options = [False] if group.method == "shared_layers" else [False, True, False, True]
+        _faster[group.name] = min(options, key=seconds)
+    return run(_faster[group.name], schedule)
