@@ -39,7 +39,7 @@ baseline: separate
 
 # Ours, and the same for every method: full-batch Adam with early stopping.
 training:
-  learning_rate: 0.03
+  learning_rate: 0.05
   max_epochs: 3000
   # Stop after this many epochs with no better validation score.
   patience: 1000
@@ -71,4 +71,10 @@ grids:
     # Ours: the deviation of the normal starting values of θ and α.
     deviation: 0.1
     # Ours: the pilot's best 8, 10 and 1.
-    architectures: null
+    architectures:
+      50: [[1, 4], [1, 8], [1, 4, 4], [1, 6, 6], [2, 5, 5], [1, 4, 4, 4], [2, 3, 3, 3], [2, 4, 4, 4]]
+      100: [
+        [2, 4], [2, 8], [1, 4, 4], [1, 6, 6], [2, 3, 3], [2, 5, 5], [3, 3, 3],
+        [1, 4, 4, 4], [2, 4, 4, 4], [3, 3, 3, 3],
+      ]
+      300: [[1, 4, 4, 4]]
