@@ -5,14 +5,14 @@ from typing import Any
 
 from biaslearn.files import read_json
 from biaslearn.report.page import Page
+from biaslearn.study.provenance import FILE, FORMAT_VERSION
 
-FORMAT_VERSION = 1
 _SHOWN = ("commit", "seeds", "hardware", "kernel", "packages")
 
 
 def show_provenance(page: Page, folder: Path) -> None:
     """Fill the page's footer from the folder's provenance.json, if it has one."""
-    path = folder / "provenance.json"
+    path = folder / FILE
     if path.exists():
         stored = read_json(path, FORMAT_VERSION)
         page.footer({key.capitalize(): _line(stored[key]) for key in _SHOWN if stored.get(key)})

@@ -39,7 +39,6 @@ def _of(modules: frozenset[str]) -> str:
     return _closure(files)
 
 
-@cache
 def of_class(cls: type) -> str:
     """The same for the files that define a class and its bases, which may be a plug-in's."""
     return _closure([Path(inspect.getfile(base)) for base in cls.__mro__[:-1]])

@@ -66,7 +66,8 @@ def launch(config: Config, out: Path, options: Options, source: str = "") -> int
         make_plan(resolved)  # It may refuse the data, and then no folder should be left.
 
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(bundle.SNAKEFILE)]
-    command += ["--profile", str(profile)]
+    # `folder.lock` does the work of Snakemake's lock, which fails on a path with braces.
+    command += ["--profile", str(profile), "--nolock"]
     if options.cores or not options.profile:
         command += ["--cores", str(options.cores or _usable_cores())]
     command += ["--dry-run"] if options.dry_run else []

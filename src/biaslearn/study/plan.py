@@ -16,10 +16,21 @@ from biaslearn.study.kinds import Config, kind_of
 
 @dataclass(frozen=True)
 class Plan:
+    config: Config
     batches: list[Batch]
     jobs: dict[str, Job]
-    collect: str
-    report: str
+
+    # These two read the source of the whole report, which a training job has no need of.
+    @cached_property
+    def collect(self) -> str:
+        keys = sorted(batch.key for batch in self.batches)
+        source = fingerprint.of(*kind_of(self.config).COLLECT_SOURCE)
+        return f"collect-{digest(without_placement(self.config), keys, source)}"
+
+    @cached_property
+    def report(self) -> str:
+        source = fingerprint.of(*kind_of(self.config).REPORT_SOURCE)
+        return f"report-{digest(self.collect, source)}"
 
     @property
     def steps(self) -> list[str]:
@@ -37,10 +48,5 @@ class Plan:
 
 
 def make_plan(config: Config) -> Plan:
-    kind = kind_of(config)
-    batches = kind.plan(config)
-    keys = sorted(batch.key for batch in batches)
-    collect = digest(without_placement(config), keys, fingerprint.of(*kind.COLLECT_SOURCE))
-    report = digest(collect, fingerprint.of(*kind.REPORT_SOURCE))
-    jobs = pack(batches, config["job_seconds"], config["min_job_seconds"])
-    return Plan(batches, jobs, f"collect-{collect}", f"report-{report}")
+    batches = kind_of(config).plan(config)
+    return Plan(config, batches, pack(batches, config["job_seconds"], config["min_job_seconds"]))
