@@ -16,7 +16,7 @@ parts:
       seed: 2000
       methods: [separate, separate_restarts, affine_manifold]
       grids:
-        separate_restarts: {method: separate, restarts: 12}
+        separate_restarts: {method: separate, restarts: 15}
 
   - name: controls
     about: >-
