@@ -14,7 +14,7 @@ from typing import IO
 
 from biaslearn.errors import InputError
 from biaslearn.files import write_json
-from biaslearn.study import bundle, failures, progress, schema
+from biaslearn.study import bundle, failures, progress, provenance, schema
 from biaslearn.study.batches import digest
 from biaslearn.study.config import resolve
 from biaslearn.study.folder import survey
@@ -58,6 +58,7 @@ def launch(config: Config, out: Path, options: Options, source: str = "") -> int
     profile = _profile(options.profile) if options.profile else bundle.PROFILES / "default"
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file; --out needs a folder")
+    provenance.refuse_newer(out)
     if options.dry_run and options.plain:
         plan = make_plan(resolved)
         progress.announce(plan, survey(out, plan), dry_run=True)

@@ -14,7 +14,7 @@ from typing import Any
 from biaslearn import __version__
 from biaslearn.errors import DamagedFileError, InputError
 from biaslearn.files import read_json, write_json
-from biaslearn.study import bundle, receipts
+from biaslearn.study import bundle, receipts, schema
 from biaslearn.study.config import without_placement
 from biaslearn.study.kinds import KINDS, Config
 
@@ -112,6 +112,13 @@ def stored_config(folder: Path) -> Config:
     config = read_json(path, FORMAT_VERSION).get("config")
     if not isinstance(config, dict) or config.get("kind") not in KINDS:
         raise InputError(f"{path}: holds no config of a kind of study that this biaslearn knows")
+    own = schema.bundled(config["kind"])["properties"]
+    # A key that is newer than the study takes its default.
+    config = {key: part["default"] for key, part in own.items() if "default" in part} | config
+    if config["kind"] == "boolean":
+        if missing := sorted(own.keys() - config.keys()):
+            raise DamagedFileError(f"{path}: its config has no {missing[0]}")
+        schema.checked(config, {"properties": own}, f"{path}: config")
     return config
 
 

@@ -11,6 +11,7 @@ from biaslearn.files import PARTIAL_SUFFIX, read_json, write_json
 
 FORMAT_VERSION = 1
 OUTDATED = "jobs/outdated"
+REPLACED = "jobs/replaced"
 
 
 def receipt(step: str) -> str:
@@ -69,7 +70,11 @@ def publishing(folder: Path, step: str) -> Iterator[Path]:
         # The receipt comes first: after a kill, files without one could never be set aside.
         _write(folder, step, {file.relative_to(staging): file for file in made})
         for file in made:
-            _move(file, folder / file.relative_to(staging))
+            name = file.relative_to(staging)
+            # Our own files were set aside before the step began, so this one may be the user's.
+            if (folder / name).exists():
+                _move(folder / name, folder / REPLACED / name)
+            _move(file, folder / name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

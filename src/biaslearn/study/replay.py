@@ -49,13 +49,16 @@ class Replay:
                 "a study of outside data needs --data-dir"
             ) from None
         by_settings = {ledger.settings_digest(batch): batch for batch in planned}
-        self.batches = [by_settings[name] for name in sorted(by_settings.keys() & self._lines)]
+        self.batches = [batch for name, batch in by_settings.items() if name in self._lines]
         self.n_stored, self.n_planned = len(self._lines), len(by_settings)
         if not self.batches:
             raise InputError(
                 f"{folder / ledger.FILE}: lists none of the batches that the config in "
                 f"{provenance.FILE} gives now; the data or the study's design has changed"
             )
+
+    def cpu_seconds(self, batch: Batch) -> float:
+        return float(self._lines[ledger.settings_digest(batch)]["cpu_seconds"])
 
     def sample(self, count: int, seed: int) -> Iterator[Agreement]:
         chosen = random.Random(seed).sample(self.batches, min(count, len(self.batches)))
