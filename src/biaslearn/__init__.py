@@ -13,6 +13,8 @@ _PUBLIC = {
     "InputError": "errors",
     "LearnedStructure": "structure.learn",
     "Method": "methods.base",
+    "MultitaskKNNClassifier": "neighbours.estimators",
+    "MultitaskKNNRegressor": "neighbours.estimators",
     "MultiTaskClassifier": "estimators.classifier",
     "MultiTaskRegressor": "estimators.regressor",
     "Network": "training.network",
