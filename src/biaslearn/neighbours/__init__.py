@@ -1,0 +1,1 @@
+"""Multitask nearest neighbours: kernel regression under one metric that several tasks learn."""
