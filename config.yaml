@@ -23,6 +23,8 @@ train_sizes: [50, 100, 300]
 combination_sizes: [3, 6]
 # Ours. `centred` gives the bits as -1 and 1, `raw` as 0 and 1.
 input_coding: centred
+# Above 1, the functions fall into this many families that are unrelated to each other.
+n_families: 1
 
 # Ours: the widths of the tanh hidden layers. The paper says only 23, with 0 to 4 hidden layers.
 architectures: [
@@ -51,10 +53,10 @@ training:
   batch_width: 0
 
 # Each method's candidates. Any grid may also have `architectures`: some of those above, as one list
-# or as a list for each training size. Null means all.
+# or as a list for each training size, where null means all; and `restarts`, the random starts of
+# each candidate (family discovery has none: it starts from the separate nets).
 grids:
   separate:
-    # Random starts for each architecture.
     restarts: 1
   family_discovery:
     # Ours: factors on the squared distance to the manifold. The paper says only five.

@@ -3,8 +3,6 @@
 import argparse
 import importlib
 import multiprocessing
-import os
-import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -18,9 +16,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks import sample
+from benchmarks.measuring import peak_memory_mb, use_one_core
 from biaslearn.files import write_json
 from biaslearn.study.provenance import processor
-from biaslearn.training import paths, runtime
+from biaslearn.training import paths
 from biaslearn.training.runs import Schedule
 
 CONTENDERS = {
@@ -47,13 +46,12 @@ def _measure(contender: str, index: int, schedule: Schedule) -> dict[str, Any]:
         started = time.process_time()
         losses.append(train(group, each))
         seconds.append(time.process_time() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "compile_seconds": max(0.0, seconds[0] - seconds[1]),
         "seconds": seconds[2] / np.mean(~np.isnan(losses[2])),
         "short": losses[1],
         "long": losses[2],
-        "peak_mb": peak / (2**20 if sys.platform == "darwin" else 2**10),
+        "peak_mb": peak_memory_mb(),
     }
 
 
@@ -124,14 +122,11 @@ def main() -> int:
     parser.add_argument("--epochs", type=int, default=500)
     parser.add_argument("--only", nargs="*", choices=list(CONTENDERS), default=list(CONTENDERS))
     args = parser.parse_args()
-    schedule = Schedule(max_epochs=args.epochs, patience=args.epochs)
+    schedule = Schedule(learning_rate=0.05, max_epochs=args.epochs, patience=args.epochs)
 
     # The contenders' processes inherit the core and the settings, and take turns on each group,
     # so that a drift in the machine's speed falls on all alike.
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    runtime.use_one_thread()
-    os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "false"
+    use_one_core()
     results: dict[str, list[Any]] = {name: [] for name in ["biaslearn", *args.only]}
     rates = []
     with ExitStack() as stack:
