@@ -83,6 +83,18 @@ def test_a_new_task_has_no_say_in_what_is_frozen(name):
     assert moved.tolist() == [True, True, False, True, False, True]
 
 
+@pytest.mark.parametrize("name", ["family_mixture", "manifold_mixture", "frozen_layers"])
+def test_a_method_with_groups_survives_one_task(name):
+    """`compare --main` tries the main task alone, under settings that were listed for all."""
+    trained = subject(name)
+    trial = trained.trial()
+    start = None if trial.separate_weights is None else trial.separate_weights[:1]
+    alone = replace(trial, train=trial.train[:1], validation=trial.validation[:1])
+    [fit] = trained.fit(replace(alone, separate_weights=start))
+    assert fit.error.shape == (1,)
+    assert fit.score[0] < 0.5
+
+
 def test_frozen_layers_are_those_of_the_source():
     trained = subject("frozen_layers")
     network, trial, schedule = trained.network, trained.trial(), Schedule(max_epochs=50)
@@ -134,6 +146,14 @@ def test_inverse_regression_finds_a_direction_that_no_label_is_correlated_with()
     projections = (inputs - centre) @ found.T
     assert abs(np.corrcoef(projections[:, 0], along)[0, 1]) > 0.98
     assert np.allclose(np.cov(projections.T), np.eye(2), atol=0.2)
+
+
+def test_inverse_regression_passes_over_a_feature_that_only_names_the_task():
+    rng, tasks = np.random.default_rng(0), []
+    for level in range(4):
+        inputs = np.column_stack([rng.normal(size=(100, 2)), np.full(100, level)])
+        tasks.append(Task(inputs, inputs[:, 0] + rng.normal(0, 0.5, 100), Loss.SQUARED))
+    assert np.allclose(abs(directions(rng, tasks, 1)[1]), [[1, 0, 0]], atol=0.2)
 
 
 def test_inverse_regression_gives_up_on_inputs_that_do_not_vary():

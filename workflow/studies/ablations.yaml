@@ -20,24 +20,23 @@ parts:
 
   - name: controls
     about: >-
-      Three architectures and four values of d. Every control has the manifold's 48 candidates,
+      Two architectures and three values of d. Every control has the manifold's 24 candidates,
       through restarts where it has fewer settings.
     design: &small
-      architectures: [[1, 8], [1, 6, 6], [2, 5, 5]]
+      architectures: [[1, 6, 6], [2, 5, 5]]
       combination_sizes: [3]
       methods: [separate, separate_restarts, shared_layers, shared_layers_restarts,
         family_discovery, affine_manifold, common_start, proximity_only, no_penalty,
         random_manifold, one_dimension]
       grids:
-        affine_manifold: {architectures: null, dimensions: [1, 11, 21, N]}
-        separate_restarts: {method: separate, restarts: 16}
-        # Eleven settings, so 55 candidates.
-        shared_layers_restarts: {method: shared_layers, restarts: 5}
-        common_start: {restarts: 16}
-        proximity_only: {method: affine_manifold, dimensions: [N], restarts: 4}
-        no_penalty: {method: affine_manifold, dimensions: [1, 11, 21, N], lambdas: [0], restarts: 4}
-        random_manifold: {dimensions: [1, 11, 21, N], lambdas: [0, 0.01, 0.1, 1]}
-        one_dimension: {method: affine_manifold, dimensions: [1], restarts: 4}
+        affine_manifold: {architectures: null, dimensions: [1, 11, N]}
+        separate_restarts: {method: separate, restarts: 12}
+        shared_layers_restarts: {method: shared_layers, restarts: 3}
+        common_start: {restarts: 12}
+        proximity_only: {method: affine_manifold, dimensions: [N], restarts: 3}
+        no_penalty: {method: affine_manifold, dimensions: [1, 11, N], lambdas: [0], restarts: 4}
+        random_manifold: {dimensions: [1, 11, N], lambdas: [0, 0.01, 0.1, 1]}
+        one_dimension: {method: affine_manifold, dimensions: [1], restarts: 3}
 
   - name: raw_inputs
     about: The controls' tasks, with the paper's inputs of 0 and 1.
@@ -65,13 +64,13 @@ parts:
       combination_sizes: [30]
       methods: [separate, shared_layers, constraining, constraining_no_penalty, proximity_only]
       grids:
-        separate: {restarts: 8}
+        separate: {restarts: 6}
         shared_layers: {restarts: 2}
-        constraining: {method: affine_manifold, dimensions: [2, 5, 11, 21], lambdas: [0.001, 0.01]}
+        constraining: {method: affine_manifold, dimensions: [2, 5, 11], lambdas: [0.001, 0.01]}
         constraining_no_penalty:
-          {method: affine_manifold, dimensions: [2, 5, 11, 21], lambdas: [0], restarts: 2}
+          {method: affine_manifold, dimensions: [2, 5, 11], lambdas: [0], restarts: 2}
         proximity_only:
-          {method: affine_manifold, dimensions: [N], lambdas: [0.001, 0.01], restarts: 4}
+          {method: affine_manifold, dimensions: [N], lambdas: [0.001, 0.01], restarts: 3}
 
 # Each says: the test error of `method` is below that of `versus`, plus any margin.
 claims:

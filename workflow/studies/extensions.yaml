@@ -45,12 +45,12 @@ parts:
   - name: confirmation
     about: >-
       The paper's methods with their real grids, on a seed that had no part in developing
-      common_subspace. That has 48 candidates, fewer than shared layers or the manifold.
+      common_subspace. That has 32 candidates, fewer than shared layers or the manifold.
     design:
-      seed: 2003
+      seed: 2000
       methods: [separate, shared_layers, family_discovery, affine_manifold, common_subspace]
       grids:
-        common_subspace: {architectures: [[8], [12], [5, 5], [5, 5, 5]], restarts: 2}
+        common_subspace: {architectures: [[8], [12], [5, 5], [5, 5, 5]], ranks: [1, 2], restarts: 2}
 
 # Each says: the test error of `method` is below that of `versus`, times any factor.
 claims:

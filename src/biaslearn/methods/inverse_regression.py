@@ -27,15 +27,20 @@ def _levels(task: Task) -> np.ndarray:
 
 
 def _slices(rng: np.random.Generator, tasks: TaskSet) -> list[np.ndarray]:
-    """For each task, its inputs cut by its labels and those of a few tasks on the same rows."""
+    """For each task, its inputs cut by its labels and those of a few tasks on the same rows.
+
+    They are centred, or a feature that only tells the tasks apart would seem to tell the labels.
+    """
     levels, found = [_levels(task) for task in tasks], []
     for i, task in enumerate(tasks):
         others = [j for j, other in enumerate(tasks) if j != i and other.inputs is task.inputs]
         panel = [i, *rng.permutation(np.array(others, int))[: _PANEL - 1]]
         labelled = levels[i] >= 0
         crossed = np.column_stack([levels[j] for j in panel])[labelled]
-        slice_of, inputs = np.unique(crossed, axis=0, return_inverse=True)[1], task.inputs[labelled]
-        found += [inputs[slice_of == s].astype(float) for s in np.unique(slice_of)]
+        slice_of = np.unique(crossed, axis=0, return_inverse=True)[1]
+        inputs = task.inputs[labelled].astype(float)
+        inputs -= inputs.sum(axis=0) / max(len(inputs), 1)
+        found += [inputs[slice_of == s] for s in np.unique(slice_of)]
     return found
 
 
@@ -48,8 +53,8 @@ def directions(
     inputs = np.concatenate(slices) if slices else np.zeros((1, 1))
     if not (ridge := _RIDGE * inputs.var(axis=0).mean()):
         return None
-    centre, sizes = inputs.mean(axis=0), np.array([len(rows) for rows in slices])
-    variances, axes = np.linalg.eigh((inputs - centre).T @ (inputs - centre) / len(inputs))
+    sizes = np.array([len(rows) for rows in slices])
+    variances, axes = np.linalg.eigh(inputs.T @ inputs / len(inputs))
     basis = axes / np.sqrt(variances + ridge)
     within = np.concatenate([rows - rows.mean(axis=0) for rows in slices])
     found = []
@@ -59,7 +64,8 @@ def directions(
         best = min(ends, key=lambda end: end[0])[1]
         found.append(basis @ best)
         basis = basis @ null_space(best[None])
-    return centre, np.array(found)
+    labelled = np.concatenate([task.inputs[~np.isnan(task.targets)] for task in tasks])
+    return labelled.mean(axis=0, dtype=float), np.array(found)
 
 
 def _descend(
