@@ -1,0 +1,1 @@
+"""How a table's tasks are related: their similarity and, on request, which helps which."""

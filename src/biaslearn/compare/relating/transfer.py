@@ -1,0 +1,57 @@
+"""One batch: a task learned alone, and with each other task in turn, on one split."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from biaslearn import methods
+from biaslearn.compare.budget import Budget, Settings
+from biaslearn.compare.examples import Examples
+from biaslearn.compare.fitting import prepared
+from biaslearn.compare.learners.means import task_means
+from biaslearn.compare.learners.nets import SharingNets
+from biaslearn.compare.metrics import METRICS
+from biaslearn.compare.models import predict_rows
+from biaslearn.compare.relating.subsets import with_tasks
+from biaslearn.compare.source import AS_GIVEN, Source
+from biaslearn.compare.tuning import tune
+from biaslearn.files import Arrays
+from biaslearn.study.seeds import seed_at
+
+
+class _Pair(SharingNets):
+    """The same nets with and without a helper, so that only the helper makes the difference."""
+
+    def __init__(self, helped: bool) -> None:
+        super().__init__(methods.get("shared_layers"))
+        self.helped = helped
+
+    def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        grid = super().candidates(train, budget)
+        same = {"hidden": list(budget.hidden[1]), "extra_weight": grid[0]["extra_weight"]}
+        grid = [one for one in grid if all(one[key] == value for key, value in same.items())]
+        if self.helped:
+            return [{**one, "extra_weight": 1.0} for one in grid]
+        # Alone, a choice of layers to share is no choice, so it gets as many decays instead.
+        return [
+            {**one, "extra_weight": 0, "decay": one["decay"] * 3.0 ** (1 - one["layers_shared"])}
+            for one in grid
+        ]
+
+
+def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
+    """The helped task's test predictions [tasks, examples, columns]; its own entry is alone."""
+    budget, split, helped = Budget(**settings["budget"]), settings["split"], settings["helped"]
+    train, folds, test = prepared(source, AS_GIVEN, split, settings["metric"], budget.inner_folds)
+    inputs, seed = test.of(helped)[0], seed_at(source.design["seed"], split, "transfer", helped)
+    own_folds, found = folds[train.spans[helped]], []
+    for helper in settings["tasks"] if own_folds.any() and not own_folds.all() else ():
+        pair, taken = with_tasks(train, list(dict.fromkeys([helped, helper])), main=0)
+        learner, metric = _Pair(helper != helped), METRICS[settings["metric"]]
+        if tuned := tune(learner, pair, folds[taken], metric, budget, seed):
+            found.append(predict_rows(tuned.model, inputs, 0))
+    if len(found) < len(settings["tasks"]):
+        # Too few rows to tune on: this split favours no helper.
+        found = [task_means(train).predict(inputs, helped)] * len(settings["tasks"])
+    return {"test": np.array(found)}

@@ -1,0 +1,1 @@
+"""How tasks are related: by the hidden units that they share, and by their outputs."""
