@@ -1,0 +1,1 @@
+"""Ensemble selection from a library of models, and compression of a model into a small net."""

@@ -1,0 +1,91 @@
+"""A varied library of scikit-learn models, and their predictions in one form."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+_MOST_ROWS_FOR_KERNELS = 10_000
+
+
+def default_library(classify: bool, rows: int, features: int, seed: int) -> dict[str, Any]:
+    """Up to 60 unfitted models for this many rows of complete, numeric features."""
+
+    def make(module: Any, family: str, **settings: Any) -> Any:
+        model = getattr(module, family + ("Classifier" if classify else "Regressor"))(**settings)
+        if "random_state" in model.get_params():
+            model.set_params(random_state=seed)
+        return model
+
+    scaled, plain = {}, {}
+    for strength in (0.01, 1, 10, 100, 1000):
+        scaled[f"linear, penalty {strength:g}"] = (
+            linear_model.LogisticRegression(C=1 / strength)
+            if classify
+            else linear_model.Ridge(strength)
+        )
+    for count in (count for count in (1, 3, 5, 11, 25, 51, 101) if count <= rows):
+        for weights in ("uniform", "distance")[: 1 + (count > 1)]:
+            scaled[f"neighbours, {count}, {weights}"] = make(
+                neighbors, "KNeighbors", n_neighbors=count, weights=weights, algorithm="brute"
+            )
+    for units in (4, 16, 32):
+        for decay in (0.1, 1, 10):
+            settings = {"hidden_layer_sizes": (units,), "alpha": decay, "max_iter": 80}
+            scaled[f"net, {units} units, decay {decay:g}"] = make(
+                neural_network, "MLP", solver="lbfgs", **settings
+            )
+    if classify:
+        plain["naive Bayes"] = naive_bayes.GaussianNB()
+    if classify and rows <= _MOST_ROWS_FOR_KERNELS:
+        for gamma in (0.2, 1, 3):
+            for cost in (0.3, 3):
+                scaled[f"SVM, gamma {gamma:g}, C {cost:g}"] = svm.SVC(
+                    C=cost, gamma=gamma / features
+                )
+    for leaf in (1, 5, 20, 50):
+        for split in ("best", "random"):
+            plain[f"tree, leaves of {leaf}, {split} splits"] = make(
+                tree, "DecisionTree", min_samples_leaf=leaf, splitter=split
+            )
+    for leaf in (1, 5, 20):
+        for name, family in (("forest", "RandomForest"), ("extra trees", "ExtraTrees")):
+            plain[f"{name}, leaves of {leaf}"] = make(
+                ensemble, family, n_estimators=64, min_samples_leaf=leaf
+            )
+    for depth in (1, 2, 3, 6):
+        for trees in (25, 60, 150)[: 2 + (depth != 2)]:
+            settings = {"max_depth": depth, "max_iter": trees, "max_features": 0.4}
+            plain[f"boosting, depth {depth}, {trees} trees"] = make(
+                ensemble, "HistGradientBoosting", learning_rate=0.15, max_bins=63, **settings
+            )
+    return {name: make_pipeline(StandardScaler(), model) for name, model in scaled.items()} | plain
+
+
+@contextlib.contextmanager
+def unconverged_allowed() -> Iterator[None]:
+    """A library's models need not be good; the selection judges them."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+def probabilities(model: Any, inputs: Any, classes: np.ndarray) -> np.ndarray:
+    """[rows, classes] from any classifier, even one that has seen only some of the classes."""
+    known = np.asarray(getattr(model, "classes_", classes))
+    found = None
+    if hasattr(model, "predict_proba"):
+        found = np.asarray(model.predict_proba(inputs), np.float64)
+    elif hasattr(model, "decision_function"):
+        scores = np.asarray(model.decision_function(inputs), np.float64)
+        found = expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
+    if found is None or found.shape[1] != len(known):
+        found = np.asarray(model.predict(inputs))[:, None] == known
+    return found @ (known[:, None] == classes).astype(np.float64)

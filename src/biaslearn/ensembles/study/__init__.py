@@ -1,0 +1,1 @@
+"""The study of ensemble selection and compression."""

@@ -1,0 +1,56 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+description: Ensemble selection against its baselines, and compression of the ensemble.
+type: object
+additionalProperties: false
+properties:
+  seed:
+    type: integer
+    minimum: 0
+    default: 2004
+  datasets:
+    description: Data sets that scikit-learn or statsmodels installs. Those of `files` are added.
+    type: array
+    items: {type: string}
+    uniqueItems: true
+    default: [anes96, breast_cancer, digits, fair, randhie]
+  files:
+    description: Further tables in data_dir, by name, each with a target of two classes.
+    type: object
+    propertyNames: {pattern: "^(?!(all|collect|report)$)[A-Za-z][A-Za-z0-9_]*$"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [file, target]
+      properties:
+        file: {type: string, minLength: 1}
+        target: {type: string, minLength: 1}
+        positive: {type: [string, "null"], default: null}
+        drop: {type: array, items: {type: string}, default: []}
+        categorical: {type: array, items: {type: string}, default: []}
+    default: {}
+  folds:
+    type: integer
+    minimum: 3
+    maximum: 20
+    default: 5
+  repeats:
+    type: integer
+    minimum: 1
+    default: 2
+  train_rows:
+    type: integer
+    minimum: 50
+    default: 1000
+  validation_rows:
+    type: integer
+    minimum: 50
+    default: 1000
+  compression:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      repeats: {type: integer, minimum: 1, default: 1}
+      synthetic_rows: {type: integer, minimum: 1, default: 10000}
+      hidden: {type: integer, minimum: 1, default: 32}
+      epochs: {type: integer, minimum: 1, default: 500}
