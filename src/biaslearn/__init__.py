@@ -11,6 +11,13 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that the command line starts at once.
 _PUBLIC = {
     "InputError": "errors",
+    "EnsembleSelectionClassifier": "ensembles.estimators",
+    "EnsembleSelectionRegressor": "ensembles.estimators",
+    "Mimic": "ensembles.compression",
+    "Selection": "ensembles.selection",
+    "compress": "ensembles.compression",
+    "munge": "ensembles.synthetic",
+    "select_ensemble": "ensembles.selection",
     "LearnedStructure": "structure.learn",
     "Method": "methods.base",
     "MultitaskKNNClassifier": "neighbours.estimators",
