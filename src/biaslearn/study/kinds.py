@@ -24,6 +24,7 @@ KINDS = {
     "transfer": "biaslearn.beyond.transfer.kind",
     "table": "biaslearn.compare.kind",
     "bayes_nets": "biaslearn.structure.study.kind",
+    "ensembles": "biaslearn.ensembles.study.kind",
     "talk": "biaslearn.talk.kind",
 }
 
