@@ -64,7 +64,7 @@ properties:
     maximum: 100
     default: 5
   repeats:
-    description: By default, enough for ten folds in all; once if quick.
+    description: By default, enough for ten folds in all; once if quick on a larger table.
     type: [integer, "null"]
     minimum: 1
     maximum: 100
@@ -76,7 +76,20 @@ properties:
     type: integer
     minimum: 0
     default: 0
+  ensemble:
+    description: Select an ensemble from all the candidates, and save it in the folder ensemble.
+    type: boolean
+    default: false
   keep_candidates:
     description: Store every candidate's predictions, and not only the chosen one's.
     type: boolean
     default: false
+  transfer:
+    description: Test whether each task helps each other one.
+    type: boolean
+    default: false
+  transfer_tasks:
+    description: The tasks of that test; by default the eight largest.
+    type: array
+    items: {type: string}
+    default: []

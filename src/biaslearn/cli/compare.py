@@ -33,10 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="rmse, mse, mae, nrmse, r2, auc, accuracy, log_loss, brier or relative_loss",
     )
     add("--folds", type=positive, default=5, metavar="N", help="default: 5")
-    add("--repeats", type=positive, metavar="N", help="default: 10 folds in all; 1 if --quick")
+    add("--repeats", type=positive, metavar="N", help="of the folds (default: 10 in all)")
     add("--test", type=Path, metavar="FILE", help="test on this file instead of on folds")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--keep-candidates", action="store_true", help="store every candidate's predictions")
+    add("--ensemble", action="store_true", help="also select an ensemble from all the candidates")
+    add = parser.add_argument_group("which task helps which").add_argument
+    add("--transfer", action="store_true", help="test each ordered pair of the 8 largest tasks")
+    add("--transfer-tasks", action="append", default=[], metavar="A,B", help="of these instead")
     add_run_options(parser)
 
 
@@ -55,6 +59,9 @@ def config_of(args: argparse.Namespace) -> dict[str, Any]:
         "columns": problem_options(args).to_json(),
         "methods": [name for name in methods if name] or None,
         "metric": args.metric and args.metric.lower().replace("-", "_"),
+        "transfer": args.transfer,
+        "transfer_tasks": args.transfer_tasks,
+        "ensemble": args.ensemble,
         **{key: getattr(args, key) for key in same},
     }
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from biaslearn.selection import Score, choose
 
 BEST_SEPARATE, BEST_SHARING, RECOMMENDED = "best_separate", "best_sharing", "recommended"
+# Selected from every candidate on request; it takes no part in the verdict.
+ENSEMBLE = "ensemble"
 PROCEDURES = {
     BEST_SEPARATE: ("separate",),
     BEST_SHARING: ("sharing",),

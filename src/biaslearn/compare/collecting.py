@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ import pandas as pd
 from biaslearn.compare import learners
 from biaslearn.compare.blending import BLENDS, MEMBERS, blend, describe
 from biaslearn.compare.budget import inner_folds_for
-from biaslearn.compare.choosing import RECOMMENDED, procedures, variant_name
+from biaslearn.compare.choosing import ENSEMBLE, RECOMMENDED, procedures, variant_name
 from biaslearn.compare.encoding import labelled_rows, without_inputs
+from biaslearn.compare.ensembling import ensemble
 from biaslearn.compare.evidence import Evidence
+from biaslearn.compare.examples import Examples
 from biaslearn.compare.metrics import METRICS
 from biaslearn.compare.planning import budget_of, obstacles
 from biaslearn.compare.saving import SavedModel, from_arrays, json_of
@@ -25,6 +27,7 @@ from biaslearn.files import Arrays
 from biaslearn.report.tables import write_csv
 from biaslearn.selection import Score, choose
 from biaslearn.study.batches import Batch
+from biaslearn.study.seeds import rng_at
 from biaslearn.study.store import Store
 
 
@@ -57,6 +60,12 @@ def collect(
             others = results_of(variant, split)
             best = procedures(_scores_of(others), sides | BLENDS)[RECOMMENDED]
             models[variant_name(*variant)] = others[best]
+        if config["ensemble"]:
+            trained = {name: one for name, one in results.items() if name in tried}
+            train, inner = _inner_folds(config, source, AS_GIVEN, split)
+            models[ENSEMBLE] = ensemble(
+                trained, train, inner, metric, rng_at(config["seed"], split)
+            )
         if split in source.tested:
             summed, count = score_split(source, split, metric, [m["test"] for m in models.values()])
             totals.append(summed)
@@ -77,18 +86,34 @@ def collect(
         "roles": {column: _best_role(column, models) for column in source.doubtful},
         "fold_of_part": folds,
     }
+    if config["ensemble"]:
+        about[ENSEMBLE] = json_of(models[ENSEMBLE]["settings"])
     by_model = np.concatenate(totals).swapaxes(0, 1)
     evidence = Evidence(about, dict(zip(models, by_model, strict=True)), np.concatenate(counts))
     evidence.save(folder)
     write_csv(folder / "scores.csv", _score_table(evidence))
     problem = source.problem()
-    SavedModel(
+    saved = SavedModel(
         choices[-1][RECOMMENDED],
         problem.schema,
         Encoder.fit(problem.features, source.splits[-1].train),
         from_arrays(models[RECOMMENDED], "model"),
         tuple(source.layout(metric).judged),
-    ).save(folder)
+    )
+    saved.save(folder)
+    if config["ensemble"]:
+        selected = from_arrays(models[ENSEMBLE], "model")
+        replace(saved, method=ENSEMBLE, model=selected).save(folder / ENSEMBLE)
+
+
+def _inner_folds(
+    config: Mapping[str, Any], source: Source, variant: Variant, split: int
+) -> tuple[Examples, np.ndarray]:
+    """The training labels of a split, and the inner fold of each."""
+    metric, rows = METRICS[config["metric"]], source.splits[split].train
+    train = without_inputs(source.problem(variant), rows, source.layout(metric, variant))
+    count = inner_folds_for(config["quick"])
+    return train, source.protocol.inner_folds(rows, count, split)[train.row]
 
 
 def _blends(
@@ -98,10 +123,7 @@ def _blends(
     split: int,
     results: Mapping[str, Arrays],
 ) -> dict[str, Arrays]:
-    metric, rows = METRICS[config["metric"]], source.splits[split].train
-    train = without_inputs(source.problem(variant), rows, source.layout(metric, variant))
-    count = inner_folds_for(config["quick"])
-    folds = source.protocol.inner_folds(rows, count, split)[train.row]
+    metric, (train, folds) = METRICS[config["metric"]], _inner_folds(config, source, variant, split)
     blends = {}
     for name, side in BLENDS.items():
         members = {n: one for n, one in results.items() if learners.get(n).side == side}

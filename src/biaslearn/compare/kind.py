@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from biaslearn.compare import planning
+from biaslearn.compare.relating import planning as relating
 from biaslearn.compare.source import source_of
 from biaslearn.data.problem import ProblemOptions
 from biaslearn.errors import InputError
@@ -11,45 +12,56 @@ from biaslearn.study.batches import Batch
 from biaslearn.study.kinds import Config
 from biaslearn.study.store import Store
 
-COLLECT_SOURCE = ("biaslearn.compare.collecting",)
+COLLECT_SOURCE = ("biaslearn.compare.collecting", "biaslearn.compare.relating.collecting")
 REPORT_SOURCE = ("biaslearn.compare.output",)
 
 
 def complete(config: Config) -> Config:
-    repeats = config["repeats"] or (1 if config["quick"] else -(-10 // config["folds"]))
-    columns = ProblemOptions.from_json(config["columns"]).to_json()
-    if (config["test"] or columns["time"]) and (config["repeats"] or 1) > 1:
-        raise InputError(
-            "repeats: a test on a file or in time is not random, so cannot be repeated"
-        )
     config = config | {
-        "columns": columns,
-        "repeats": 1 if config["test"] or columns["time"] else repeats,
+        # Jobs work in another folder.
+        "data_dir": config["data_dir"] or str(Path.cwd()),
+        "columns": ProblemOptions.from_json(config["columns"]).to_json(),
         "blend": config["methods"] is None if config["blend"] is None else config["blend"],
         "methods": planning.settle_methods(config["methods"]),
+        "keep_candidates": config["keep_candidates"] or config["ensemble"],
     }
+    config["repeats"] = planning.settle_repeats(source_of(config), config["quick"])
     source = source_of(config)
     if len(source.problem().tasks) < 2:
-        raise InputError(f"{source.data}: has only one task, so there is nothing to share")
+        hint = "; name more columns in --targets" if source.problem().wide else ""
+        raise InputError(f"{source.data}: with only one task there is nothing to share{hint}")
     metric = planning.settle_metric(source, config["metric"])
     planning.check_splits(source, config["quick"])
+    config["transfer"] |= bool(config["transfer_tasks"])
+    relating.paired_tasks(config, source)
     return config | {"metric": metric}
 
 
 def plan(config: Config) -> list[Batch]:
-    return planning.plan_batches(config, source_of(config))
+    source = source_of(config)
+    return relating.plan_batches(config, source) + planning.plan_batches(config, source)
+
+
+def memory_mb(config: Config) -> int:
+    return planning.memory_mb(source_of(config), config["quick"])
 
 
 def compute(config: Config, batch: Batch, store: Store) -> Arrays:
     from biaslearn.compare.fitting import fit_batch
+    from biaslearn.compare.relating import similarity, transfer
 
-    return fit_batch(source_of(config, batch.settings["design"]), batch.settings)
+    work = {None: fit_batch, "similarity": similarity.compute, "transfer": transfer.compute}
+    source = source_of(config, batch.settings["design"])
+    return work[batch.settings.get("relation")](source, batch.settings)
 
 
 def collect(config: Config, batches: list[Batch], store: Store, folder: Path) -> None:
     from biaslearn.compare import collecting
+    from biaslearn.compare.relating import collecting as relations
 
-    collecting.collect(config, source_of(config), batches, store, folder)
+    source, related = source_of(config), [b for b in batches if "relation" in b.settings]
+    collecting.collect(config, source, [b for b in batches if b not in related], store, folder)
+    relations.collect(config, source, related, store, folder)
 
 
 def report(config: Config, folder: Path, out: Path) -> None:

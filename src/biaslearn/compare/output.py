@@ -12,7 +12,8 @@ from biaslearn.report.tables import write_csv
 
 FILES = (
     *("scores.csv", "comparisons.csv", "tasks.csv", "claims.csv", "report.html", "model.npz"),
-    *("verdict.json", "evidence.json", "provenance.json"),
+    *("verdict.json", "evidence.json", "provenance.json", "batches.csv"),
+    *("relations.csv", "relations.json", "transfer.csv"),
 )
 
 

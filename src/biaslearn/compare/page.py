@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from biaslearn.compare import wording
-from biaslearn.compare.choosing import BEST_SEPARATE, BEST_SHARING
+from biaslearn.compare.choosing import BEST_SEPARATE, BEST_SHARING, ENSEMBLE
+from biaslearn.compare.relating.page import relations
 from biaslearn.compare.verdict import Outcome
 from biaslearn.data.reading.spelling import counted, listed, shown
 from biaslearn.report.figures import GREY, new_figure, style
@@ -32,7 +33,7 @@ def write_page(outcome: Outcome, folder: Path, path: Path) -> None:
     for warning in about["warnings"]:
         page.callout(f"Check the data: {warning}", "warning")
     # Each section takes the page, the outcome, and the folder that `collect` wrote.
-    for section in (_methods, _tasks, _procedure):
+    for section in (_methods, _tasks, relations, _ensemble, _procedure):
         section(page, outcome, folder)
     show_provenance(page, folder)
     page.write(path)
@@ -137,6 +138,19 @@ def _tasks_figure(outcome: Outcome, tasks: pd.DataFrame) -> Figure:
         axes.set(xscale="log", xlabel="Labelled rows of the task", ylabel=label)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure
+
+
+def _ensemble(page: Page, outcome: Outcome, folder: Path) -> None:
+    if ENSEMBLE not in outcome.about:
+        return
+    page.section("Ensemble selection")
+    page.paragraph(
+        "Within each fold, candidates were selected on the part of the training rows that tuned "
+        "them, and the ensemble was then tested. These are the members selected on all rows."
+    )
+    members = pd.DataFrame(outcome.about[ENSEMBLE]["members"])
+    members = members.assign(settings=members["settings"].map(_settings))
+    page.table(Table(members.rename(columns=str.capitalize), formats={"Weight": ".1%"}))
 
 
 def _procedure(page: Page, outcome: Outcome, folder: Path) -> None:

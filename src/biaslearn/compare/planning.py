@@ -11,7 +11,7 @@ from biaslearn.compare import learners
 from biaslearn.compare.budget import Budget, budget_for, inner_folds_for, operations
 from biaslearn.compare.encoding import labels_in
 from biaslearn.compare.metrics import METRICS, kinds_of
-from biaslearn.compare.source import Source, Variant
+from biaslearn.compare.source import AS_GIVEN, Source, Variant
 from biaslearn.data.encoding import Encoder
 from biaslearn.errors import InputError
 from biaslearn.study import fingerprint
@@ -40,6 +40,18 @@ def settle_metric(source: Source, asked: str | None) -> str:
         if np.quantile(rarer, 0.1) >= 2 * source.design["folds"]:
             return "auc"
     return "relative_loss" if "regression" in kinds else "log_loss"
+
+
+def settle_repeats(source: Source, quick: bool) -> int:
+    """Enough for ten folds in all. A quick run affords that only on a small table."""
+    asked = source.design["repeats"]
+    if source.scheme != "cross_validation":
+        if asked not in (None, 1):
+            raise InputError("repeats: a test on a file or in time cannot be repeated")
+        return 1
+    labels = sum(len(task.rows) for task in source.problem().tasks)
+    small = labels <= 2000 and budget_of(source, AS_GIVEN, quick).inputs <= 50
+    return asked or (-(-10 // source.design["folds"]) if small or not quick else 1)
 
 
 def settle_methods(asked: list[str] | None) -> list[str]:
@@ -120,3 +132,10 @@ def _seconds(examples: int, budget: Budget) -> float:
     """A rough cost of one net method on one split."""
     epoch = operations(examples, budget.inputs, budget.hidden[-1]) / 2e10 + 5e-5
     return 0.25 * (budget.candidates + budget.inner_folds) * budget.epochs * epoch
+
+
+def memory_mb(source: Source, quick: bool) -> int:
+    """Pooling takes the most: several copies, in doubles, of the inputs of every label."""
+    examples = sum(len(task.rows) for task in source.problem().tasks)
+    cells = examples * (budget_of(source, AS_GIVEN, quick).inputs + 10)
+    return 100 + (10 * source.data.stat().st_size + 40 * cells) // 2**20

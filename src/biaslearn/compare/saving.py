@@ -25,7 +25,9 @@ MODEL_TYPES = {
     "nets": "biaslearn.compare.models:Nets",
     "average": "biaslearn.compare.models:Average",
     "by_task": "biaslearn.compare.models:ByTask",
+    "neighbours": "biaslearn.neighbours.model:Neighbours",
     "trees": "biaslearn.compare.trees:Trees",
+    "mimic": "biaslearn.ensembles.mimic:MimicNet",
 }
 
 

@@ -16,7 +16,7 @@ from biaslearn.compare.metrics import Metric
 from biaslearn.compare.protocol import Protocol, Scheme, Split
 from biaslearn.data.problem import Problem, ProblemOptions, build_problem, labelled_like
 from biaslearn.data.problem.columns import read_groups, read_times
-from biaslearn.data.reading import Table, read_table
+from biaslearn.data.reading import ReadOptions, Table, read_table
 from biaslearn.data.reading.spelling import listed, match_labels, shown
 from biaslearn.errors import InputError
 
@@ -38,7 +38,8 @@ class Source:
 
     @cached_property
     def table(self) -> Table:
-        return read_table(self.data, ProblemOptions.from_json(self.design["columns"]).reading)
+        reading = ProblemOptions.from_json(self.design["columns"]).reading
+        return _read(self.data, self.design["files"][0], reading)
 
     @cached_property
     def doubtful(self) -> list[str]:
@@ -153,6 +154,11 @@ def source_of(config: Mapping[str, Any], design: Mapping[str, Any] | None = None
 @lru_cache(maxsize=2)
 def _source(data: Path, test: Path | None, design: str) -> Source:
     return Source(data, test, json.loads(design))
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, digest: str, options: ReadOptions) -> Table:
+    return read_table(path, options)
 
 
 def _digest(path: Path) -> str:

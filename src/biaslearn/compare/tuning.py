@@ -32,6 +32,7 @@ class Tuned:
         score: the validation metric, signed so that lower is better, and a loss to break ties.
         held_out: for each judged example, the prediction of the member that did not train on it.
         candidates: all that trained without diverging, as trained without fold 0.
+        members: the chosen ones, as trained without each fold in turn.
     """
 
     model: Model
@@ -39,6 +40,7 @@ class Tuned:
     score: Score
     held_out: np.ndarray
     candidates: list[Fitted]
+    members: list[Fitted]
 
 
 def validation_score(
@@ -101,7 +103,7 @@ def tune(
 
     chosen[examples.counts == 0] = chosen[examples.counts.argmax()]
 
-    members, held_out = [], np.zeros((len(judged), judged.layout.width))
+    members, averaged, held_out = [], [], np.zeros((len(judged), judged.layout.width))
     for fold in np.unique(folds).tolist():
         train, validation = examples.where(folds != fold), examples.where(folds == fold)
         models = {}
@@ -116,15 +118,17 @@ def tune(
             if one is None:
                 return None
             models[index] = one.model
-        members.append(_assembled(learner, train, [models[index] for index in chosen]))
-        held_out[judged_folds == fold] = predict_examples(members[-1], validation.judged())
+            members.append(one)
+        averaged.append(_assembled(learner, train, [models[index] for index in chosen]))
+        held_out[judged_folds == fold] = predict_examples(averaged[-1], validation.judged())
 
     return Tuned(
-        Average(tuple(members), (1.0,) * len(members)),
+        Average(tuple(averaged), (1.0,) * len(averaged)),
         candidates[np.bincount(chosen[judged.layout.judged]).argmax()].settings,
         held_out_score(metric, examples, folds, held_out),
         held_out,
         candidates,
+        members,
     )
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from biaslearn.compare.choosing import (
     BEST_SEPARATE,
     BEST_SHARING,
+    ENSEMBLE,
     PROCEDURES,
     RECOMMENDED,
     variant_name,
@@ -58,17 +59,15 @@ class Outcome:
         """1 if the first is significantly better, −1 if it is worse, and else 0."""
         return int(np.sign(self.gain(test)[0])) if p_value < ALPHA else 0
 
-    @cached_property
-    def beats_control(self) -> bool:
-        """Whether sharing does better than pooling the tasks' averages, which needs no feature."""
-        test = self.evidence.compare(BEST_SHARING, self.control)
+    def clearly_better(self, test: Comparison) -> bool:
         # The same gain in every fold has no p-value, but leaves no doubt.
         return self.winner(test, 0 if test.std_error == 0 else test.p_value) > 0
 
     @property
     def verdict(self) -> str:
         winner = self.winner(self.primary, self.primary.p_value) if self.primary else 0
-        if winner > 0 and self.beats_control:
+        # Pooling the tasks' averages gains a little even on shuffled targets.
+        if winner > 0 and self.clearly_better(self.evidence.compare(BEST_SHARING, self.control)):
             return "helps"
         return "harms" if winner < 0 else "no_evidence"
 
@@ -78,6 +77,8 @@ class Outcome:
         families = [[(name, BEST_SEPARATE) for name in self.about["methods"]]]
         if self.primary:
             families[:0] = [[(BEST_SHARING, BEST_SEPARATE)], [(BEST_SHARING, self.control)]]
+        if ENSEMBLE in self.about:
+            families.append([(ENSEMBLE, RECOMMENDED)])
         for column in self.about["roles"]:
             unused, as_input = (variant_name(column, role) for role in ("unused", "input"))
             families.append([(as_input, unused), (RECOMMENDED, unused), (RECOMMENDED, as_input)])
@@ -137,6 +138,10 @@ class Outcome:
             content |= zip(("gain", "ci_low", "ci_high"), self.gain(self.primary), strict=True)
             content["p_value"] = self.primary.p_value
             content["detectable_gain"] = self.primary.detectable_difference
+        if ENSEMBLE in about:
+            test = evidence.compare(ENSEMBLE, RECOMMENDED)
+            gain = dict(zip(("gain", "ci_low", "ci_high"), self.gain(test), strict=True))
+            content[ENSEMBLE] = {"score": evidence.score(ENSEMBLE), **gain, **about[ENSEMBLE]}
         if about["roles"]:
             content["doubtful"] = {
                 column: {"role": role, "scores": self.role_scores(column)}

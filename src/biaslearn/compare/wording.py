@@ -4,7 +4,13 @@ import math
 
 import pandas as pd
 
-from biaslearn.compare.choosing import BEST_SEPARATE, BEST_SHARING, RECOMMENDED, variant_name
+from biaslearn.compare.choosing import (
+    BEST_SEPARATE,
+    BEST_SHARING,
+    ENSEMBLE,
+    RECOMMENDED,
+    variant_name,
+)
 from biaslearn.compare.verdict import Outcome
 from biaslearn.data.reading.spelling import counted, listed, shown
 from biaslearn.report.tables import format_p
@@ -87,6 +93,12 @@ def advice(outcome: Outcome) -> str:
     text = f"Use {name}: {outcome.about['methods'][name]['summary']}. It did best in validation"
     if not math.isnan(score := evidence.score(RECOMMENDED)):
         text += f", and choosing that way gives {evidence.metric.title} {number(score)} in testing"
+    test = evidence.compare(RECOMMENDED, "mean")
+    if name != "mean" and not outcome.clearly_better(test):
+        text += (
+            f". But that is not clearly better than each task's mean "
+            f"({number(evidence.score('mean'))}), so the features may tell nothing"
+        )
     return text + "."
 
 
@@ -110,9 +122,23 @@ def roles(outcome: Outcome) -> list[str]:
     return lines
 
 
+def ensemble(outcome: Outcome) -> str:
+    if ENSEMBLE not in outcome.about:
+        return ""
+    about, evidence = outcome.about[ENSEMBLE], outcome.evidence
+    gain, low, high = outcome.gain(evidence.compare(ENSEMBLE, RECOMMENDED))
+    return (
+        f"Selecting an ensemble from all candidates gives {evidence.metric.title} "
+        f"{number(evidence.score(ENSEMBLE))} in testing; its gain over the recommended method is "
+        f"{number(gain, 3)} (95% interval {number(low, 3)} to {number(high, 3)}). The one saved in "
+        f"the folder {ENSEMBLE} has {len(about['members'])} of {about['library']} candidates."
+    )
+
+
 def answer(outcome: Outcome) -> list[str]:
     """The paragraphs that follow the headline."""
     paragraphs = [size_of_effect(outcome), who_gains(outcome), advice(outcome), *roles(outcome)]
+    paragraphs.append(ensemble(outcome))
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -139,9 +165,8 @@ def protocol(outcome: Outcome) -> list[str]:
         "Intervals cover the luck of those test rows, but not that of the training rows.",
     }[about["scheme"]]
     if about["group"]:
-        splitting += (
-            f" Rows with the same {shown(about['group'])} stayed on one side of each split."
-        )
+        which = "the training rows" if about["test"] else "the rows"
+        splitting += f" No split of {which} divided a {shown(about['group'])}."
     weighing = "task" if about["equal_tasks"] else "row"
     return [
         splitting,
@@ -153,6 +178,8 @@ def protocol(outcome: Outcome) -> list[str]:
         "The verdict compares two procedures: taking the sharing method that does best on those "
         "other parts, and taking the best separate one. To count as help, sharing must also beat "
         "the tasks' averages drawn together.",
+        *["A blend is the plain average of the three methods of its kind that did best there."]
+        * any(name.endswith("_blend") for name in about["methods"]),
         "The recommended method was chosen in the same way on all rows. It need not be the one "
         "that happened to score best in testing, whose score is flattered by luck.",
     ]

@@ -13,6 +13,8 @@ LEARNERS = {
     "pooled_linear": "biaslearn.compare.learners.linear:PooledLinear",
     "boosting": "biaslearn.compare.learners.boosting:Boosting",
     "pooled_boosting": "biaslearn.compare.learners.boosting:PooledBoosting",
+    "separate_neighbours": "biaslearn.compare.learners.neighbours:SeparateMetrics",
+    "neighbours": "biaslearn.compare.learners.neighbours:SharedMetric",
 }
 # Simplest first, which is also how ties are broken.
 DEFAULTS = (
@@ -37,6 +39,8 @@ def names() -> list[str]:
 
 def get(name: str) -> Learner:
     if name in LEARNERS:
+        if name in methods.names():
+            raise InputError(f"methods: {name!r} is built in, so a plug-in needs another name")
         module, attribute = LEARNERS[name].split(":")
         return getattr(import_module(module), attribute)()
     if name not in methods.names():

@@ -1,8 +1,8 @@
 """The interface of anything that `compare` can try."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from biaslearn.compare.budget import Budget, Settings
 from biaslearn.compare.examples import Examples, Layout
@@ -19,10 +19,12 @@ class Fitted:
     Attributes:
         settings: the candidate's, with whatever validation has settled, such as when to stop.
             Given to `fit` as a candidate, they train the same again without validation labels.
+        learned: of a way of sharing, the arrays that gave the nets' weights.
     """
 
     model: Model
     settings: Settings
+    learned: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Learner:

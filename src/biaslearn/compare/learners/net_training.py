@@ -55,11 +55,11 @@ def stop_weights(validation: Examples, scale: np.ndarray) -> np.ndarray:
     return weights
 
 
-def stopping_early(max_epochs: int, weight_decay: float, rate: float = LEARNING_RATE) -> Schedule:
+def stopping_early(max_epochs: int, weight_decay: float) -> Schedule:
     patience = max(30, max_epochs // 8)
-    return Schedule(rate, max_epochs, patience, 5, "loss", weight_decay, batch_width=1)
+    return Schedule(LEARNING_RATE, max_epochs, patience, 5, "loss", weight_decay, batch_width=1)
 
 
-def running_for(epochs: int, weight_decay: float, rate: float = LEARNING_RATE) -> Schedule:
+def running_for(epochs: int, weight_decay: float) -> Schedule:
     """With one check, at the very end, validation labels have no say."""
-    return Schedule(rate, epochs, epochs, epochs, "loss", weight_decay, batch_width=1)
+    return Schedule(LEARNING_RATE, epochs, epochs, epochs, "loss", weight_decay, batch_width=1)

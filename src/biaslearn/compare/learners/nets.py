@@ -20,10 +20,21 @@ from biaslearn.study.batches import digest
 from biaslearn.study.seeds import seed_at
 from biaslearn.training.network import Network
 from biaslearn.training.paths import identity
-from biaslearn.training.runs import Fit, Schedule
+from biaslearn.training.runs import Schedule
 
 # Fewer validation rows than this, or of a class, cannot tell a task when to stop.
 _ROWS_TO_STOP_ALONE, _OF_A_CLASS_TO_STOP_ALONE = 40, 10
+# A method's own setting of one of these names travels under another.
+_RENAMED = {
+    name: f"own_{name}" for name in ("hidden", "decay", "scaling", "extra_weight", "epochs")
+}
+
+
+def _own(settings: Settings) -> Settings:
+    return {
+        **settings,
+        **{name: settings[new] for name, new in _RENAMED.items() if new in settings},
+    }
 
 
 def learner_of(method: Method) -> Learner:
@@ -49,7 +60,8 @@ class _NetLearner(Learner):
     def _own_candidates(self, layout: Layout, examples: float, budget: Budget) -> list[Settings]:
         grid = {**self.method.grid, **self.tuning.grid(examples, layout.n_tasks, budget)}
         return [
-            {"hidden": list(hidden), "decay": round(decay * max(1, budget.inputs / 30), 2), **own}
+            {"hidden": list(hidden), "decay": round(decay * max(1, budget.inputs / 30), 2)}
+            | {_RENAMED.get(key, key): value for key, value in own.items()}
             for hidden in budget.hidden
             if hidden or not self.tuning.needs_hidden
             for decay in self.tuning.decays
@@ -70,7 +82,8 @@ class SharingNets(_NetLearner):
         others: dict[str, Sequence[object]] = {"scaling": prepare.scalings(train)}
         if train.layout.main is not None:
             others["extra_weight"] = EXTRA_WEIGHTS
-        own = self._own_candidates(train.layout, training.example_weights(train).sum(), budget)
+        examples = len(train.judged() if train.layout.wide else train)
+        own = self._own_candidates(train.layout, examples, budget)
         return [{**one, **other} for one in own for other in product(**others)]
 
     def fit(
@@ -81,11 +94,30 @@ class SharingNets(_NetLearner):
         budget: Budget,
         seed: int,
     ) -> Sequence[Fitted | None]:
-        return [self.fit_one(train, validation, one, budget, seed)[0] for one in candidates]
+        return [self._fit(train, validation, one, budget, seed) for one in candidates]
 
-    def fit_one(
+    def _fit_main_alone(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
-    ) -> tuple[Fitted | None, Fit]:
+    ) -> Fitted | None:
+        """Tasks of no weight must not even thin the decay, or change the random start."""
+        layout = train.layout
+        single = Layout((layout.classes[layout.judged[0]],), layout.wide, None, layout.equal_tasks)
+        own, held_out = (
+            replace(part, layout=single, task=0 * part.task)
+            for part in (train.judged(), validation.judged())
+        )
+        fitted = self._fit(own, held_out, settings, budget, seed)
+        if fitted is None:
+            return None
+        assert isinstance(net := fitted.model, Nets)
+        copies = (np.repeat(a, layout.n_tasks, 0) for a in (net.weights, net.shift, net.scale))
+        return Fitted(Nets(single.classes * layout.n_tasks, net.widths, *copies), fitted.settings)
+
+    def _fit(
+        self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
+    ) -> Fitted | None:
+        if train.layout.main is not None and settings.get("extra_weight") == 0:
+            return self._fit_main_alone(train, validation, settings, budget, seed)
         layout, network = train.layout, self._network(train, settings, budget)
         shift, scale = prepare.scaling(train, settings["scaling"])
         weights = training.example_weights(train, settings.get("extra_weight", 1.0))
@@ -93,28 +125,26 @@ class SharingNets(_NetLearner):
         trial = Trial(
             training.task_set(train, network.n_inputs, shift, scale),
             training.task_set(validation, network.n_inputs, shift, scale),
-            settings,
+            _own(settings),
             seed,
             task_weights=(weights / examples).tolist(),
             stop_weights=training.stop_weights(validation, scale).tolist(),
         )
         decay = settings["decay"] * layout.n_tasks**self.tuning.private / examples
-        rate = settings.get("learning_rate", training.LEARNING_RATE)
-        schedule = training.stopping_early(budget.epochs, decay, rate)
+        schedule = training.stopping_early(budget.epochs, decay)
         if self.method.starts_from_separate:
             apart = replace(schedule, weight_decay=settings["decay"] * layout.n_tasks / examples)
             trial = replace(trial, separate_weights=_separate_start(network, trial, apart))
         if "epochs" in settings:
-            schedule = training.running_for(settings["epochs"], decay, rate)
+            schedule = training.running_for(settings["epochs"], decay)
         [fit] = self.method.fit(network, [trial], schedule)
         if fit.status == "diverged":
-            return None, fit
+            return None
         # A method with stages or several clocks cannot be told in advance when to stop.
         if type(self.method).fit is Method.fit and not self.method.stops_tasks_apart:
             settings = {**settings, "epochs": fit.best_epoch}
-        return Fitted(
-            Nets(layout.classes, network.widths, fit.weights, shift, scale), settings
-        ), fit
+        model = Nets(layout.classes, network.widths, fit.weights, shift, scale)
+        return Fitted(model, settings, fit.learned)
 
 
 def _separate_start(network: Network, trial: Trial, schedule: Schedule) -> np.ndarray:
@@ -153,7 +183,7 @@ class SeparateNets(_NetLearner):
                 trial = Trial(
                     _only(sets[0], tasks, slots),
                     _only(sets[1], tasks, slots),
-                    settings,
+                    _own(settings),
                     seed_at(seed, key),
                     task_weights=(counts / counts.sum()).tolist(),
                     stop_weights=shares[slots].tolist(),

@@ -1,0 +1,1 @@
+"""The methods as scikit-learn estimators. See docs/estimators.md."""

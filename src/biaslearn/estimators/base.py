@@ -1,0 +1,232 @@
+"""What the regressor and the classifier share."""
+
+import copy
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
+
+from biaslearn.compare.examples import Examples, Layout
+from biaslearn.compare.models import Average, Model, Nets, predict_rows
+from biaslearn.data.encoding import Encoder
+from biaslearn.errors import InputError
+from biaslearn.estimators import inputs
+from biaslearn.estimators.new_task import fit_alpha
+from biaslearn.estimators.search import search
+
+
+class MultiTaskEstimator(BaseEstimator):
+    """Related tasks, learned together.
+
+    Tasks are named by a column of X (long form), or are the columns of y (wide form). NaN in y is a
+    missing label. Every setting that is not given is chosen on validation rows, as in `compare`.
+
+    Args:
+        method: a way of sharing, or any other method of `biaslearn compare`.
+        task: the name or position of the column of X that holds each row's task.
+        hidden: the widths of the hidden layers; `()` for a linear model.
+        settings: those of the method to fix, such as `{"d": 2, "lambda": 0.01}`.
+        main: the column of y that alone is tuned for and predicted; the others only help it.
+        extra_weight: the weight of the other tasks together, beside the main one.
+        max_epochs: by default, it suits the size of the data.
+        random_state: of the validation folds and the nets' starts.
+
+    Attributes:
+        tasks_: the tasks' labels, or the names or positions of y's columns.
+        settings_: all settings, as given or chosen.
+    """
+
+    def __init__(
+        self,
+        method: str = "affine_manifold",
+        *,
+        task: str | int | None = None,
+        hidden: Sequence[int] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        main: Any = None,
+        extra_weight: float | None = None,
+        max_epochs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.method = method
+        self.task = task
+        self.hidden = hidden
+        self.settings = settings
+        self.main = main
+        self.extra_weight = extra_weight
+        self.max_epochs = max_epochs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _encode_targets(self, labels: pd.DataFrame) -> tuple[np.ndarray, list[int]]:
+        """y as numbers with NaN where it is missing, and each column's number of classes."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        pinned, labels = self._pinned(), self._labels(y)
+        frame = inputs.as_frame(X, self.task is not None)
+        validate_data(self, X if isinstance(X, pd.DataFrame) else frame, skip_check_array=True)
+        check_consistent_length(frame, labels)
+        self._position = inputs.task_position(X, self.task, frame.shape[1])
+        self._flat = np.asarray(y).ndim == 1 or self.task is not None
+        self._is_new_task = False
+        targets, classes = self._encode_targets(labels)
+
+        if self._position is None:
+            self.tasks_ = labels.columns.to_numpy()
+            task, row = np.nonzero(~np.isnan(targets.T))
+            values = targets[row, task]
+        elif labels.shape[1] > 1:
+            raise InputError("y must be one column, since `task` names a column of X")
+        else:
+            column = frame.iloc[:, self._position]
+            self.tasks_ = np.asarray(pd.factorize(column, sort=True)[1])
+            task_of_row = inputs.task_indices(column, self.tasks_)
+            row = np.flatnonzero(~np.isnan(targets[:, 0]))
+            row = row[np.argsort(task_of_row[row], kind="stable")]
+            task, values, classes = task_of_row[row], targets[row, 0], classes * len(self.tasks_)
+        wide = self._position is None
+        self._layout = Layout(tuple(classes), wide, self._main_index(), wide)
+        features = inputs.features_of(frame, self._position, isinstance(X, pd.DataFrame))
+        self._encoder = Encoder.fit(features)
+        examples = Examples(self._layout, self._encoder.transform(features), row, task, values)
+        if (count := len(np.unique(examples.judged().row))) < 3:
+            raise InputError(f"it takes 3 labelled rows or more, but n_samples = {count}")
+
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        tuned = search(self.method, examples, pinned, self.max_epochs, seed)
+        self._model: Model = tuned.model
+        self._members = tuned.members if self.method == "affine_manifold" else []
+        self._noise = _unexplained(examples.judged(), tuned.held_out, tuned.members[0].model)
+        self.settings_ = {key: value for key, value in tuned.settings.items() if key != "epochs"}
+        return self
+
+    @available_if(lambda self: self.method == "affine_manifold")
+    def fit_new_task(self, X: Any, y: Any) -> Self:
+        """Freeze the manifold, and learn only the α of one new task from these few rows.
+
+        Returns a copy that predicts the new task; this estimator is left as it is. The task column
+        is ignored, and a DataFrame may leave it out.
+        """
+        check_is_fitted(self)
+        if self.settings_.get("extra_weight") == 0 or self._layout.n_tasks < 2:
+            raise InputError("fit_new_task needs an estimator that was fitted on two tasks or more")
+        labels, new = self._labels(y), copy.copy(self)
+        if labels.shape[1] > 1:
+            raise InputError("y must be one column: the labels of the new task")
+        new._is_new_task = new._flat = True
+        matrix, _ = new._encoded(X)
+        check_consistent_length(matrix, labels)
+        targets = new._encode_new_task(labels.iloc[:, 0])
+        row = np.flatnonzero(~np.isnan(targets))
+        new._layout = Layout(self._layout.classes[:1])
+        examples = Examples(new._layout, matrix, row, 0 * row, targets[row])
+        nets = [
+            fit_alpha(member.model, member.learned, examples, self._noise)
+            for member in self._members
+            if isinstance(member.model, Nets)
+        ]
+        new._model, new.tasks_ = Average(tuple(nets), (1.0,) * len(nets)), np.array([0])
+        return new
+
+    def _encode_new_task(self, labels: pd.Series) -> np.ndarray:
+        return self._encode_targets(labels.to_frame())[0][:, 0]
+
+    def _pinned(self) -> dict[str, Any]:
+        pinned = dict(self.settings or {})
+        if self.hidden is not None:
+            widths = np.atleast_1d(self.hidden).tolist()
+            pinned["hidden"] = [
+                check_scalar(w, "hidden", numbers.Integral, min_val=1) for w in widths
+            ]
+        if self.extra_weight is not None:
+            if self.main is None:
+                raise InputError("extra_weight has no meaning without main")
+            check_scalar(self.extra_weight, "extra_weight", numbers.Real, min_val=0)
+            pinned["extra_weight"] = self.extra_weight
+        if self.max_epochs is not None:
+            check_scalar(self.max_epochs, "max_epochs", numbers.Integral, min_val=1)
+        return pinned
+
+    def _labels(self, y: Any) -> pd.DataFrame:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        labels = pd.DataFrame(
+            y if isinstance(y, pd.Series | pd.DataFrame | list) else np.asarray(y)
+        )
+        if any(dtype.kind == "c" for dtype in labels.dtypes):
+            raise InputError("Complex data not supported")
+        if len(labels) and labels.isna().all().any():
+            raise InputError("y has a column with no label: all of it is NaN")
+        return labels.infer_objects()
+
+    def _main_index(self) -> int | None:
+        if self.main is None:
+            return None
+        if self.task is not None:
+            raise InputError("main names a column of y, so it cannot be used with task")
+        if self.main not in (tasks := self.tasks_.tolist()):
+            raise InputError(f"main: {self.main!r} is none of the tasks {tasks[:10]}")
+        return tasks.index(self.main)
+
+    def _encoded(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        """The inputs, and in long form each row's task."""
+        position, is_frame = self._position, isinstance(X, pd.DataFrame)
+        frame = inputs.as_frame(X, position is not None)
+        if self._is_new_task and is_frame and frame.shape[1] == self.n_features_in_ - 1:
+            return self._encoder.transform(frame), None
+        validate_data(self, X if is_frame else frame, reset=False, skip_check_array=True)
+        names = [column.name for column in self._encoder.columns]
+        features = inputs.features_of(frame, position, is_frame).set_axis(names, axis="columns")
+        matrix = self._encoder.transform(features)
+        if position is None or self._is_new_task:
+            return matrix, None
+        return matrix, inputs.task_indices(frame.iloc[:, position], self.tasks_)
+
+    def _outputs(self, X: Any) -> list[np.ndarray]:
+        """For each column of the result, values [rows, 1] or probabilities [rows, classes]."""
+        check_is_fitted(self)
+        matrix, task_of_row = self._encoded(X)
+        if task_of_row is None:
+            return [predict_rows(self._model, matrix, task) for task in self._layout.judged]
+        outputs = np.empty((len(matrix), self._layout.width))
+        for task in np.unique(task_of_row).tolist():
+            rows = task_of_row == task
+            outputs[rows] = predict_rows(self._model, matrix[rows], task)
+        return [outputs]
+
+    def _shaped(self, columns: list[np.ndarray]) -> np.ndarray:
+        return columns[0] if self._flat or self.main is not None else np.column_stack(columns)
+
+    def _score(self, X: Any, y: Any, sample_weight: Any, metric: Any) -> float:
+        """The mean over the predicted columns, each on its labelled rows."""
+        predictions = pd.DataFrame(self.predict(X))
+        labels = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
+        if labels.shape[1] > predictions.shape[1]:
+            labels = labels.iloc[:, self._layout.judged]
+        scores = []
+        for (_, truth), (_, found) in zip(labels.items(), predictions.items(), strict=True):
+            if (known := truth.notna().to_numpy()).any():
+                weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+                pair = (np.array(column[known].tolist()) for column in (truth, found))
+                scores.append(metric(*pair, sample_weight=weights))
+        return float(np.mean(scores))
+
+
+def _unexplained(examples: Examples, held_out: np.ndarray, member: Model) -> float:
+    """The mean squared error on validation rows, in the units that the nets were trained in."""
+    scale = member.scale[examples.task] if isinstance(member, Nets) else 1
+    return float(np.mean(((held_out[:, 0] - examples.targets) / scale) ** 2))
