@@ -136,8 +136,11 @@ def learns_tasks_of_unequal_sizes_and_kinds(subject: Subject) -> None:
 def reports_the_scores_of_the_weights_it_returns(subject: Subject) -> None:
     fit = subject.first
     error, loss = scores_of(subject.network, fit.weights, subject.trial().validation)
-    pairs = [(fit.error, error), (fit.loss, loss), (fit.score, (error.mean(), loss.mean()))]
-    same = all(np.allclose(*pair, rtol=1e-3, atol=1e-4) for pair in pairs)
+    reported, found = (
+        [*fit.error, *fit.loss, *fit.score],
+        [*error, *loss, error.mean(), loss.mean()],
+    )
+    same = np.allclose(reported, found, rtol=1e-3, atol=1e-4)
     _require(same, "the validation scores in its Fit are not those of its weights")
 
 

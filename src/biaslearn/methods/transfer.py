@@ -57,7 +57,6 @@ class Transfer(Method):
         fits = []
         for new in (0, 1):
             others = [restricted(t, half != new) for t, half in zip(trials, halves, strict=True)]
-            own = [restricted(t, half == new) for t, half in zip(trials, halves, strict=True)]
             sources = self.source.fit(network, others, schedule)
-            fits.append(self.adapt(network, own, sources, schedule))
+            fits.append(self.adapt(network, trials, sources, schedule))
         return [joined(t, pair, half) for t, half, *pair in zip(trials, halves, *fits, strict=True)]

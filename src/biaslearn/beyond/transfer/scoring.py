@@ -31,7 +31,7 @@ def _rows(label: str, batches: Sequence[Batch], store: Store) -> Iterator[dict[s
     for place in np.ndindex(stored[0]["error"].shape):
         size, (dataset, combination, functions) = common["train_sizes"][place[0]], groups[place[1]]
         function = functions[n_sources + place[2]]
-        scores = [(arrays["error"][place], arrays["mse"][place]) for arrays in stored]
+        scores = [(arrays["error"].item(place), arrays["mse"].item(place)) for arrays in stored]
         if (winner := choose(scores)) is None:
             raise InputError(
                 f"every candidate of {label} diverged for {function} on data set {dataset}; "
