@@ -36,7 +36,7 @@ properties:
   repeats:
     type: integer
     minimum: 1
-    default: 2
+    default: 1
   train_rows:
     type: integer
     minimum: 50
@@ -44,13 +44,13 @@ properties:
   validation_rows:
     type: integer
     minimum: 50
-    default: 1000
+    default: 500
   compression:
     type: object
     additionalProperties: false
     default: {}
     properties:
       repeats: {type: integer, minimum: 1, default: 1}
-      synthetic_rows: {type: integer, minimum: 1, default: 10000}
+      synthetic_rows: {type: integer, minimum: 1, default: 8000}
       hidden: {type: integer, minimum: 1, default: 32}
       epochs: {type: integer, minimum: 1, default: 500}

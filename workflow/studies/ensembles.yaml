@@ -10,12 +10,12 @@ files: {}
 
 # One fold tests, the next validates, and the others train; the last two are cut to these sizes.
 folds: 5
-repeats: 2
+repeats: 1
 train_rows: 1000
-validation_rows: 1000
+validation_rows: 500
 
 compression:
   repeats: 1  # only the first repeats are compressed
-  synthetic_rows: 10000
+  synthetic_rows: 8000
   hidden: 32
   epochs: 500

@@ -50,6 +50,8 @@ def ensemble(
     chosen = sorted(np.flatnonzero(weights).tolist(), key=lambda index: -weights[index])
     members = [{"method": names[i], "settings": settings[i], "weight": weights[i]} for i in chosen]
     arrays: Arrays = {
+        # Its validation rows flatter it, so it never competes with the methods.
+        "score": np.full(2, np.inf),
         "test": np.sum([weights[i] * unseen[i] for i in chosen], axis=0),
         "settings": json_array({"library": len(names), "members": members}),
     }

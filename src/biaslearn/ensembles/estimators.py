@@ -18,6 +18,11 @@ from biaslearn.ensembles.selection import OwnLoss, metric_of, select
 from biaslearn.errors import InputError
 
 
+def _has_missing(X: Any) -> bool:
+    values = np.asarray(X)
+    return values.dtype.kind == "f" and not np.isfinite(values).all()
+
+
 class _EnsembleSelection(BaseEstimator):
     def __init__(
         self,
@@ -51,6 +56,7 @@ class _EnsembleSelection(BaseEstimator):
         guards = Guards(**{field.name: getattr(self, field.name) for field in fields(Guards)})
         y = validate_data(self, y=y, y_numeric=not is_classifier(self))
         X, y = indexable(self._checked(X, reset=True), y)
+        self._refuses_missing = self._library_refuses_missing() and not _has_missing(X)
         targets, classes = self._targets(y)
         metric = metric_of(self.metric, classes)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -89,6 +95,11 @@ class _EnsembleSelection(BaseEstimator):
             raise InputError("estimators: give one model or more, and no name twice")
         return library
 
+    def _library_refuses_missing(self) -> bool:
+        """A pipeline may impute, whatever its tags say."""
+        bare = [one for one in (self._given() or {}).values() if not hasattr(one, "steps")]
+        return not all(get_tags(model).input_tags.allow_nan for model in bare)
+
     def _checked(self, X: Any, reset: bool) -> Any:
         """The user's own models get the data as it is, since they may be pipelines for frames."""
         if self.estimators is None:
@@ -114,6 +125,9 @@ class _EnsembleSelection(BaseEstimator):
     def _combined(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "estimators_")
         X = self._checked(X, reset=False)
+        # Otherwise it would depend on which models were chosen whether such rows are refused.
+        if self._refuses_missing and _has_missing(X):
+            raise InputError("X contains NaN or infinity, which a model of the library cannot take")
         return self.selection_.predict([self._ask(model, X) for model in self.estimators_])
 
     def _targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:

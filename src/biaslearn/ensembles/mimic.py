@@ -16,6 +16,7 @@ HIDDEN, SYNTHETIC_ROWS, EPOCHS = 32, 20_000, 1000
 # Each stage's learning rate, and its share of the epochs.
 _STAGES = ((0.03, 0.8), (0.005, 0.2))
 _STOPPING_SHARE = 0.1
+_WEIGHT_DECAY = 2e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ def fit_mimic(
         order = rng.permutation(len(lesson.inputs))
         cut = max(round(_STOPPING_SHARE * len(order)), 1)
         train[task], stop[task] = lesson.at(order[cut:]), lesson.at(order[:cut])
-    return fit_net(train, stop, hidden, epochs, rng)
+    return fit_net(train, stop, hidden, epochs, rng, _WEIGHT_DECAY)
 
 
 def fit_net(
@@ -87,7 +88,7 @@ def fit_net(
     hidden: int,
     epochs: int,
     rng: np.random.Generator,
-    weight_decay: float = 0.0,
+    weight_decay: float,
 ) -> MimicNet:
     """The training loop sees each output as a task of its own, with the first layer shared."""
     scalings = [_scaling(lesson) for lesson in train.values()]

@@ -98,8 +98,8 @@ class Analysis:
                 tests = [self.test(own[method] - own[other]) for other in others]
                 adjusted = holm([test.p_value for test in tests])
                 for other, test, p_holm in zip(others, tests, adjusted, strict=True):
-                    names = dict(family=family, dataset=dataset, method=method, versus=other)
-                    rows.append(names | asdict(test) | {"p_holm": p_holm})
+                    names = {"family": family, "dataset": dataset, "method": method}
+                    rows.append({**names, "versus": other, **asdict(test), "p_holm": p_holm})
         return pd.DataFrame(rows)
 
     @cached_property

@@ -103,5 +103,7 @@ def _shrinks(row: Any) -> Claim:
 
 
 def _difference(row: Any, unit: str = "") -> str:
-    text = f"{row.mean_difference:+.3f}{unit} (95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f})"
+    text = (
+        f"{row.mean_difference:+.3f}{unit} (95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f})"
+    )
     return text.replace("-0", "−0")

@@ -74,5 +74,7 @@ def split(data: Rows, settings: Mapping[str, Any]) -> tuple[Rows, Rows, Rows]:
     train, validation, test = (rng.permutation(np.flatnonzero(roles == role)) for role in (2, 1, 0))
     parts = (train[: settings["train_rows"]], validation[: settings["validation_rows"]], test)
     if any(len(np.unique(data.labels[part])) < 2 for part in parts):
-        raise InputError(f"{settings['dataset']}: a fold lacks a class; it takes more distinct rows")
+        raise InputError(
+            f"{settings['dataset']}: a fold lacks a class; it takes more distinct rows"
+        )
     return data.at(parts[0]), data.at(parts[1]), data.at(parts[2])

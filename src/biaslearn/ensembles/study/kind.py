@@ -43,7 +43,7 @@ def plan(config: Config) -> list[Batch]:
         for repeat, fold in product(range(config["repeats"]), range(config["folds"])):
             shrinks = repeat < compressed
             place = {"repeat": repeat, "fold": fold, "compression": shrinks and compression}
-            batches.append(Batch(own | place, source, job=name, seconds=8 + 10 * shrinks))
+            batches.append(Batch(own | place, source, job=name, seconds=6 + 6 * shrinks))
     return batches
 
 
@@ -75,7 +75,9 @@ def collect(config: Config, batches: list[Batch], store: Store, folder: Path) ->
         arrays, place = store.load(batch), {key: batch.settings[key] for key in _COORDINATES}
         scores.append(pd.DataFrame(place | {k: arrays[k] for k in ("method", "metric", "score")}))
         by_metric = dict(zip(OF_CLASSES, arrays["model_scores"].T, strict=True))
-        models.append(pd.DataFrame(dict(dataset=place["dataset"], model=arrays["models"], **by_metric)))
+        models.append(
+            pd.DataFrame(dict(dataset=place["dataset"], model=arrays["models"], **by_metric))
+        )
         row = place | dict(zip(("train", "validation", "test"), arrays["rows"], strict=True))
         if batch.settings["compression"]:
             row["members"] = int(arrays["members"])

@@ -38,10 +38,11 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     write_claims(out / "claims.csv", claims)
 
     page = Page("Ensemble selection and compression", f"Claims: {tally(claims)}")
+    repeated = f", {config['repeats']} times over" if config["repeats"] > 1 else ""
     page.paragraph(
-        f"Each data set was cut into {config['folds']} folds, {config['repeats']} times over. In "
-        f"turn, one fold tested, the next gave up to {config['validation_rows']:,} validation rows, "
-        f"and up to {config['train_rows']:,} other rows trained a library of "
+        f"Each data set was cut into {config['folds']} folds{repeated}. "
+        f"In turn, one fold tested, the next gave up to {config['validation_rows']:,} validation "
+        f"rows, and up to {config['train_rows']:,} other rows trained a library of "
         f"{models['model'].nunique()} models. Every method combined that library on the validation "
         "rows. Intervals are corrected for the folds' overlap, and hold for these data sets only."
     )
@@ -89,7 +90,7 @@ def _compression(page: Page, analysis: Analysis, settings: Mapping[str, int]) ->
     page.paragraph(
         f"The ensemble selected for squared error labelled the training and validation rows and "
         f"{settings['synthetic_rows']:,} synthetic ones, for a net of {settings['hidden']} hidden "
-        "units. The net on the true labels chose among eight widths and weight decays."
+        "units. The net on the true labels chose between two widths and three weight decays."
     )
     shares = analysis.shares.rename(columns={"share": "value", "net": "row"})
     shares[["value", "ci_low", "ci_high"]] *= 100

@@ -14,7 +14,7 @@ from biaslearn.ensembles.study.data import Rows
 from biaslearn.ensembles.synthetic import munge, uniform_rows
 from biaslearn.study.seeds import rng_at
 
-_DECAYS = (0.0, 1e-4, 1e-3, 1e-2)
+_DECAYS = (0.0, 1e-3, 1e-2)
 
 
 def small_nets(
