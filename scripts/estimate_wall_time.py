@@ -14,7 +14,6 @@ from pathlib import Path
 
 from biaslearn.errors import exit_status
 from biaslearn.study.jobs import Job, pack
-from biaslearn.study.progress import duration
 from biaslearn.study.replay import Replay
 
 
@@ -35,7 +34,7 @@ def wall_seconds(jobs: Mapping[str, Job], seconds: Mapping[str, float], cores: i
 
 def estimate(args: argparse.Namespace) -> None:
     study = Replay(args.folder, args.data_dir)
-    print(f"Estimated from {len(study.batches)} of {study.n_stored} measured batches\n")
+    print(f"Minutes, estimated from {len(study.batches)} of {study.n_stored} measured batches\n")
     print("| job_seconds | jobs |", " | ".join(f"{n} cores" for n in args.cores), "|")
     print("|---" * (2 + len(args.cores)) + "|")
     for job_seconds in args.job_seconds:
@@ -45,7 +44,7 @@ def estimate(args: argparse.Namespace) -> None:
             for name, job in jobs.items()
         }
         times = [wall_seconds(jobs, seconds, cores) + args.finish for cores in args.cores]
-        print(f"| {job_seconds:g} | {len(jobs)} |", " | ".join(map(duration, times)), "|")
+        print(f"| {job_seconds:g} | {len(jobs)} |", " | ".join(f"{t / 60:.1f}" for t in times), "|")
 
 
 if __name__ == "__main__":
@@ -53,7 +52,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 16, 64, 256])
-    parser.add_argument("--job-seconds", type=float, nargs="+", default=[60, 30, 10])
-    parser.add_argument("--start", type=float, default=4, help="seconds for a job to start")
+    parser.add_argument("--job-seconds", type=float, nargs="+", default=[60, 30, 10, 3])
+    parser.add_argument("--start", type=float, default=7, help="seconds for a job to start")
     parser.add_argument("--finish", type=float, default=25, help="seconds to collect and report")
     raise SystemExit(exit_status(lambda: estimate(parser.parse_args())))

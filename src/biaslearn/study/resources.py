@@ -5,7 +5,7 @@ import math
 from biaslearn.study.kinds import Config, kind_of
 from biaslearn.study.plan import Plan
 
-# About twice the peaks in the paper's study (docs/cluster.md). A cluster job also holds two
+# At least twice the peaks in the paper's study (docs/cluster.md). A cluster job also holds two
 # Snakemake processes.
 _TRAIN_MB, _FINISH_MB = 1500, 1000
 # Starting and compiling, and room for a slower processor than the one behind `Batch.seconds`.
