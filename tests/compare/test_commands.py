@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from compare.tables import LINEAR, LONG, Memory, arguments, collected, configure, reported, sites
 
 from biaslearn import methods
 from biaslearn.cli import main
@@ -10,7 +11,6 @@ from biaslearn.compare import kind
 from biaslearn.compare.evidence import Evidence
 from biaslearn.compare.saving import from_arrays, json_of
 from biaslearn.compare.verdict import Outcome
-from compare.tables import LINEAR, LONG, Memory, arguments, collected, configure, reported, sites
 
 
 def predicted(model, frame, folder):
@@ -68,8 +68,8 @@ def test_tiny_and_one_class_tasks_beside_large_ones_with_every_method(tmp_path):
     assert (found["prediction"] == found["y"]).mean() > 0.75
 
 
-def wide_table(rows=120):
-    frame = sites(n_tasks=1, rows=rows, noise=0).drop(columns="site")
+def wide_table(rows=120, n_features=6):
+    frame = sites(n_tasks=1, rows=rows, noise=0, n_features=n_features).drop(columns="site")
     noise = np.random.default_rng(5).normal(size=rows)
     return frame.assign(
         y=frame["y"] + noise, z=1000 * frame["y"], flag=np.where(frame["y"] > 0, "yes", "no")
@@ -92,11 +92,10 @@ def test_mixed_targets_with_missing_labels_skip_what_cannot_apply(tmp_path):
 
 
 def test_extra_outputs_help_a_main_task_that_has_few_labels(tmp_path):
-    frame = wide_table(300)
-    frame.loc[24:, "y"] = np.nan
+    frame = wide_table(400, n_features=30)
+    frame[60:].drop(columns=["z", "flag"]).to_csv(tmp_path / "test.csv", index=False)
+    frame.loc[60:, "y"] = np.nan
     options = ["--main", "y", "--targets", "z,flag", "--methods", "linear,affine_manifold"]
-    test = wide_table(300)[24:].drop(columns=["z", "flag"])
-    test.to_csv(tmp_path / "test.csv", index=False)
     out = collected(frame, tmp_path, *options, "--test", tmp_path / "test.csv")
     outcome = Outcome(Evidence.load(out))
     assert outcome.verdict == "helps"

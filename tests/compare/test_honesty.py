@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from compare.tables import LINEAR, LONG, Memory, collected, configure, sites
 
 from biaslearn.compare import kind
 from biaslearn.compare.evidence import Evidence
 from biaslearn.compare.source import source_of
 from biaslearn.compare.verdict import Outcome
-from compare.tables import LINEAR, LONG, Memory, collected, configure, sites
 
 
 def outcome(frame, folder, *options):

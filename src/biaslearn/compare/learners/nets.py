@@ -82,8 +82,7 @@ class SharingNets(_NetLearner):
         others: dict[str, Sequence[object]] = {"scaling": prepare.scalings(train)}
         if train.layout.main is not None:
             others["extra_weight"] = EXTRA_WEIGHTS
-        examples = len(train.judged() if train.layout.wide else train)
-        own = self._own_candidates(train.layout, examples, budget)
+        own = self._own_candidates(train.layout, _unit_of_cost(train), budget)
         return [{**one, **other} for one in own for other in product(**others)]
 
     def fit(
@@ -109,7 +108,8 @@ class SharingNets(_NetLearner):
         fitted = self._fit(own, held_out, settings, budget, seed)
         if fitted is None:
             return None
-        assert isinstance(net := fitted.model, Nets)
+        net = fitted.model
+        assert isinstance(net, Nets)
         copies = (np.repeat(a, layout.n_tasks, 0) for a in (net.weights, net.shift, net.scale))
         return Fitted(Nets(single.classes * layout.n_tasks, net.widths, *copies), fitted.settings)
 
@@ -121,7 +121,7 @@ class SharingNets(_NetLearner):
         layout, network = train.layout, self._network(train, settings, budget)
         shift, scale = prepare.scaling(train, settings["scaling"])
         weights = training.example_weights(train, settings.get("extra_weight", 1.0))
-        examples = max(weights.sum(), 1)
+        examples = _unit_of_cost(train)
         trial = Trial(
             training.task_set(train, network.n_inputs, shift, scale),
             training.task_set(validation, network.n_inputs, shift, scale),
@@ -145,6 +145,12 @@ class SharingNets(_NetLearner):
             settings = {**settings, "epochs": fit.best_epoch}
         model = Nets(layout.classes, network.widths, fit.weights, shift, scale)
         return Fitted(model, settings, fit.learned)
+
+
+def _unit_of_cost(train: Examples) -> int:
+    """What the summed loss and the penalties are divided by, whatever the extra tasks weigh."""
+    layout = train.layout
+    return max(int(train.counts[layout.judged].sum()) if layout.wide else len(train), 1)
 
 
 def _separate_start(network: Network, trial: Trial, schedule: Schedule) -> np.ndarray:
