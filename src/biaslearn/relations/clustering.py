@@ -13,8 +13,10 @@ from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Schedule
 
 STARTS = 3
-# Without the second, units in their linear range mix the inputs of unrelated tasks at no cost.
-_DECAY, _SPARSITY = 0.01, 0.03
+# Without sparsity, units in their linear range mix the inputs of unrelated tasks at no cost.
+_DECAY, _OUTPUT_DECAY, _SPARSITY = 0.1, 0.3, 0.2
+# More rows than this would weaken the penalties until units no longer settled.
+_MOST_ROWS = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +43,11 @@ def learn_sharing(
     n_tasks = len(train)
     rows = np.mean([np.count_nonzero(~np.isnan(task.targets)) for task in train])
     # The noise in a shared weight's gradient is of this order.
-    noise = 1 / np.sqrt(max(rows, 1) * n_tasks)
-    settings = {"decay": _DECAY * noise, "sparsity": _SPARSITY * noise}
+    noise = 1 / np.sqrt(np.clip(rows, 1, _MOST_ROWS) * n_tasks)
+    emphasis = np.full(n_tasks, _OUTPUT_DECAY / _DECAY / np.sqrt(n_tasks))
+    settings = {"decay": _DECAY * noise, "sparsity": _SPARSITY * noise, "emphasis": emphasis}
     trials = [Trial(train, validation, settings, seed_at(seed, start)) for start in range(STARTS)]
-    schedule = Schedule(0.03, epochs, epochs, epochs, "loss", batch_width=1)
+    schedule = Schedule(0.05, epochs, epochs, epochs, "loss", batch_width=1)
     fits = [fit for fit in SharedTrunk().fit(network, trials, schedule) if fit.status != "diverged"]
     if not fits:
         return None
