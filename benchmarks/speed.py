@@ -102,7 +102,7 @@ def _summary(results: dict[str, list[Any]], rates: list[float], schedule: Schedu
             "by_group": dict(zip([g.name for g in groups], 1e6 * seconds / epochs, strict=True)),
         }
     ours, key = contenders["biaslearn"], "microseconds_per_run_epoch"
-    ratios = {name: contenders[name][key] / ours[key] for name in PEERS if name in contenders}
+    ratios = {name: contenders[name][key] / ours[key] for name in PEERS}
     matmul = 1e-9 * float(np.median(rates))
     return {
         "format_version": 1,
@@ -120,14 +120,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("results/bench/speed.json"))
     parser.add_argument("--epochs", type=int, default=500)
-    parser.add_argument("--only", nargs="*", choices=list(CONTENDERS), default=list(CONTENDERS))
+    parser.add_argument("--pure-jax", action="store_true", help="also time our pure JAX path")
     args = parser.parse_args()
     schedule = Schedule(learning_rate=0.05, max_epochs=args.epochs, patience=args.epochs)
 
     # The contenders' processes inherit the core and the settings, and take turns on each group,
     # so that a drift in the machine's speed falls on all alike.
     use_one_core()
-    results: dict[str, list[Any]] = {name: [] for name in ["biaslearn", *args.only]}
+    names = list(CONTENDERS) if args.pure_jax else ["biaslearn", *PEERS]
+    results: dict[str, list[Any]] = {name: [] for name in names}
     rates = []
     with ExitStack() as stack:
         processes = {
