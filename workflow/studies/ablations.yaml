@@ -13,7 +13,7 @@ parts:
       The paper's study with its real grids, and separate training given at least as many
       candidates as the manifold through restarts.
     design:
-      seed: 2000
+      seed: 2001
       methods: [separate, separate_restarts, affine_manifold]
       grids:
         separate_restarts: {method: separate, restarts: 15}

@@ -47,7 +47,7 @@ parts:
       The paper's methods with their real grids, on a seed that had no part in developing
       common_subspace. That has 32 candidates, fewer than shared layers or the manifold.
     design:
-      seed: 2000
+      seed: 2003
       methods: [separate, shared_layers, family_discovery, affine_manifold, common_subspace]
       grids:
         common_subspace: {architectures: [[8], [12], [5, 5], [5, 5, 5]], ranks: [1, 2], restarts: 2}
