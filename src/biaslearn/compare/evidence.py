@@ -45,7 +45,8 @@ class Evidence:
         ours, theirs = self._series(first, task), self._series(second, task)
         if len(ours) < 2:
             difference = self.score(first, task) - self.score(second, task)
-            return Comparison("two-sided", difference, *[_NAN] * 5, "too few test rows for a test")
+            undefined = (_NAN, _NAN, _NAN, _NAN, _NAN)
+            return Comparison("two-sided", difference, *undefined, "too few test rows for a test")
         if self.about["scheme"] == "cross_validation":
             return corrected_resampled_t(ours, theirs, test_to_train=1 / (self.about["folds"] - 1))
         return (block_bootstrap if self.about["in_time"] else paired_t)(ours, theirs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -130,7 +131,7 @@ def kinds_of(layout: Layout) -> set[str]:
 
 
 _VALUES, _CLASSES = frozenset({"regression"}), frozenset({"binary", "multiclass"})
-_RELATIVE = {"relative": True, "by_task": True}
+_RELATIVE: dict[str, Any] = {"relative": True, "by_task": True}
 METRICS = {
     metric.name: metric
     for metric in (

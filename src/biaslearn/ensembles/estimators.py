@@ -90,7 +90,8 @@ class _EnsembleSelection(BaseEstimator):
         if given is None:
             return None
         pairs = list(given.items()) if isinstance(given, Mapping) else list(given)
-        library = dict(one if isinstance(one, tuple) else (i, one) for i, one in enumerate(pairs))
+        named = (one if isinstance(one, tuple) else (i, one) for i, one in enumerate(pairs))
+        library: dict[Any, Any] = dict(named)
         if not library or len(library) < len(pairs):
             raise InputError("estimators: give one model or more, and no name twice")
         return library

@@ -30,7 +30,7 @@ def of(*modules: str) -> str:
 
 @cache
 def _of(modules: frozenset[str]) -> str:
-    files = []
+    files: list[Path] = []
     for module in modules:
         file = _file_of(module)
         if file is None:

@@ -57,7 +57,7 @@ def line(batch: Batch, arrays: Arrays, record: Mapping[str, Any]) -> list[str]:
     return names + [f"{record.get(cost, 0):.3f}" for cost in _COLUMNS[-2:]]
 
 
-def write(folder: Path, lines: Sequence[Sequence[str]]) -> None:
+def write(folder: Path, lines: Sequence[list[str]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *sorted(lines)])
     write_text(folder / FILE, text.getvalue())

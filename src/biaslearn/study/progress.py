@@ -12,6 +12,7 @@ from biaslearn.study.store import Store
 from biaslearn.training.paths import instruction_set
 
 _SECONDS_BETWEEN_LINES = 15
+_LEFT_TO_FORECAST = 0.97
 
 
 def duration(seconds: float) -> str:
@@ -63,7 +64,8 @@ class Progress:
         if not self._waiting:
             return f"{text}; scoring and writing the report"
         text += f" ({1 - left / self._total:.0%} of the work)"
-        if left < self._at_start:
+        # The first batches are mostly compiling, and would promise hours.
+        if left < _LEFT_TO_FORECAST * self._at_start:
             text += f", about {duration(elapsed * left / (self._at_start - left))} left"
         return text
 

@@ -30,5 +30,6 @@ def collect(batches: list[Batch], store: Store, folder: Path) -> None:
     largest = [arrays for (level, _), arrays in results.items() if level == top]
     if "relations" in largest[0]:
         matrices = np.mean([arrays["relations"] for arrays in largest], axis=0, dtype=float)
-        write_csv(folder / "relations.csv", pairs_frame(largest[0]["names"], matrices).round(4))
+        pairs = pairs_frame(largest[0]["names"].tolist(), matrices)
+        write_csv(folder / "relations.csv", pairs.round(4))
         write_csv(folder / "clustering.csv", gathered("clustering"))

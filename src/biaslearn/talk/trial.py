@@ -27,7 +27,7 @@ def _ranking_error(targets: np.ndarray, predicted: np.ndarray) -> float:
     return 1 - wins / (positives * negatives)
 
 
-MEASURES: dict[str, Callable[[np.ndarray, np.ndarray], float]] = {
+MEASURES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
     "error_rate": lambda targets, p: np.mean((p > 0.5) != targets),
     "squared_error": lambda targets, values: np.mean((values - targets) ** 2),
     "log_loss": lambda targets, p: -np.mean(np.log(np.maximum(np.where(targets, p, 1 - p), 1e-9))),
@@ -68,4 +68,5 @@ def _described(arm: str, candidate: Candidate) -> dict[str, Any]:
 def _records(rows: list[dict[str, Any]]) -> np.ndarray:
     frame = pd.DataFrame(rows)
     columns = [np.array(frame[name].tolist()) for name in frame]
-    return np.rec.fromarrays(columns, names=list(frame))
+    fields = [(name, column.dtype) for name, column in zip(frame, columns, strict=True)]
+    return np.rec.fromarrays(columns, np.dtype(fields))

@@ -108,7 +108,7 @@ class Boosting(_Boosted):
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
         models: list[Model] = [task_means(train)] * train.layout.n_tasks
         shift, scale = prepare.scaling(train, "task")
-        for task in np.flatnonzero(train.counts >= LEAST_ROWS):
+        for task in np.flatnonzero(train.counts >= LEAST_ROWS).tolist():
             inputs, targets = train.of(task)
             if np.ptp(targets) > 0:
                 models[task] = boost(

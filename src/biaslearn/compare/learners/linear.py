@@ -70,7 +70,7 @@ class Linear(Learner):
         layout, penalties = train.layout, [one["penalty"] for one in candidates]
         shape = (layout.n_tasks, outputs_of(layout.classes), train.inputs.shape[1] + 1)
         layers = np.zeros((len(candidates), *shape))
-        for task in np.flatnonzero(train.counts):
+        for task in np.flatnonzero(train.counts).tolist():
             classes = layout.classes[task]
             inputs, targets = prepare.with_every_class(*train.of(task), classes)
             found = _coefficients(inputs.astype(float), targets, classes, penalties)

@@ -39,7 +39,7 @@ def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
     shift, scale = targets.scaling(train, "task")
     network = net_training.network_for(layout, examples.inputs.shape[1], hidden)
     sets = [net_training.task_set(p, network.n_inputs, shift, scale) for p in (train, validation)]
-    sharing = learn_sharing(network, *sets, _EPOCHS, seed_at(seed, "relations"))
+    sharing = learn_sharing(network, sets[0], sets[1], _EPOCHS, seed_at(seed, "relations"))
     if sharing is None:
         return {}
 

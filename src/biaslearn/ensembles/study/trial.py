@@ -26,7 +26,7 @@ def run_trial(train: Rows, validation: Rows, test: Rows, settings: Mapping[str, 
     known, held_out, new = (
         encoder.transform(part.features).astype(float) for part in (train, validation, test)
     )
-    library = default_library(True, *known.shape, seed)
+    library = default_library(True, len(known), known.shape[1], seed)
     with unconverged_allowed():
         models = [model.fit(known, train.labels) for model in library.values()]
     both = np.array([probabilities(m, np.vstack([held_out, new]), _CLASSES)[:, 1] for m in models])

@@ -13,6 +13,7 @@ from biaslearn.talk.frame import Arm, Sample, System, part_sizes
 
 TRIPLES = np.array(list(permutations(range(6), 3)))
 NAMES = ["{}?{}:{}".format(*("ABCDEF"[index] for index in triple)) for triple in TRIPLES]
+_CLUSTERING = [("measure", "U20"), ("pairs", "U20"), ("rank_correlation", "f8")]
 
 
 def targets_of(variables: np.ndarray) -> np.ndarray:
@@ -96,5 +97,5 @@ class Peaks(System):
         return {
             "names": np.array(NAMES),
             "relations": np.array(list(matrices.values()), np.float32),
-            "clustering": np.rec.fromrecords(rows, names=["measure", "pairs", "rank_correlation"]),
+            "clustering": np.array(rows, _CLUSTERING),
         }
