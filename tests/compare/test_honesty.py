@@ -24,7 +24,7 @@ def test_a_fold_is_fitted_the_same_whatever_its_test_rows_hold(tmp_path):
 
     compared = []
     for ours, theirs in zip(kind.plan(config), kind.plan(changed), strict=True):
-        if ours.settings["split"] == 0:
+        if ours.settings.get("split") == 0:
             first, second = Memory(config).load(ours), Memory(changed).load(theirs)
             for key in ("score", "settings", "held_out"):
                 np.testing.assert_array_equal(first[key], second[key])

@@ -68,7 +68,8 @@ def _transfer(page: Page, outcome: Outcome, frame: pd.DataFrame) -> None:
     page.section("Which task helps which")
     page.paragraph(
         "Each task was learned by a net alone, and then with one other task sharing its layers. "
-        "Both were tuned and tested like the methods above. Help need not be mutual."
+        "Both were tuned and tested like the methods above. Help need not be mutual, nor a sign "
+        "of kinship: even an unrelated task can help, by restraining the net."
     )
     page.figure(
         _matrix(frame, list(outcome.about["tasks"]), f"Gain in {title}"),

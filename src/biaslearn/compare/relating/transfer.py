@@ -19,25 +19,23 @@ from biaslearn.compare.tuning import tune
 from biaslearn.files import Arrays
 from biaslearn.study.seeds import seed_at
 
+_DECAYS = 6
+
 
 class _Pair(SharingNets):
     """The same nets with and without a helper, so that only the helper makes the difference."""
 
     def __init__(self, helped: bool) -> None:
         super().__init__(methods.get("shared_layers"))
-        self.helped = helped
+        self.weight = float(helped)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        """One trunk and an output for each task; only the decay is tuned, and finely."""
         grid = super().candidates(train, budget)
-        same = {"hidden": list(budget.hidden[1]), "extra_weight": grid[0]["extra_weight"]}
-        grid = [one for one in grid if all(one[key] == value for key, value in same.items())]
-        if self.helped:
-            return [{**one, "extra_weight": 1.0} for one in grid]
-        # Alone, a choice of layers to share is no choice, so it gets as many decays instead.
-        return [
-            {**one, "extra_weight": 0, "decay": one["decay"] * 3.0 ** (1 - one["layers_shared"])}
-            for one in grid
-        ]
+        same = {"hidden": list(budget.hidden[1]), "layers_shared": 1, "extra_weight": self.weight}
+        decays = [one["decay"] for one in grid]
+        finer = np.geomspace(max(decays), min(decays), _DECAYS).tolist()
+        return [{**grid[0], **same, "decay": decay} for decay in finer]
 
 
 def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
