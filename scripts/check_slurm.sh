@@ -35,11 +35,13 @@ cluster run scancel --me --state RUNNING
 wait "$study_id"
 
 cluster run squeue --states all --sort i --format "%i %T %m %l %k" | tee "$folder/slurm.log"
-megabytes() { awk -v state="$1" -v job="$2" '$2 == state && $5 == job { print $3 + 0 }' "$folder/slurm.log"; }
 job=$(awk '$2 == "CANCELLED" { print $5; exit }' "$folder/slurm.log")
 [ -n "$job" ] || fail "no job was cancelled"
-[ "$(megabytes COMPLETED "$job")" = $((2 * $(megabytes CANCELLED "$job"))) ] ||
-    fail "$job was not retried with twice the memory"
+# Memory reads as 1500M, and time as 6:00.
+awk -v job="$job" '$5 == job { memory[$2] = $3 + 0; minutes[$2] = $4 + 0 }
+    END { exit !(memory["COMPLETED"] == 2 * memory["CANCELLED"] && memory["CANCELLED"] > 0 &&
+                 minutes["COMPLETED"] == 2 * minutes["CANCELLED"]) }' "$folder/slurm.log" ||
+    fail "$job was not retried with twice the memory and time"
 grep -h "and kept [1-9]" "$out"/logs/*.log || fail "the retry kept none of the finished batches"
 cmp "$scores" "$out/scores.csv"
 

@@ -20,7 +20,8 @@ action=$1
 folder=$(realpath -m "$2")
 shift 2
 [[ $folder =~ ^[A-Za-z0-9_./-]+$ ]] || fail "$folder: Slurm needs a plain path for its own files"
-mark="# Written by biaslearn's scripts/slurm.sh for $folder"
+signature="# Written by biaslearn's scripts/slurm.sh for"
+mark="$signature $folder"
 as_account=(
     setpriv --reuid "$ACCOUNT" --regid "$(id -g "$ACCOUNT")" --clear-groups
     env -i -C "$folder/home" HOME="$folder/home" USER="$ACCOUNT" LANG=C.UTF-8
@@ -50,7 +51,10 @@ queue_is_empty() { [ -z "$("${as_account[@]}" squeue --noheader)" ]; }
 
 start() {
     if [ -e "$CONF" ] || [ -L "$CONF" ]; then
-        conf_is_ours || fail "$CONF is not this script's for $folder, and is left alone"
+        [[ $(head -n 1 "$CONF") == "$signature "* ]] || fail "$CONF is not this script's; it is left alone"
+        if ! conf_is_ours && ps -o stat= -C slurmctld | grep -qv Z; then
+            fail "a test Slurm is running in another folder: $(head -n 1 "$CONF")"
+        fi
         stop
     fi
     # The daemons bind to the address of the host's name.
