@@ -78,6 +78,9 @@ cases = st.builds(
 @example(random_case(0, 14, [2, 5], [(300, loss) for loss in Loss], 4, 0.3))
 @example(random_case(1, 3, [4], [(900, Loss.SQUARED), (3, Loss.LOGISTIC), (0, Loss.SQUARED)], 1, 0))
 @example(random_case(2, 5, [6, 3], [(50, Loss.SIGMOID_SQUARED), (50, Loss.SOFTMAX)], 30, 0, True))
+# Pure JAX takes these in blocks: long tasks in pieces, and many short ones with a block left over.
+@example(random_case(4, 3, [4], [(5000, Loss.SQUARED), (5000, Loss.LOGISTIC)], 1, 0.3, True))
+@example(random_case(5, 3, [4], [(300, Loss.LOGISTIC)] * 30, 1, 0.3, True))
 def test_fused_kernel_equals_pure_jax(case):
     network, _, weights = case
     (scores, gradient), (expected, slopes) = (

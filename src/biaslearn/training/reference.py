@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from biaslearn.data.tasks import Loss, TaskSet
 from biaslearn.training.network import Network
@@ -17,6 +17,8 @@ from biaslearn.training.runs import AdamState, Values
 
 # A GPU would otherwise round the factors to fewer bits than float32 has.
 _einsum = partial(jnp.einsum, precision="highest")
+# A CPU takes about this many of a run's examples at a time, since more fall out of its cache.
+_BLOCK = 4096
 
 
 class _Chunks(NamedTuple):
@@ -25,6 +27,10 @@ class _Chunks(NamedTuple):
     mask: Array
     loss: Array  # [runs, chunks, 1]
     classes: Array
+
+
+def _on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
 
 
 def _bucket(count: int) -> int:
@@ -48,12 +54,15 @@ class ReferenceNets:
     def for_tasks(cls, network: Network, tasks: TaskSet) -> "ReferenceNets":
         sizes = [len(task.targets) for task in tasks]
         mean = -(-sum(sizes) // len(sizes))
-        length = _bucket(max(sizes) if max(sizes) <= 2 * mean else mean)
+        length = max(sizes) if max(sizes) <= 2 * mean else mean
+        if length > _BLOCK and _on_cpu():
+            length = -(-length // -(-length // _BLOCK))
+        length = _bucket(length)
         return cls(
             network,
             length,
             tuple(max(1, -(-size // length)) for size in sizes),
-            all(task.inputs is tasks[0].inputs for task in tasks),
+            max(sizes) <= length and all(task.inputs is tasks[0].inputs for task in tasks),
             frozenset(task.loss for task in tasks),
         )
 
@@ -80,7 +89,7 @@ class ReferenceNets:
 
     def _outputs(self, weights: Array, inputs: Array) -> Array:
         values = inputs
-        for depth, layer in enumerate(self.network.layers(self._by_chunk(weights))):
+        for depth, layer in enumerate(self.network.layers(weights)):
             if depth == 0 and self.shared_inputs:
                 sums = _einsum("rcoi,rie->rcoe", layer[..., :-1], values[:, 0])
             else:
@@ -90,26 +99,36 @@ class ReferenceNets:
                 values = jnp.tanh(values)
         return values
 
-    def _scores(self, weights: Array, scales: Array, chunks: _Chunks) -> tuple[Array, Array]:
+    def _scores(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
+        """Each chunk's scaled error and loss, [runs, chunks, 2]."""
         outputs = self._outputs(weights, chunks.inputs)
         errors = losses = jnp.zeros_like(chunks.targets)
         for kind in sorted(self.losses):
             applies = (chunks.loss == int(kind)) & (chunks.mask > 0)
             error, loss = _judge(kind, outputs, chunks)
             errors, losses = jnp.where(applies, error, errors), jnp.where(applies, loss, losses)
-        return self._by_task(errors) * scales, self._by_task(losses) * scales
+        return jnp.stack([errors.sum(axis=-1) * scales, losses.sum(axis=-1) * scales], axis=-1)
 
-    def _by_task(self, values: Array) -> Array:
-        sums = values.sum(axis=-1)
+    def _by_task(
+        self, of_chunks: Callable[..., Array], weights: Array, scales: Array, chunks: _Chunks
+    ) -> Array:
+        """Apply a function to every chunk with its task's weights, and sum over each task."""
+        arguments = (self._by_chunk(weights), self._by_chunk(scales), chunks)
+        count, block = len(self._owners), max(_BLOCK // self.length, 1)
+        if count > 2 * block and _on_cpu():
+            values = _in_blocks(of_chunks, arguments, count, block)
+        else:
+            values = of_chunks(*arguments)
         if max(self.chunks_per_task) == 1:
-            return sums
-        return jnp.zeros((len(sums), len(self.chunks_per_task))).at[:, self._owners].add(sums)
+            return values
+        return jnp.zeros((*scales.shape, values.shape[-1])).at[:, self._owners].add(values)
 
     def gradient(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
-        return jax.grad(lambda weights: self._scores(weights, scales, chunks)[1].sum())(weights)
+        slope = jax.grad(lambda *arguments: self._scores(*arguments)[..., 1].sum())
+        return self._by_task(slope, weights, scales, chunks)
 
     def score(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
-        return jnp.stack(self._scores(weights, scales, chunks), axis=-1)
+        return self._by_task(self._scores, weights, scales, chunks)
 
     @staticmethod
     def adam(settings: Array, gradient: Values, state: AdamState) -> AdamState:
@@ -125,6 +144,22 @@ class ReferenceNets:
     @staticmethod
     def tuned(function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.default_matmul_precision("highest")(function)
+
+
+def _in_blocks(function: Callable[..., Array], arguments: Any, count: int, block: int) -> Array:
+    """The same as `function(*arguments)`, where axis 1 runs over chunks or is shared by them."""
+
+    def fill(index: Array, found: Array) -> Array:
+        def cut(array: Array) -> Array:
+            shared = array.shape[1] != count
+            return array if shared else lax.dynamic_slice_in_dim(array, index * block, block, 1)
+
+        # A last block that would overrun is moved back, both here and in `cut`.
+        part = function(*jax.tree.map(cut, arguments))
+        return lax.dynamic_update_slice_in_dim(found, part, index * block, 1)
+
+    blank = jnp.zeros(jax.eval_shape(function, *arguments).shape)
+    return lax.fori_loop(0, -(-count // block), fill, blank)
 
 
 def _judge(kind: Loss, outputs: Array, chunks: _Chunks) -> tuple[Array, Array]:
