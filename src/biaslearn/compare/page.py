@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from biaslearn.compare import wording
 from biaslearn.compare.choosing import BEST_SEPARATE, BEST_SHARING, ENSEMBLE
@@ -136,6 +137,9 @@ def _tasks_figure(outcome: Outcome, tasks: pd.DataFrame) -> Figure:
     else:
         axes.axhline(0, color=GREY, linewidth=1)
         axes.set(xscale="log", xlabel="Labelled rows of the task", ylabel=label)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure
 
