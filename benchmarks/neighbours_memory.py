@@ -18,14 +18,14 @@ FEATURES = 20
 def measure(rows: int, all_queries: bool) -> str:
     import numpy as np
 
-    from biaslearn import MultitaskKNNRegressor
+    from biaslearn import MultiTaskKNNRegressor
 
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(2 * rows, FEATURES))
     a, b, c = inputs[:, :3].T
     targets = np.column_stack([np.sin(2 * a) + b * c, a**2, np.tanh(b + c), b - c])
     targets += rng.normal(0, 0.3, targets.shape)
-    model = MultitaskKNNRegressor(**({"max_queries": rows} if all_queries else {}))
+    model = MultiTaskKNNRegressor(**({"max_queries": rows} if all_queries else {}))
 
     tracemalloc.start()
     started = time.process_time()

@@ -4,7 +4,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from biaslearn import MultitaskKNNClassifier, MultitaskKNNRegressor
+from biaslearn import MultiTaskKNNClassifier, MultiTaskKNNRegressor
 
 
 def table(rows, noise=0.3, features=10, seed=0):
@@ -16,7 +16,7 @@ def table(rows, noise=0.3, features=10, seed=0):
     return inputs, np.sin(2 * a) + b * c + rng.normal(0, noise, rows), extra
 
 
-@parametrize_with_checks([MultitaskKNNRegressor(max_iter=5), MultitaskKNNClassifier(max_iter=5)])
+@parametrize_with_checks([MultiTaskKNNRegressor(max_iter=5), MultiTaskKNNClassifier(max_iter=5)])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 
@@ -24,14 +24,14 @@ def test_scikit_learn_contract(estimator, check):
 @pytest.mark.parametrize("penalty", [0, 1])
 def test_irrelevant_features_are_driven_towards_zero_weight(penalty):
     inputs, main, extra = table(500)
-    weights = MultitaskKNNRegressor(penalty=penalty).fit(inputs, main, extra).feature_weights_
+    weights = MultiTaskKNNRegressor(penalty=penalty).fit(inputs, main, extra).feature_weights_
     assert weights[3:].max() < (0.1 if penalty else 0.25) * weights[:3].min()
 
 
-@pytest.mark.parametrize("kind", [MultitaskKNNRegressor, MultitaskKNNClassifier])
+@pytest.mark.parametrize("kind", [MultiTaskKNNRegressor, MultiTaskKNNClassifier])
 def test_with_an_extra_weight_of_zero_it_is_the_single_task_form(kind):
     inputs, main, extra = table(120)
-    main = main > 0 if kind is MultitaskKNNClassifier else main
+    main = main > 0 if kind is MultiTaskKNNClassifier else main
     alone, ignored = kind(0).fit(inputs, main), kind(0).fit(inputs, main, extra)
     np.testing.assert_array_equal(ignored.feature_weights_, alone.feature_weights_)
     np.testing.assert_array_equal(ignored.predict(inputs + 0.1), alone.predict(inputs + 0.1))
@@ -45,7 +45,7 @@ def test_uncorrelated_extra_tasks_help_a_noisy_main_task():
     for seed in range(4):
         inputs, main, extra = table(1200, noise=1.5, features=20, seed=seed)
         fits = [
-            MultitaskKNNRegressor(w).fit(inputs[:200], main[:200], extra[:200]) for w in (0, 0.7)
+            MultiTaskKNNRegressor(w).fit(inputs[:200], main[:200], extra[:200]) for w in (0, 0.7)
         ]
         gains.append(np.diff([fit.score(inputs[200:], main[200:]) for fit in fits]))
     assert np.mean(gains) > 0.03
@@ -53,9 +53,9 @@ def test_uncorrelated_extra_tasks_help_a_noisy_main_task():
 
 def test_units_of_features_and_targets_change_nothing():
     inputs, main, extra = table(100)
-    plain = MultitaskKNNRegressor().fit(inputs, main, extra).predict(inputs)
+    plain = MultiTaskKNNRegressor().fit(inputs, main, extra).predict(inputs)
     wide = inputs * np.geomspace(1e-6, 1e6, 10) + 5
-    scaled = MultitaskKNNRegressor().fit(wide, 1e-9 * main, 1e9 * extra).predict(wide)
+    scaled = MultiTaskKNNRegressor().fit(wide, 1e-9 * main, 1e9 * extra).predict(wide)
     np.testing.assert_allclose(1e9 * scaled, plain, atol=1e-3)
 
 
@@ -63,7 +63,7 @@ def test_a_search_slices_extra_tasks_of_mixed_kinds_with_gaps():
     inputs, main, extra = table(150)
     frame = pd.DataFrame({"lab": extra[:, 0], "ward": np.where(extra[:, 1] > 1, "a", "b")})
     frame.iloc[::7], frame["constant"], frame["empty"] = np.nan, 0.1, np.nan
-    search = GridSearchCV(MultitaskKNNClassifier(), {"extra_weight": [0, 0.5]}, cv=2)
+    search = GridSearchCV(MultiTaskKNNClassifier(), {"extra_weight": [0, 0.5]}, cv=2)
     search.fit(inputs, np.where(main > 0, "high", "low"), extra=frame)
     assert np.ptp(search.cv_results_["mean_test_score"]) > 0
     np.testing.assert_allclose(search.predict_proba(inputs).sum(axis=1), 1)
@@ -82,4 +82,4 @@ def test_a_search_slices_extra_tasks_of_mixed_kinds_with_gaps():
 )
 def test_bad_arguments_are_named(arguments, extra, message):
     with pytest.raises(ValueError, match=message):
-        MultitaskKNNRegressor(**arguments).fit(*table(120)[:2], extra)
+        MultiTaskKNNRegressor(**arguments).fit(*table(120)[:2], extra)

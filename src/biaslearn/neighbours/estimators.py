@@ -18,7 +18,7 @@ _FLOATS = [np.float64, np.float32]
 _MOST_CLASSES = 100
 
 
-class _MultitaskKNN(BaseEstimator):
+class _MultiTaskKNN(BaseEstimator):
     def __init__(
         self,
         extra_weight: float = 0.5,
@@ -79,7 +79,7 @@ def _extra_tasks(extra: Any, n_rows: int) -> list[tuple[int, np.ndarray]]:
     return tasks
 
 
-class MultitaskKNNRegressor(RegressorMixin, _MultitaskKNN):
+class MultiTaskKNNRegressor(RegressorMixin, _MultiTaskKNN):
     """Kernel regression whose feature weights are learned with the help of extra tasks.
 
     On standardised features, a training row counts exp(−Σ (w_f Δ_f)²). The weights w minimise
@@ -106,8 +106,8 @@ class MultitaskKNNRegressor(RegressorMixin, _MultitaskKNN):
         return self._predict(X)[:, 0]
 
 
-class MultitaskKNNClassifier(ClassifierMixin, _MultitaskKNN):
-    """`MultitaskKNNRegressor` on the indicators of the classes, with the same arguments."""
+class MultiTaskKNNClassifier(ClassifierMixin, _MultiTaskKNN):
+    """`MultiTaskKNNRegressor` on the indicators of the classes, with the same arguments."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
         """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""

@@ -42,7 +42,9 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     page.bullets(f"{spaced(name).capitalize()}: {meaning}" for name, meaning in story.arms.items())
     page.section("Results")
     shown = _reductions(comparisons, story)
-    gains = shown[~comparisons["versus"].str.contains("shuffled|unrelated")]
+    # An arm has one colour in both plots.
+    gains = shown.assign(look=comparisons["method"].map(list(story.arms).index))
+    gains = gains[~comparisons["versus"].str.contains("shuffled|unrelated")]
     page.figure(
         [
             dot_plot(means, story.axis, f"test {measure}", zero=False),
@@ -76,12 +78,12 @@ def _means(results: Results, story: Story) -> pd.DataFrame:
     rows = []
     for level in results.levels:
         for task in dict.fromkeys(task for *_, task in story.pairs):
-            for arm in story.arms:
+            for look, arm in enumerate(story.arms):
                 if len(errors := results.errors(arm, level, task)):
                     test = results.test(errors)
                     ends = (errors.mean(), test.ci_low, test.ci_high)
-                    rows.append((_place(story, level, task), spaced(arm), *ends))
-    return pd.DataFrame(rows, columns=["place", "series", "mean", "low", "high"])
+                    rows.append((_place(story, level, task), spaced(arm), look, *ends))
+    return pd.DataFrame(rows, columns=["place", "series", "look", "mean", "low", "high"])
 
 
 def _reductions(comparisons: pd.DataFrame, story: Story) -> pd.DataFrame:

@@ -39,14 +39,15 @@ def spaced(name: str) -> str:
 
 
 def dot_plot(frame: pd.DataFrame, axis: str, label: str, zero: bool) -> Figure:
-    """`frame` has the columns place, series, mean, low and high."""
+    """`frame` has the columns place, series, look, mean, low and high."""
     figure, axes = new_figure(width=5.0, height=3.8)
     places, series = list(frame["place"].unique()), frame.groupby("series", sort=False)
     for index, (name, rows) in enumerate(series):
         shift = 0.6 * (index - (len(series) - 1) / 2) / len(series)
         at = np.array([places.index(place) for place in rows["place"]]) + shift
         margins = (rows["high"] - rows["low"]).abs().fillna(0) / 2
-        axes.errorbar(at, rows["mean"], margins, ls="", ms=5, label=name, **style(index))
+        look = style(rows["look"].iloc[0])
+        axes.errorbar(at, rows["mean"], margins, ls="", ms=5, label=name, **look)
     if zero:
         axes.axhline(0, color=GREY, linewidth=1)
     axes.set_xticks(range(len(places)), places)
