@@ -2,10 +2,10 @@
 # runs the source that planned it. The versions are those of requirements-dev.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
-  - python=3.11
-  - pip
+  # The channel is named here because conda 26 asks the server for a channel called `nodefaults`.
+  - conda-forge::python=3.11
+  - conda-forge::pip
   - pip:
       - jax==0.10.2
       - jaxlib==0.10.2

@@ -75,9 +75,9 @@ def test_a_completed_config_can_be_run_as_it_stands():
 
 def test_the_conda_environment_has_the_pinned_versions():
     environment = config.read(ROOT / "envs" / "biaslearn.yaml")
-    assert environment["channels"] == ["conda-forge", "nodefaults"]
+    assert environment["channels"] == ["conda-forge"]
     *conda, pip = environment["dependencies"]
-    assert conda == ["python=3.11", "pip"]
+    assert conda == ["conda-forge::python=3.11", "conda-forge::pip"]
 
     def pins(name):
         lines = (bundle.ROOT / "envs" / name).read_text().splitlines()
