@@ -15,7 +15,7 @@ from biaslearn.errors import exit_status
 from biaslearn.methods import PLUGINS_VARIABLE
 from biaslearn.study import bundle, failures, progress, resources
 from biaslearn.study.config import read, resolve
-from biaslearn.study.folder import lock, prepare, survey
+from biaslearn.study.folder import lock, prepare, running_config, survey
 from biaslearn.study.kinds import Config
 from biaslearn.study.launch import QUIET_VARIABLE
 from biaslearn.study.plan import Plan, make_plan
@@ -26,6 +26,9 @@ _ONLY_LOOKING = (
     *("--lint", "--list", "-l", "--dag", "--d3dag", "--rulegraph", "--filegraph", "--summary"),
     *("-S", "--detailed-summary", "-D", "--report", "--unlock", "--containerize"),
 )
+# A Slurm job starts Snakemake twice, the second time inside the study's folder, where a relative
+# `out` or `data_dir` would lead astray. So jobs are told the folder, and read its config.
+_FOLDER_VARIABLE = "BIASLEARN_FOLDER"
 # Snakemake may drop the Snakefile's variables before it ends, and a closed file is unlocked.
 _held: list[Any] = []
 
@@ -82,6 +85,10 @@ def open_study(workflow: Any, given: Mapping[str, Any]) -> Study:
 
 def _open(workflow: Any, given: Mapping[str, Any]) -> Study:
     _set_job_environment(workflow)
+    if not workflow.is_main_process and _FOLDER_VARIABLE in os.environ:
+        folder = Path(os.environ[_FOLDER_VARIABLE])
+        config = running_config(folder)
+        return Study(config, folder, make_plan(config))
     files = [Path(file) for file in workflow.configfiles]
     for file in files:
         if file.suffix != ".json":
@@ -96,6 +103,7 @@ def _open(workflow: Any, given: Mapping[str, Any]) -> Study:
     looking = any(word.startswith(_ONLY_LOOKING) for word in sys.argv[1:])
     if not (looking or workflow.output_settings.dryrun):
         _held.append(lock(folder))
+        os.environ[_FOLDER_VARIABLE] = str(folder)
         progress.announce(plan, prepare(folder, config, plan))
         return Study(config, folder, plan)
     if not looking:

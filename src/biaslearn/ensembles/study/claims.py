@@ -103,7 +103,6 @@ def _shrinks(row: Any) -> Claim:
 
 
 def _difference(row: Any, unit: str = "") -> str:
-    text = (
-        f"{row.mean_difference:+.3f}{unit} (95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f})"
-    )
-    return text.replace("-0", "−0")
+    # A cell that began with a sign would be taken for a formula by a spreadsheet.
+    interval = f"95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f}"
+    return f"gain {row.mean_difference:+.3f}{unit} ({interval})".replace("-0", "−0")
