@@ -7,6 +7,7 @@ import pytest
 from compare.tables import LINEAR, LONG, collected, configure, reported, sites
 
 from biaslearn.compare.evidence import Evidence
+from biaslearn.compare.output import summary
 from biaslearn.compare.relating.page import relations
 from biaslearn.compare.saving import SavedModel
 from biaslearn.compare.verdict import Outcome
@@ -37,6 +38,7 @@ def test_help_need_not_be_mutual(out):
     transfer = pd.read_csv(out / "transfer.csv").set_index(["helper", "helped"])
     assert len(transfer) == 6
     assert transfer.loc[("clean", "rare"), "verdict"] == "helps"
+    assert "'clean' helps 'rare'" in " ".join(summary(out).split())
     assert transfer.loc[("rare", "clean"), "verdict"] == "no_evidence"
     assert (transfer.xs("'=noise", level="helped")["verdict"] == "no_evidence").all()
     assert transfer.loc[("clean", "rare"), "ci_low"] > transfer.loc[("rare", "clean"), "ci_high"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from biaslearn.compare import wording
 from biaslearn.compare.evidence import Evidence
 from biaslearn.compare.verdict import Outcome
-from biaslearn.files import write_json
+from biaslearn.files import read_json, write_json
 from biaslearn.report.claims import Claim, verdict_of, write_claims
 from biaslearn.report.tables import write_csv
 
@@ -35,13 +35,21 @@ def write_results(folder: Path, out: Path) -> None:
     write_page(outcome, folder, out / "report.html")
 
 
+def _transfer(folder: Path) -> list[str]:
+    from biaslearn.compare.relating.collecting import FILE_NAME, FORMAT_VERSION
+
+    path = folder / FILE_NAME
+    pairs = read_json(path, FORMAT_VERSION).get("transfer") if path.exists() else None
+    return [wording.transfer(pairs)] if pairs else []
+
+
 def summary(folder: Path) -> str:
     outcome = Outcome(Evidence.load(folder))
-    paragraphs = [wording.headline(outcome), *wording.answer(outcome)]
+    paragraphs = [wording.headline(outcome), *wording.answer(outcome), *_transfer(folder)]
     ranked = wording.ranking(outcome)
     rows = [("method", "kind", outcome.evidence.metric.title)]
     rows += zip(ranked["method"], ranked["side"], map(wording.number, ranked["score"]), strict=True)
-    width = max(len(row[0]) for row in rows)
+    width = max(map(len, [*ranked["method"], *outcome.about["skipped"], "method"]))
     table = [f"  {name:{width}}  {side:8}  {score}" for name, side, score in rows]
     table += [f"  {name:{width}}  skipped: {why}" for name, why in outcome.about["skipped"].items()]
     return "\n\n".join([*(textwrap.fill(text, 88) for text in paragraphs), "\n".join(table)])

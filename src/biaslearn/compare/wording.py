@@ -1,6 +1,8 @@
 """The answer in plain words, the same on the terminal and in the report."""
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +19,7 @@ from biaslearn.report.tables import format_p
 from biaslearn.stats.result import ALPHA
 
 _ROLES = {"input": "as an input", "output": "as an extra output", "unused": "left out"}
+_PAIRS_NAMED = 6
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -133,6 +136,17 @@ def ensemble(outcome: Outcome) -> str:
         f"{number(gain, 3)} (95% interval {number(low, 3)} to {number(high, 3)}). The one saved in "
         f"the folder {ENSEMBLE} has {len(about['members'])} of {about['library']} candidates."
     )
+
+
+def transfer(pairs: Sequence[Mapping[str, Any]]) -> str:
+    clear = [
+        f"{shown(pair['helper'])} {pair['verdict']} {shown(pair['helped'])}"
+        for pair in pairs
+        if pair["verdict"] != "no_evidence"
+    ]
+    found = "; ".join(clear[:_PAIRS_NAMED]) or "no task clearly helps or harms another"
+    more = f"; and {len(clear) - _PAIRS_NAMED} more" * (len(clear) > _PAIRS_NAMED)
+    return f"Of {counted(len(pairs), 'pair')} of tasks tested: {found}{more}."
 
 
 def answer(outcome: Outcome) -> list[str]:

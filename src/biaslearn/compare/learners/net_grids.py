@@ -71,3 +71,17 @@ GRIDS = {
         job="sharing",
     ),
 }
+_SUMMARIES = {
+    "shared_last_layers": "nets that share their last layers",
+    "manifold_stopped_apart": "nets on an affine manifold, each stopped at its own best epoch",
+    "curved_manifold": "nets whose weights lie on a learned curved surface",
+    "manifold_mixture": "nets in learned groups, each on an affine manifold",
+    "family_mixture": "separate nets, drawn towards the principal components of their group",
+    "common_subspace": "nets that read the same few combinations of the inputs",
+    "frozen_manifold": "nets placed on a manifold that other tasks have learned",
+    "frozen_layers": "nets on first layers that other tasks have learned",
+}
+
+
+def grid_for(name: str) -> TableGrid:
+    return GRIDS.get(name) or TableGrid(_SUMMARIES.get(name, "nets that share"), job=name)

@@ -11,7 +11,7 @@ from biaslearn.compare.examples import Examples, Layout
 from biaslearn.compare.learners import net_training as training
 from biaslearn.compare.learners import targets as prepare
 from biaslearn.compare.learners.base import Fitted, Learner, pooling_obstacle
-from biaslearn.compare.learners.net_grids import EXTRA_WEIGHTS, GRIDS, TableGrid
+from biaslearn.compare.learners.net_grids import EXTRA_WEIGHTS, grid_for
 from biaslearn.compare.models import Nets
 from biaslearn.data.tasks import Task
 from biaslearn.methods.base import Method, Trial
@@ -44,7 +44,7 @@ def learner_of(method: Method) -> Learner:
 class _NetLearner(Learner):
     def __init__(self, method: Method) -> None:
         self.method, self.name = method, method.name
-        self.tuning = GRIDS.get(method.name, TableGrid("nets that share", job=method.name))
+        self.tuning = grid_for(method.name)
         self.summary, self.job = self.tuning.summary, self.tuning.job
 
     def source(self) -> str:
