@@ -18,7 +18,7 @@ WIDE = ("--targets", "clean,rare,=noise", "--folds", "5", "--repeats", "1")
 
 
 def lopsided(rows=400):
-    """A task with many labels, one like it with too few to find its inputs, and one that is noise."""
+    """A task with many labels, one like it with too few to find its inputs, and pure noise."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(rows, 16))).add_prefix("x")
     signal = np.tanh(2 * (frame["x0"] + frame["x1"])) - np.tanh(2 * (frame["x2"] - frame["x3"]))
