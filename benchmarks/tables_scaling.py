@@ -25,7 +25,9 @@ def measure(frame: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
         test.to_csv(Path(folder, "test.csv"), index=False)
         options = "data.csv --task school --target score --test test.csv --quick --cores 1 --out o"
         command = [sys.executable, "-m", "biaslearn", "compare", *options.split()]
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+        # An empty cache for each size, or the first would compile for the second.
+        env = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path(folder, "cache"))}
+        process = subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("compare failed")
