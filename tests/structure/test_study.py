@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +40,16 @@ def test_a_small_study_runs_from_plan_to_report(tmp_path):
     assert (scores.query("method == 'separate_plain'")["penalty"] == 0).all()
     assert len(pd.read_csv(tmp_path / "claims.csv")) == 10
     assert "Control: unrelated tasks" in (tmp_path / "report.html").read_text()
+
+
+def test_verify_finds_a_replay_of_record_arrays_identical(tmp_path):
+    study, out = tmp_path / "small.yaml", tmp_path / "out"
+    study.write_text(yaml.safe_dump(SMALL))
+    for arguments in ["run", study, "--out", out], ["verify", out]:
+        command = [sys.executable, "-m", "biaslearn", *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "4 of 4 are identical" in done.stdout
 
 
 def test_other_test_rows_change_no_choice():
