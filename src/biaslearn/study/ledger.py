@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from biaslearn.errors import InputError
 from biaslearn.files import Arrays, write_text
@@ -41,7 +42,9 @@ def results(arrays: Arrays) -> Arrays:
 def checksum(arrays: Arrays) -> str:
     total = hashlib.sha256()
     for name, array in sorted(results(arrays).items()):
-        total.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+        # The dtype as a file gives it back: a record array's has another name before it is stored.
+        dtype = descr_to_dtype(dtype_to_descr(array.dtype))
+        total.update(f"{name} {dtype} {array.shape}".encode() + array.tobytes())
     return total.hexdigest()[:12]
 
 

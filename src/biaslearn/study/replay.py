@@ -70,9 +70,7 @@ class Replay:
         for need in batch.needs:
             if not scratch.has(need):
                 scratch.save(need, self._load(need) or self._compute(need, scratch))
-        # Checksums are of arrays as they are read back, and storing can change a dtype's name.
-        scratch.save(batch, kind_of(self._config).compute(self._config, batch, scratch))
-        return scratch.load(batch)
+        return kind_of(self._config).compute(self._config, batch, scratch)
 
     def _load(self, batch: Batch) -> Arrays | None:
         """The stored arrays, where batches/ has them. Their key may be that of an older source."""
