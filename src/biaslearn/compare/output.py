@@ -6,7 +6,7 @@ from pathlib import Path
 from biaslearn.compare import wording
 from biaslearn.compare.evidence import Evidence
 from biaslearn.compare.verdict import Outcome
-from biaslearn.files import read_json, write_json
+from biaslearn.files import write_json
 from biaslearn.report.claims import Claim, verdict_of, write_claims
 from biaslearn.report.tables import write_csv
 
@@ -36,10 +36,9 @@ def write_results(folder: Path, out: Path) -> None:
 
 
 def _transfer(folder: Path) -> list[str]:
-    from biaslearn.compare.relating.collecting import FILE_NAME, FORMAT_VERSION
+    from biaslearn.compare.relating.collecting import read_relations
 
-    path = folder / FILE_NAME
-    pairs = read_json(path, FORMAT_VERSION).get("transfer") if path.exists() else None
+    pairs = read_relations(folder).get("transfer")
     return [wording.transfer(pairs)] if pairs else []
 
 

@@ -14,7 +14,7 @@ from biaslearn.compare.metrics import METRICS
 from biaslearn.compare.scoring import score_split
 from biaslearn.compare.source import Source
 from biaslearn.compare.verdict import Outcome
-from biaslearn.files import write_json
+from biaslearn.files import read_json, write_json
 from biaslearn.relations.similarity import MEASURES, pairs_frame
 from biaslearn.report.tables import write_csv
 from biaslearn.stats.adjust import benjamini_hochberg
@@ -24,6 +24,12 @@ from biaslearn.study.store import Store
 FORMAT_VERSION = 1
 FILE_NAME = "relations.json"
 _VERDICTS = {1: "helps", 0: "no_evidence", -1: "harms"}
+
+
+def read_relations(folder: Path) -> dict[str, Any]:
+    """What `collect` stored, or nothing if the run related no tasks."""
+    path = folder / FILE_NAME
+    return read_json(path, FORMAT_VERSION) if path.exists() else {}
 
 
 def collect(

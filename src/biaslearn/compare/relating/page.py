@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from biaslearn.compare.relating.collecting import FILE_NAME, FORMAT_VERSION
+from biaslearn.compare.relating.collecting import read_relations
 from biaslearn.compare.verdict import Outcome
 from biaslearn.data.reading.spelling import listed
-from biaslearn.files import read_json
 from biaslearn.relations.figures import heat_map, show_relations
 from biaslearn.relations.similarity import MEASURES
 from biaslearn.report.page import Page
@@ -21,9 +20,7 @@ _PAIRS_IN_FULL = 12
 
 
 def relations(page: Page, outcome: Outcome, folder: Path) -> None:
-    if not (folder / FILE_NAME).exists():
-        return
-    stored = read_json(folder / FILE_NAME, FORMAT_VERSION)
+    stored = read_relations(folder)
     if "similarity" in stored:
         _similarity(page, outcome, stored["similarity"])
     if "transfer" in stored:
