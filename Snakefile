@@ -2,8 +2,8 @@
 
 from snakemake.utils import min_version
 
-from biaslearn.study import bundle
-from biaslearn.study.workflow import open_study
+from biaslearn.pipeline import bundle
+from biaslearn.pipeline.workflow import open_study
 
 min_version("9.27")
 

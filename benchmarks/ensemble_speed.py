@@ -19,9 +19,9 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from biaslearn import select_ensemble
-from biaslearn.ensembles.climbing import Guards
-from biaslearn.ensembles.metrics import OF_CLASSES
-from biaslearn.ensembles.timing import seconds_a_call
+from biaslearn.algorithms.ensembles.climbing import Guards
+from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
+from biaslearn.algorithms.ensembles.timing import seconds_a_call
 from biaslearn.files import write_json
 
 

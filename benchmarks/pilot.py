@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from biaslearn.pipeline import config
+from biaslearn.pipeline.launch import Options, launch
 from biaslearn.report.tables import write_csv
-from biaslearn.study import config
-from biaslearn.study.launch import Options, launch
 
 SCORE = ["validation_error", "validation_mse"]
 CELL = ["method", "train_size", "combination_size", "dataset", "combination"]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from biaslearn import methods
-from biaslearn.boolean.fitting import architecture_name, cells, trial_for
-from biaslearn.boolean.plan import plan, tasks_of
-from biaslearn.study import config
+from biaslearn.pipeline import config
+from biaslearn.studies.paper.plan import plan, tasks_of
+from biaslearn.studies.paper.train import architecture_name, cells, trial_for
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule
 

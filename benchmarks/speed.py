@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks import sample
 from benchmarks.measuring import peak_memory_mb, use_one_core
 from biaslearn.files import write_json
-from biaslearn.study.provenance import processor
+from biaslearn.pipeline.provenance import processor
 from biaslearn.training import paths
 from biaslearn.training.runs import Schedule
 

@@ -20,11 +20,11 @@ from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.structure_score import BDeu
 from threadpoolctl import threadpool_limits
 
+from biaslearn.algorithms.bayes_nets.moves import first_best
+from biaslearn.algorithms.bayes_nets.scores import FamilyScores
+from biaslearn.algorithms.bayes_nets.tuning import MAX_PARENTS, Grid, mean_log_likelihood
 from biaslearn.files import write_json
-from biaslearn.structure.moves import first_best
-from biaslearn.structure.scores import FamilyScores
-from biaslearn.structure.study.families import bif_text, parse_bif, task_networks
-from biaslearn.structure.tuning import MAX_PARENTS, Grid, mean_log_likelihood
+from biaslearn.studies.bayes_nets.families import bif_text, parse_bif, task_networks
 
 PRIOR_SIZE = 10.0  # pgmpy's default
 Rows = list[np.ndarray]

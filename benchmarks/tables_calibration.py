@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from biaslearn.compare import kind
-from biaslearn.compare.evidence import Evidence
-from biaslearn.compare.verdict import Outcome
+from biaslearn.pipeline.config import resolve
+from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
-from biaslearn.study.config import resolve
-from biaslearn.study.store import Store
+from biaslearn.studies.table import kind
+from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.verdict import Outcome
 
 SCENARIOS = ("noise", "noise_binary", "unrelated", "related")
 TASKS, ROWS, FEATURES = 6, 40, 6

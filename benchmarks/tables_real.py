@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from biaslearn.report.claims import Claim, verdict_of, write_claims
+from biaslearn.studies.common.claims import Claim, verdict_of, write_claims
 
 TEN_HALVES = ["--folds", "2", "--repeats", "5"]
 SCHOOL = ["--task", "school", "--target", "score"]

@@ -13,8 +13,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 from biaslearn.errors import exit_status
-from biaslearn.study.jobs import Job, pack
-from biaslearn.study.replay import Replay
+from biaslearn.pipeline.jobs import Job, pack
+from biaslearn.pipeline.replay import Replay
 
 
 def wall_seconds(jobs: Mapping[str, Job], seconds: Mapping[str, float], cores: int) -> float:

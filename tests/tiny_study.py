@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from biaslearn.study import config as study_config
+from biaslearn.pipeline import config as study_config
 
 ROOT = Path(__file__).parents[1]
-TINY = ROOT / "tests" / "workflow" / "tiny.yaml"
+TINY = ROOT / "tests" / "pipeline" / "tiny.yaml"
 
 
 def tiny(**changes):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from biaslearn import methods
-from biaslearn.contract.checks import Subject
 from biaslearn.data.tasks import Loss, Task
 from biaslearn.methods.base import Trial
+from biaslearn.methods.contract.checks import Subject
 from biaslearn.methods.family_mixture import cluster
 from biaslearn.methods.inverse_regression import directions
 from biaslearn.training.network import Network

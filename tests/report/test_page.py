@@ -9,10 +9,10 @@ import pytest
 
 from biaslearn.errors import InputError
 from biaslearn.files import write_json
-from biaslearn.report.claims import Claim, show_claims, tally, verdict_of, write_claims
 from biaslearn.report.figures import new_figure, style
 from biaslearn.report.page import Page
-from biaslearn.report.provenance import show_provenance
+from biaslearn.studies.common.claims import Claim, show_claims, tally, verdict_of, write_claims
+from biaslearn.studies.common.provenance import show_provenance
 
 AWKWARD = '"><script>$\\x{中$'
 
@@ -71,7 +71,8 @@ def test_provenance_is_optional_and_versioned(tmp_path):
 
 def test_the_packages_import_nothing_heavy():
     code = (
-        "import sys, biaslearn.stats, biaslearn.report, biaslearn.paper, biaslearn.cli.anova\n"
+        "import sys, biaslearn.stats, biaslearn.report, biaslearn.cli.anova\n"
+        "import biaslearn.studies.paper.claims\n"
         "print({'statsmodels', 'matplotlib', 'jax', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from biaslearn.study.launch import Options
+    from biaslearn.pipeline.launch import Options
 
 
 def positive(text: str) -> int:
@@ -44,7 +44,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 def run_options(args: argparse.Namespace) -> "Options":
     """Load the plug-ins, and give the options for `launch`."""
     from biaslearn.methods import use_plugins
-    from biaslearn.study.launch import Options
+    from biaslearn.pipeline.launch import Options
 
     use_plugins(args.plugin)
     return Options(args.cores, args.profile, args.dry_run, tuple(args.snakemake))

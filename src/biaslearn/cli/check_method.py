@@ -14,7 +14,7 @@ def run(args: argparse.Namespace) -> int:
     methods.use_plugins(args.plugin)
     method = methods.get(args.method)
 
-    from biaslearn.contract.checks import run_checks
+    from biaslearn.methods.contract.checks import run_checks
 
     failed = False
     for check, failure in run_checks(method):

@@ -67,10 +67,10 @@ def config_of(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from biaslearn.compare.output import FILES, summary
-    from biaslearn.compare.source import source_of
-    from biaslearn.study.config import resolve
-    from biaslearn.study.launch import launch
+    from biaslearn.pipeline.config import resolve
+    from biaslearn.pipeline.launch import launch
+    from biaslearn.studies.table.report import FILES, summary
+    from biaslearn.studies.table.source import source_of
 
     options, config = run_options(args), config_of(args)
     for path in filter(None, (Path(args.data), args.test)):

@@ -31,10 +31,11 @@ def run(args: argparse.Namespace) -> None:
     runtime.use_one_thread()
     runtime.use_compilation_cache()
 
-    from biaslearn.compare.compressing import REPORT, compress_saved, training_file
-    from biaslearn.compare.saving import FILE_NAME, SavedModel
+    from biaslearn.algorithms.ensembles.mimic import EPOCHS, SYNTHETIC_ROWS
     from biaslearn.data.reading import read_table
-    from biaslearn.ensembles.mimic import EPOCHS, SYNTHETIC_ROWS
+    from biaslearn.studies.table.training_file import training_file
+    from biaslearn.tabular.compressing import REPORT, compress_saved
+    from biaslearn.tabular.saving import FILE_NAME, SavedModel
 
     saved = SavedModel.load(args.model)
     folder = args.model if args.model.is_dir() else args.model.parent
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _summary(facts: dict[str, Any]) -> str:
-    from biaslearn.data.reading.spelling import counted, shown
+    from biaslearn.messages import counted, shown
 
     before, after = (1000 * facts[f"{side}_seconds"] for side in ("original", "compressed"))
     lines = [

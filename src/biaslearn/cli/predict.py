@@ -18,10 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from biaslearn.compare.prediction import predict_table
-    from biaslearn.compare.saving import FILE_NAME, SavedModel
-    from biaslearn.data.reading.spelling import counted
+    from biaslearn.messages import counted
     from biaslearn.report.tables import write_csv
+    from biaslearn.tabular.prediction import predict_table
+    from biaslearn.tabular.saving import FILE_NAME, SavedModel
 
     saved = SavedModel.load(args.model)
     table = saved.schema.read(args.data, reading_options(args))

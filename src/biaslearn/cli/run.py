@@ -4,7 +4,7 @@ from pathlib import Path
 
 from biaslearn.cli._run_options import add_run_options, run_options
 from biaslearn.errors import InputError
-from biaslearn.study import bundle
+from biaslearn.pipeline import bundle
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from biaslearn.study import config
-    from biaslearn.study.launch import launch
+    from biaslearn.pipeline import config
+    from biaslearn.pipeline.launch import launch
 
     options = run_options(args)
     study = config.read(config.find(args.study))

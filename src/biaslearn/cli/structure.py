@@ -38,10 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from biaslearn.algorithms.bayes_nets.discrete import discrete_tasks
+    from biaslearn.algorithms.bayes_nets.learn import checked_grid, learn
+    from biaslearn.algorithms.bayes_nets.output import earlier_networks, summary
     from biaslearn.data.reading import read_table
-    from biaslearn.structure.discrete import discrete_tasks
-    from biaslearn.structure.learn import checked_grid, learn
-    from biaslearn.structure.output import earlier_networks, summary
 
     grid = checked_grid(args.penalty, args.prior_size, args.max_parents)
     earlier_networks(args.out)  # A folder that cannot be used is refused before the search.

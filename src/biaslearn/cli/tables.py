@@ -9,8 +9,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from biaslearn.study.kinds import kind_of
-    from biaslearn.study.provenance import altered, stored_config
+    from biaslearn.pipeline.kinds import kind_of
+    from biaslearn.pipeline.provenance import altered, stored_config
 
     config = stored_config(args.folder)
     for path in altered(args.folder):

@@ -22,8 +22,8 @@ def run(args: argparse.Namespace) -> int:
     runtime.use_compilation_cache()
 
     from biaslearn.methods import use_plugins
-    from biaslearn.study import provenance
-    from biaslearn.study.replay import Replay
+    from biaslearn.pipeline import provenance
+    from biaslearn.pipeline.replay import Replay
 
     use_plugins(args.plugin)
     replay = Replay(args.folder, args.data_dir)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.problem.columns import as_numbers
-from biaslearn.data.reading.spelling import fold, listed, match_labels, shown
+from biaslearn.data.reading.spelling import fold, match_labels
 from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
 
 MOST_LEVELS = 50
 # Lengths in days.

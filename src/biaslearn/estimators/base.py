@@ -12,13 +12,13 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from biaslearn.compare.examples import Examples, Layout
-from biaslearn.compare.models import Average, Model, Nets, predict_rows
 from biaslearn.data.encoding import Encoder
 from biaslearn.errors import InputError
 from biaslearn.estimators import inputs
 from biaslearn.estimators.new_task import fit_alpha
 from biaslearn.estimators.search import search
+from biaslearn.tabular.examples import Examples, Layout
+from biaslearn.tabular.models import Average, Model, Nets, predict_rows
 
 
 class MultiTaskEstimator(BaseEstimator):

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from biaslearn.data.reading.spelling import listed, shown
 from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
 
 
 def task_position(X: Any, task: str | int | None, n_columns: int) -> int | None:

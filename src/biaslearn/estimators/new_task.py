@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.compare.examples import Examples
-from biaslearn.compare.learners import net_training as training
-from biaslearn.compare.models import Nets
 from biaslearn.errors import InputError
 from biaslearn.methods.base import Method, jnp
+from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.learners import net_training as training
+from biaslearn.tabular.models import Nets
 from biaslearn.training.runs import Run, Values
 
 _EPOCHS = 400

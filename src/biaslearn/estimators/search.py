@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from biaslearn.compare import learners
-from biaslearn.compare.budget import Budget, Settings, budget_for
-from biaslearn.compare.examples import Examples
-from biaslearn.compare.learners.base import Fitted, Learner
-from biaslearn.compare.learners.net_training import network_for
-from biaslearn.compare.metrics import METRICS
-from biaslearn.compare.tuning import Tuned, tune
 from biaslearn.data.splits import stratified_folds
 from biaslearn.errors import InputError
+from biaslearn.tabular import learners
+from biaslearn.tabular.budget import Budget, Settings, budget_for
+from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.learners.base import Fitted, Learner
+from biaslearn.tabular.learners.net_training import network_for
+from biaslearn.tabular.metrics import METRICS
+from biaslearn.tabular.tuning import Tuned, tune
 
 
 class _Pinned(Learner):

@@ -15,8 +15,8 @@ from biaslearn.methods.base import Settings, Trial
 from biaslearn.methods.frozen_manifold import FrozenManifold
 from biaslearn.methods.grid_parts import COUNT, COUNTS, SMALL_MANIFOLDS
 from biaslearn.methods.groups import has_validation, joined, restricted
+from biaslearn.seeds import seed_at
 from biaslearn.selection import choose
-from biaslearn.study.seeds import seed_at
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Schedule
 

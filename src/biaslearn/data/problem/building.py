@@ -15,8 +15,9 @@ from biaslearn.data.problem.targets import Task, infer_target, with_positive
 from biaslearn.data.reading import Table, read_table
 from biaslearn.data.reading.limits import check_limit
 from biaslearn.data.reading.missing import MISSING
-from biaslearn.data.reading.spelling import counted, fold, listed, shown
+from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
+from biaslearn.messages import counted, listed, shown
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from biaslearn.data.problem.options import Roles
 from biaslearn.data.reading import Table
-from biaslearn.data.reading.spelling import counted, listed, shown
 from biaslearn.errors import InputError
+from biaslearn.messages import counted, listed, shown
 
 _ID_OR_TEXT = "looks like an id or free text"
 

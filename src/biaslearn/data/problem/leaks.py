@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.problem.targets import Target
-from biaslearn.data.reading.spelling import shown
+from biaslearn.messages import shown
 
 _SAMPLE_ROWS = 5000
 _FEWEST_ROWS = 10

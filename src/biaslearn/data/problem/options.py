@@ -7,8 +7,9 @@ from typing import Any
 
 from biaslearn.data.reading import ReadOptions, Table
 from biaslearn.data.reading.options import as_strings
-from biaslearn.data.reading.spelling import fold, shown
+from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
+from biaslearn.messages import shown
 
 KINDS = ("regression", "binary", "multiclass")
 

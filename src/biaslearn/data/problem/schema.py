@@ -12,8 +12,9 @@ import pandas as pd
 from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.targets import Target
 from biaslearn.data.reading import ReadOptions, Table, read_table
-from biaslearn.data.reading.spelling import counted, listed, match_labels, shown
+from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
+from biaslearn.messages import counted, listed, shown
 
 
 @dataclass(frozen=True)

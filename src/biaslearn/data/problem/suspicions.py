@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.problem.targets import Target, Task, could_be_classes
-from biaslearn.data.reading.spelling import listed, shown
+from biaslearn.messages import listed, shown
 
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid)$|^id[\W_]|^(?:row|index|no\.?)$)|[a-z]I[Dd]$")
 _NINES = re.compile(r"-9+(?:\.9+)?|99+(?:\.9+)?|-?(?:888+|777+)")

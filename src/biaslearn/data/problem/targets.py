@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biaslearn.data.reading import Table
-from biaslearn.data.reading.spelling import TRUTH, fold, listed, match_labels, shown
+from biaslearn.data.reading.spelling import TRUTH, fold, match_labels
 from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
 
 MOST_CLASSES = 100
 _FEW_VALUES = 10

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from biaslearn.data.reading.spelling import shown
 from biaslearn.errors import InputError
+from biaslearn.messages import shown
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ from biaslearn.data.reading.cells import Cells
 from biaslearn.data.reading.labels import is_yes_or_no
 from biaslearn.data.reading.missing import MISSING, NO_QUANTITY, OwnCodes
 from biaslearn.data.reading.numbers import Readings
-from biaslearn.data.reading.spelling import listed, shown
 from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
 
 
 @dataclass(frozen=True, eq=False)

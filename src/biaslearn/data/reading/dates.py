@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biaslearn.data.reading.cells import Cells
-from biaslearn.data.reading.spelling import shown
+from biaslearn.messages import shown
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"

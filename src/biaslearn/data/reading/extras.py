@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from biaslearn.data.reading.grid import Grid
 from biaslearn.data.reading.missing import MISSING, NO_QUANTITY
-from biaslearn.data.reading.spelling import counted, fold
+from biaslearn.data.reading.spelling import fold
+from biaslearn.messages import counted
 
 NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt"}

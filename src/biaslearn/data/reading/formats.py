@@ -13,10 +13,10 @@ from biaslearn.data.reading.layout import column_names, lay_out
 from biaslearn.data.reading.limits import check_shape
 from biaslearn.data.reading.options import ReadOptions
 from biaslearn.data.reading.parquet import read_parquet
-from biaslearn.data.reading.spelling import listed, shown
 from biaslearn.data.reading.table import Table
 from biaslearn.data.reading.workbook import read_sheet
 from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
 
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old .xls or a password-protected workbook",

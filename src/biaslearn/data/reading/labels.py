@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.reading.cells import Cells
-from biaslearn.data.reading.spelling import TRUTH, listed, natural_key, shown, tidy_label
+from biaslearn.data.reading.spelling import TRUTH, natural_key, tidy_label
+from biaslearn.messages import listed, shown
 
 
 def is_yes_or_no(cells: Cells) -> bool:

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from biaslearn.data.reading.extras import NUMBER, without_extras
 from biaslearn.data.reading.grid import Grid
 from biaslearn.data.reading.limits import check_shape
-from biaslearn.data.reading.spelling import counted, listed, shown, tidy
+from biaslearn.data.reading.spelling import tidy
 from biaslearn.errors import InputError
+from biaslearn.messages import counted, listed, shown
 
 _MOST_TITLE_ROWS = 100
 

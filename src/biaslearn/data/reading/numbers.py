@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biaslearn.data.reading.cells import Cells, matching
-from biaslearn.data.reading.spelling import shown
+from biaslearn.messages import shown
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "[$€£¥₹]"

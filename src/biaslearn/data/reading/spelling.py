@@ -1,9 +1,8 @@
-"""When two pieces of text are the same name or label, and how text is shown in messages."""
+"""When two pieces of text are the same name or label."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import SupportsInt
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 # A tool that holds whole numbers as floats writes the label 7 as 7.0.
@@ -47,18 +46,3 @@ def match_labels(found: Sequence[str], known: Sequence[str], keep_case: bool = F
         return [exact.get(label, -1) for label in found]
     folded = {fold(label): index for index, label in enumerate(known)}
     return [exact.get(label, folded.get(fold(label), -1)) for label in found]
-
-
-def shown(text: object) -> str:
-    """Quoted and short, with control characters escaped so that they cannot reach a terminal."""
-    text = str(text)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(texts: Sequence[object], most: int = 8) -> str:
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(map(shown, texts[:most])) + rest
-
-
-def counted(count: SupportsInt, noun: str) -> str:
-    return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"

@@ -15,8 +15,9 @@ from biaslearn.data.reading.labels import is_yes_or_no, parse_labels
 from biaslearn.data.reading.missing import OwnCodes
 from biaslearn.data.reading.numbers import parse_numbers
 from biaslearn.data.reading.options import ReadOptions
-from biaslearn.data.reading.spelling import TRUTH, fold, listed, shown
+from biaslearn.data.reading.spelling import TRUTH, fold
 from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
 
 # Beyond this a square overflows, and no measurement is so large.
 _LARGEST = 1e150

@@ -11,8 +11,9 @@ from typing import Any
 from biaslearn.data.reading.content import FORMATS
 from biaslearn.data.reading.grid import Grid, NumberedRow, collect
 from biaslearn.data.reading.limits import check_limit
-from biaslearn.data.reading.spelling import fold, listed
+from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
+from biaslearn.messages import listed
 
 
 def read_sheet(content: bytes, sheet: str | None, source: str) -> tuple[Grid, str, list[str]]:

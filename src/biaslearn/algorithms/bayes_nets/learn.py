@@ -1,0 +1,180 @@
+"""Learning one Bayesian network for each task of a user's table."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.algorithms.bayes_nets.discrete import DiscreteTasks, discrete_tasks
+from biaslearn.algorithms.bayes_nets.moves import first_best
+from biaslearn.algorithms.bayes_nets.pgmpy_models import to_pgmpy
+from biaslearn.algorithms.bayes_nets.tuning import (
+    MAX_PARENTS,
+    PENALTIES,
+    PRIOR_SIZES,
+    Grid,
+    mean_log_likelihood,
+)
+from biaslearn.data.reading import read_table, table_from_frame
+from biaslearn.data.reading.options import as_strings
+from biaslearn.errors import InputError
+from biaslearn.extras import require
+from biaslearn.seeds import rng_at
+
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
+
+_HELD_OUT_ONE_IN = 5
+_QUIET_SECONDS = 5
+# Beyond this, rounding in the penalty would swamp differences between scores.
+_LARGEST_SETTING = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedStructure:
+    """What `learn_structure` returns.
+
+    Attributes:
+        networks: for each task, a fitted pgmpy network with the table's own names and levels.
+        arcs: one row for each `task, parent, child`, and whether every task has it (`shared`).
+        penalty: the chosen −log(1 − δ).
+        prior_size: the chosen equivalent sample size of the BDeu prior.
+        held_out: `prior_size, penalty, log_likelihood` of every setting tried, in nats a row.
+        notes: what was inferred or left out in reading the table.
+    """
+
+    networks: "dict[str, DiscreteBayesianNetwork]"
+    arcs: pd.DataFrame
+    penalty: float
+    prior_size: float
+    held_out: pd.DataFrame
+    notes: list[str]
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the networks, the picture and the report, as `biaslearn structure` does."""
+        from biaslearn.algorithms.bayes_nets.output import write_folder
+
+        write_folder(self, Path(folder))
+
+
+def learn_structure(
+    data: pd.DataFrame | str | os.PathLike[str],
+    task: str,
+    *,
+    drop: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    bins: int | None = None,
+    incomplete: str = "refuse",
+    penalty: float | None = None,
+    prior_size: float | None = None,
+    max_parents: int = MAX_PARENTS,
+    seed: int = 0,
+) -> LearnedStructure:
+    """Learn a Bayesian network for each task, with graphs that are drawn towards each other.
+
+    The score is the sum of the tasks' BDeu scores, less `penalty / (k − 1)` for each arc on which
+    each pair of the k graphs differs. Settings are chosen by the likelihood of a fifth of each
+    task's rows; the networks are then learned again from all rows. Needs the extra `structure`.
+
+    Args:
+        data: a frame or a file. Every column but `task` and those in `drop` is a variable.
+        task: the column that names each row's task.
+        drop: columns to leave out.
+        categorical: columns whose numbers are codes, however many there are.
+        bins: cut continuous columns into this many ranges; by default they are refused.
+        incomplete: for missing cells, "refuse", "drop" the rows, or make missing a "level".
+        penalty: fix −log(1 − δ); 0 learns the tasks apart.
+        prior_size: fix the equivalent sample size.
+        max_parents: the most parents that a variable may have.
+        seed: decides which rows are held out.
+    """
+    grid = checked_grid(penalty, prior_size, max_parents)
+    table = table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(Path(data))
+    tasks = discrete_tasks(
+        table,
+        str(task),
+        drop=as_strings(drop),
+        categorical=as_strings(categorical),
+        bins=bins,
+        incomplete=incomplete,
+    )
+    return learn(tasks, grid, seed)
+
+
+def checked_grid(penalty: float | None, prior_size: float | None, max_parents: int) -> Grid:
+    require("pgmpy", extra="structure", purpose="learning Bayesian networks")
+    if penalty is not None and not 0 <= penalty <= _LARGEST_SETTING:
+        raise InputError(f"--penalty must be from 0 to {_LARGEST_SETTING:,.0f}, not {penalty}")
+    if prior_size is not None and not 0.001 <= prior_size <= _LARGEST_SETTING:
+        raise InputError(
+            f"--prior-size must be from 0.001 to {_LARGEST_SETTING:,.0f}, not {prior_size}"
+        )
+    if max_parents < 1:
+        raise InputError(f"--max-parents must be at least 1, not {max_parents}")
+    return Grid(
+        PENALTIES if penalty is None else [float(penalty)],
+        PRIOR_SIZES if prior_size is None else [float(prior_size)],
+        max_parents,
+    )
+
+
+def learn(
+    tasks: DiscreteTasks, grid: Grid, seed: int, progress: Callable[[str], None] = lambda _: None
+) -> LearnedStructure:
+    levels, rows = tasks.level_counts, list(tasks.rows.values())
+    train, held_out = _split(tasks, seed)
+    tried, total, last_word = [], len(grid.penalties) * len(grid.prior_sizes), time.monotonic()
+    for each in grid.together(train, levels):
+        fit = mean_log_likelihood(each.networks(train, levels), held_out)
+        tried.append(
+            {"prior_size": each.prior_size, "penalty": each.penalty, "log_likelihood": fit}
+        )
+        if time.monotonic() > last_word + _QUIET_SECONDS:
+            progress(f"tried {len(tried)} of {total} settings")
+            last_word = time.monotonic()
+    best = tried[first_best(np.array([each["log_likelihood"] for each in tried]))]
+    final = Grid([best["penalty"]], [best["prior_size"]], grid.max_parents)
+    chosen = next(final.together(rows, levels))
+    networks = zip(tasks.rows, chosen.networks(rows, levels), strict=True)
+    return LearnedStructure(
+        networks={name: to_pgmpy(network, tasks.levels) for name, network in networks},
+        arcs=_arcs(chosen.graphs, tasks),
+        penalty=chosen.penalty,
+        prior_size=chosen.prior_size,
+        held_out=pd.DataFrame(tried),
+        notes=tasks.notes,
+    )
+
+
+def _split(tasks: DiscreteTasks, seed: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    train, held_out = [], []
+    for name, rows in tasks.rows.items():
+        # Sorted first, so that the order of the file's rows changes nothing.
+        shuffled = rng_at(int(seed), name).permutation(rows[np.lexsort(rows.T)])
+        count = len(rows) // _HELD_OUT_ONE_IN
+        held_out.append(shuffled[:count])
+        train.append(shuffled[count:])
+    if not any(map(len, held_out)):
+        raise InputError(
+            f"every one of the {len(train)} tasks has fewer than {_HELD_OUT_ONE_IN} rows, so none "
+            "can be held out; does --task name the right column?"
+        )
+    return train, held_out
+
+
+def _arcs(graphs: np.ndarray, tasks: DiscreteTasks) -> pd.DataFrame:
+    task, parent, child = graphs.nonzero()
+    variables = pd.Index(list(tasks.levels))
+    return pd.DataFrame(
+        {
+            "task": pd.Index(list(tasks.rows))[task],
+            "parent": variables[parent],
+            "child": variables[child],
+            "shared": graphs[:, parent, child].all(0),
+        }
+    )

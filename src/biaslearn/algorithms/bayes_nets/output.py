@@ -1,0 +1,142 @@
+"""The folder that `biaslearn structure` writes."""
+
+import math
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from biaslearn.algorithms.bayes_nets.export import bif, plain_names, xmlbif
+from biaslearn.algorithms.bayes_nets.moves import EXACT_TASKS
+from biaslearn.algorithms.bayes_nets.pgmpy_models import from_pgmpy
+from biaslearn.algorithms.bayes_nets.picture import draw_arcs, holders_of
+from biaslearn.errors import InputError
+from biaslearn.files import read_json, replacing, write_json, write_text
+from biaslearn.report.figures import new_figure, style, to_svg
+from biaslearn.report.page import Page
+from biaslearn.report.tables import write_csv
+
+if TYPE_CHECKING:
+    from biaslearn.algorithms.bayes_nets.learn import LearnedStructure
+
+FORMAT_VERSION = 1
+_INDEX = "structure.json"
+_OUTPUTS = ("networks", "arcs.csv", "arcs.svg", "arcs.png", "held_out.csv", "report.html")
+_LARGE_PRIOR = (
+    " So large a prior size may predict well, but tends to add spurious arcs; if the graph matters"
+    " most, try --prior-size 3."
+)
+_FORMATS = {".bif": bif, ".xmlbif": xmlbif}
+
+
+def earlier_networks(folder: Path) -> list[Path]:
+    """The networks of the run that `folder` holds. Files that no such run wrote are refused."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file, not a folder")
+    if not (folder / _INDEX).exists():
+        if clashes := [name for name in _OUTPUTS if (folder / name).exists()]:
+            raise InputError(
+                f"{folder}: holds {', '.join(clashes)} from something else; choose another folder"
+            )
+        return []
+    stems = read_json(folder / _INDEX, FORMAT_VERSION).get("tasks", {}).values()
+    return [
+        path for path in folder.glob("networks/*") if path.suffix in _FORMATS and path.stem in stems
+    ]
+
+
+def write_folder(learned: "LearnedStructure", folder: Path) -> None:
+    earlier = earlier_networks(folder)
+    stems = plain_names(learned.networks)
+    texts = {}
+    for task, model in learned.networks.items():
+        network, levels = from_pgmpy(model)
+        for suffix, text_of in _FORMATS.items():
+            texts[folder / "networks" / (stems[task] + suffix)] = text_of(network, levels, task)
+    picture = draw_arcs(learned.arcs, list(levels), list(stems))
+    variables = {
+        name: {"bif_name": plain, "levels": plain_names(levels[name])}
+        for name, plain in plain_names(levels).items()
+    }
+    index = {
+        "format_version": FORMAT_VERSION,
+        "penalty": learned.penalty,
+        "delta": -math.expm1(-learned.penalty),
+        "prior_size": learned.prior_size,
+        "tasks": stems,
+        "variables": variables,
+        "notes": learned.notes,
+    }
+    for path in set(earlier) - set(texts):
+        path.unlink()
+    write_json(folder / _INDEX, index)  # First, so that an interrupted run can be repeated.
+    for path, text in texts.items():
+        write_text(path, text)
+    write_csv(folder / "arcs.csv", learned.arcs)
+    write_csv(folder / "held_out.csv", learned.held_out)
+    write_text(folder / "arcs.svg", to_svg(picture).decode())
+    with replacing(folder / "arcs.png") as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="(?s)Glyph .* missing from font")
+        picture.savefig(scratch, format="png", dpi=min(150, 6000 / picture.get_size_inches().max()))
+    _page(learned, picture).write(folder / "report.html")
+
+
+def summary(learned: "LearnedStructure") -> str:
+    arcs = learned.arcs.drop_duplicates(["parent", "child"])
+    delta = f"1 − δ = exp(−{learned.penalty:g})" if learned.penalty else "δ = 0: learned apart"
+    return (
+        f"Arcs in all {len(learned.networks)} tasks: {arcs['shared'].sum()}. "
+        f"Arcs in only some: {(~arcs['shared']).sum()}. "
+        f"Penalty {learned.penalty:g} ({delta}), prior size {learned.prior_size:g}."
+        + (_LARGE_PRIOR if learned.prior_size >= 10 else "")
+    )
+
+
+def _page(learned: "LearnedStructure", picture: Figure) -> Page:
+    page = Page("Bayesian networks, learned together")
+    page.callout(summary(learned))
+    page.figure(
+        picture,
+        "The variables, with solid arrows for shared arcs and dashed ones for the others",
+        "Different graphs can fit the same data equally well, so an arrow's direction is often "
+        "arbitrary, and is no evidence of cause. An arc that one task needs may also be given to "
+        "the others, if it costs them less than the penalty.",
+    )
+    tasks = len(learned.networks)
+    specific = [
+        (parent, child, len(own), ", ".join(own))
+        for (parent, child), own in holders_of(learned.arcs)
+        if len(own) < tasks
+    ]
+    if specific:
+        frame = pd.DataFrame(specific, columns=["Parent", "Child", "Tasks", "Which"])
+        page.table(frame, folded="Every arc that only some tasks have")
+    if len(learned.held_out) > 1:
+        page.section("Choice of settings")
+        page.figure(
+            _held_out_figure(learned.held_out),
+            "Held-out log-likelihood against the penalty, with a line for each prior size",
+            "A fifth of each task's rows was held out. The highest point was chosen, and the "
+            "networks were then learned from all rows. Since these rows made the choice, its lead "
+            "over a penalty of 0 is optimistic, and is not a test that sharing helps.",
+        )
+    notes = list(learned.notes)
+    if tasks > EXACT_TASKS:
+        notes.append(f"with more than {EXACT_TASKS} tasks, the search tries only some joint moves")
+    if notes:
+        page.section("Notes")
+        page.bullets(notes)
+    return page
+
+
+def _held_out_figure(held_out: pd.DataFrame) -> Figure:
+    figure, axes = new_figure(width=6.5)
+    for index, (prior_size, line) in enumerate(held_out.groupby("prior_size")):
+        penalties = [f"{penalty:g}" for penalty in line["penalty"]]
+        axes.plot(penalties, line["log_likelihood"], label=f"{prior_size:g}", **style(index))
+    axes.set(xlabel="penalty, −log(1 − δ)", ylabel="held-out log-likelihood (nats a row)")
+    axes.ticklabel_format(axis="y", useOffset=False)
+    figure.legend(title="prior size", frameon=False, loc="outside right upper")
+    return figure

@@ -1,1 +1,0 @@
-"""Does sharing help on a user's own table? See docs/your-table.md."""

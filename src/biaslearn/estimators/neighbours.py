@@ -1,0 +1,124 @@
+"""Multitask k-NN for scikit-learn."""
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_main
+
+_FLOATS = [np.float64, np.float32]
+_MOST_CLASSES = 100
+
+
+class _MultiTaskKNN(BaseEstimator):
+    def __init__(
+        self,
+        extra_weight: float = 0.5,
+        *,
+        penalty: float = Search.penalty,
+        max_iter: int = Search.max_iterations,
+        max_queries: int = Search.max_queries,
+        random_state: Any = 0,
+    ) -> None:
+        self.extra_weight = extra_weight
+        self.penalty = penalty
+        self.max_iter = max_iter
+        self.max_queries = max_queries
+        self.random_state = random_state
+
+    def _fit(self, inputs: np.ndarray, targets: np.ndarray, classes: int, extra: Any) -> Self:
+        for name, most in (("extra_weight", 1), ("penalty", np.inf)):
+            if not 0 <= check_scalar(getattr(self, name), name, Real) < most:
+                raise ValueError(f"{name} must be in [0, {most}), not {getattr(self, name)}")
+        for name in ("max_iter", "max_queries"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        search = Search(self.penalty, self.max_iter, self.max_queries, seed)
+
+        self._scaler = StandardScaler().set_output(transform="default").fit(inputs)
+        counts, columns = zip((classes, targets), *_extra_tasks(extra, len(inputs)), strict=True)
+        labels = Labels.of_columns(counts, self._scaler.transform(inputs), columns)
+        self._model, self.n_iter_ = learn_for_main(labels, 0, self.extra_weight, search)
+        self.feature_weights_ = np.sqrt(self._model.metric)
+        return self
+
+    def _predict(self, inputs: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        inputs = validate_data(self, inputs, reset=False, dtype=np.float64)
+        return self._model.predict(self._scaler.transform(inputs), 0)
+
+
+def _extra_tasks(extra: Any, n_rows: int) -> list[tuple[int, np.ndarray]]:
+    """Each column's number of classes (0 if it holds numbers) and its targets."""
+    if extra is None:
+        return []
+    frame, tasks = pd.DataFrame(extra).infer_objects(), []
+    if len(frame) != n_rows:
+        raise ValueError(f"extra has {len(frame)} rows, but X has {n_rows}")
+    for name, column in frame.items():
+        if column.dtype.kind in "biuf":
+            tasks.append((0, column.to_numpy(float, na_value=np.nan)))
+            if np.isinf(tasks[-1][1]).any():
+                raise ValueError(f"extra column {name!r} holds an infinite value")
+        else:
+            codes, levels = pd.factorize(column)
+            if len(levels) > _MOST_CLASSES:
+                raise ValueError(
+                    f"extra column {name!r} is not numeric, and has {len(levels)} different "
+                    f"values; a task can have at most {_MOST_CLASSES} classes"
+                )
+            tasks.append((len(levels), np.where(codes < 0, np.nan, codes)))
+    return tasks
+
+
+class MultiTaskKNNRegressor(RegressorMixin, _MultiTaskKNN):
+    """Kernel regression whose feature weights are learned with the help of extra tasks.
+
+    On standardised features, a training row counts exp(−Σ (w_f Δ_f)²). The weights w minimise
+    (1 − λ) main + λ mean(extra), each term a leave-one-out squared error over the task's variance.
+
+    Args:
+        extra_weight: λ, from 0 (the extra tasks are ignored) up to but not including 1.
+        penalty: on Σ w², divided by the square root of the rows; more gives fewer features.
+        max_iter: the most steps of L-BFGS.
+        max_queries: the most rows whose error is measured. All rows serve as neighbours.
+        random_state: draws those rows, where there are more.
+
+    Attributes:
+        feature_weights_: w.
+        n_iter_: the steps taken.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
+        """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""
+        inputs, targets = validate_data(self, X, y, dtype=_FLOATS, y_numeric=True)
+        return self._fit(inputs, targets, 0, extra)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return self._predict(X)[:, 0]
+
+
+class MultiTaskKNNClassifier(ClassifierMixin, _MultiTaskKNN):
+    """`MultiTaskKNNRegressor` on the indicators of the classes, with the same arguments."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
+        """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""
+        inputs, labels = validate_data(self, X, y, dtype=_FLOATS)
+        check_classification_targets(labels)
+        self.classes_, targets = np.unique(labels, return_inverse=True)
+        return self._fit(inputs, targets, len(self.classes_), extra)
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        return self._predict(X)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        likeliest = self._predict(X).argmax(axis=1)
+        return self.classes_[likeliest]

@@ -1,0 +1,34 @@
+"""What every rule runs: `python _job.py STEP`, in the study's folder.
+
+It loads the package from beside this file, so that a job runs the source that planned it even
+under an interpreter that has only the dependencies, as in a conda environment.
+"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+
+def main(step: str) -> int:
+    package = Path(__file__).parents[1]
+    # As the script's folder it would let `config` or `index` shadow other packages.
+    here = Path(__file__).parent.resolve()
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
+    spec = importlib.util.spec_from_file_location("biaslearn", package / "__init__.py")
+    assert spec is not None and spec.loader is not None
+    module = sys.modules["biaslearn"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+
+    from biaslearn.training import runtime
+
+    runtime.use_one_thread()
+    runtime.use_compilation_cache()
+
+    from biaslearn.errors import exit_status
+    from biaslearn.pipeline.worker import do_step
+
+    return exit_status(lambda: do_step(Path.cwd(), step))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

@@ -1,0 +1,23 @@
+"""Where the workflow's files are: inside an installed package, or at the top of a checkout."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+PACKAGE = Path(__file__).parents[1]
+ROOT = PACKAGE / "_bundle" if (PACKAGE / "_bundle").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = ROOT / "Snakefile"
+SCHEMAS = ROOT / "workflow" / "schemas"
+PROFILES = ROOT / "workflow" / "profiles"
+
+
+def studies() -> dict[str, Path]:
+    files = sorted((ROOT / "workflow" / "studies").glob("*.yaml"))
+    return {"paper": ROOT / "config.yaml"} | {file.stem: file for file in files}
+
+
+@cache
+def schema(name: str) -> dict[str, Any]:
+    return yaml.safe_load((SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8"))

@@ -1,0 +1,115 @@
+"""From a study file to a checked, complete config."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from biaslearn import schemas
+from biaslearn.errors import InputError
+from biaslearn.messages import suggestion
+from biaslearn.pipeline import bundle
+from biaslearn.pipeline.kinds import KINDS, Config, kind_of
+from biaslearn.training.paths import use_device
+
+# Where and in what pieces a study runs. These keys are no part of any result.
+PLACEMENT_KEYS = ("out", "data_dir", "job_seconds", "min_job_seconds", "device", "device_memory_mb")
+# A study's `grids.<method>.<key>` replaces the paper's; anything deeper is one value.
+_MERGE_DEPTH = 3
+_MOST_NESTING = 20
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                problem = f"the key {key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def parse(text: str | bytes, source: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{source}{line}: {error.problem}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{source}: is not YAML text ({error})") from None
+
+
+def find(study: str) -> Path:
+    """The file of a bundled study's name, or of a path."""
+    path = Path(study) if Path(study).is_file() else bundle.studies().get(study)
+    if path is None:
+        hint = suggestion(study, bundle.studies())
+        raise InputError(f"{study}: is neither a file nor a bundled study; {hint}")
+    return path
+
+
+def read(path: Path) -> Config:
+    content = parse(path.read_bytes(), str(path))
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: a study file holds keys and values, such as `seed: 1`")
+    return content
+
+
+def merged(base: Any, changes: Any, depth: int = _MERGE_DEPTH) -> Any:
+    if not (depth and isinstance(base, Mapping) and isinstance(changes, Mapping)):
+        return changes
+    return {**base, **{k: merged(base.get(k), v, depth - 1) for k, v in changes.items()}}
+
+
+def resolve(given: Mapping[str, Any], source: str) -> Config:
+    """Fill in the defaults and check everything. `source` names the file in messages."""
+    try:
+        return _resolve(dict(given))
+    except InputError as error:
+        raise InputError(f"{source}: {error}" if source else str(error)) from None
+
+
+def _check_plain(value: Any, at: str, depth: int = 0) -> None:
+    """Refuse what YAML can say and JSON cannot: dates, sets, bytes, infinities and loops."""
+    if depth > _MOST_NESTING:
+        raise InputError(f"{at.split('.')[0].split('[')[0]}: is nested too deeply, or in itself")
+    if isinstance(value, Mapping):
+        for key, part in value.items():
+            place = f"{at}.{key}".lstrip(".")
+            if type(key) not in (str, int):
+                raise InputError(f"{place}: a key must be a word or a whole number")
+            _check_plain(part, place, depth + 1)
+    elif isinstance(value, list | tuple):
+        for index, part in enumerate(value):
+            _check_plain(part, f"{at}[{index}]", depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{at}: {value} is not a finite number")
+    elif not isinstance(value, str | int | float | None):
+        raise InputError(
+            f"{at}: {value} reads as {type(value).__name__}, which no key takes; "
+            "put it in quotes if it is text"
+        )
+
+
+def _resolve(given: Config) -> Config:
+    _check_plain(given, "")
+    kind = given.setdefault("kind", "boolean")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(f"kind: {kind!r} is unknown; {suggestion(str(kind), KINDS)}")
+    if kind == "boolean":
+        paper = read(bundle.studies()["paper"])
+        given = merged({key: paper[key] for key in paper.keys() - {"name"}}, given)
+    own = bundle.schema(kind)
+    properties = own["properties"] | bundle.schema("common")["properties"]
+    config = schemas.checked(given, own | {"properties": properties, "additionalProperties": False})
+    if config["data_dir"]:
+        config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
+    use_device(config["device"], config["device_memory_mb"])
+    return kind_of(config).complete(config)
+
+
+def without_placement(config: Config) -> Config:
+    return {key: value for key, value in sorted(config.items()) if key not in PLACEMENT_KEYS}

@@ -1,0 +1,1 @@
+"""One folder for each kind of study. A study imports no other, except through `common`."""

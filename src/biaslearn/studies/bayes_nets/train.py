@@ -1,0 +1,89 @@
+"""One trial: draw tasks and rows, let each method choose on validation rows, and score it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.algorithms.bayes_nets.moves import first_best
+from biaslearn.algorithms.bayes_nets.network import Network
+from biaslearn.algorithms.bayes_nets.tuning import Candidate, Grid, mean_log_likelihood
+from biaslearn.files import Arrays
+from biaslearn.seeds import rng_at
+from biaslearn.studies.bayes_nets.families import task_networks
+
+
+def run_trial(source: Network, settings: Mapping[str, Any]) -> Arrays:
+    """The records `scores`, for each method and task, and `validation`, for each candidate."""
+    where = [settings[key] for key in ("seed", "network", "relation", "trial")]
+    truths = task_networks(
+        source,
+        settings["tasks"],
+        settings["deletion_probability"],
+        settings["relation"] == "related",
+        rng_at(*where, "tasks"),
+    )
+
+    def draw(part: str) -> list[np.ndarray]:
+        count = settings[f"{part}_rows"]
+        return [truth.sample(count, rng_at(*where, part, n)) for n, truth in enumerate(truths)]
+
+    train, validation = draw("train"), draw("validation")
+    grid = Grid(settings["penalties"], settings["prior_sizes"], settings["max_parents"])
+    tried: list[dict[str, Any]] = []
+    best: dict[str, tuple[dict[str, Any], list[Network]]] = {}
+    for method, candidate, networks in _candidates(grid, train, truths[0].levels):
+        fit = mean_log_likelihood(networks, validation)
+        row = {"method": method, "prior_size": candidate.prior_size, "penalty": candidate.penalty}
+        tried.append(row | {"log_likelihood": fit})
+        if method not in best or first_best(np.array([best[method][0]["log_likelihood"], fit])):
+            best[method] = tried[-1], networks
+
+    scores = []
+    for task, (truth, rows) in enumerate(zip(truths, draw("test"), strict=True)):
+        true_fit = truth.log_likelihood(rows).mean()
+        for method, (chosen, networks) in best.items():
+            errors = arc_errors(networks[task].arcs, truth.arcs)
+            scores.append(
+                {
+                    "method": method,
+                    "task": task,
+                    "kl_divergence": true_fit - networks[task].log_likelihood(rows).mean(),
+                    "edit_distance": sum(errors.values()),
+                    **errors,
+                    "prior_size": chosen["prior_size"],
+                    "penalty": chosen["penalty"],
+                }
+            )
+    return {"scores": _records(scores), "validation": _records(tried)}
+
+
+def arc_errors(found: np.ndarray, truth: np.ndarray) -> dict[str, int]:
+    """The additions, deletions and reversals that would turn `found` into `truth`."""
+    return {
+        "missing_arcs": int((truth & ~(found | found.T)).sum()),
+        "extra_arcs": int((found & ~(truth | truth.T)).sum()),
+        "reversed_arcs": int((found & truth.T).sum()),
+    }
+
+
+def _candidates(
+    grid: Grid, train: list[np.ndarray], levels: np.ndarray
+) -> Iterator[tuple[str, Candidate, list[Network]]]:
+    for each in grid.together(train, levels):
+        yield "together", each, each.networks(train, levels)
+    for each in grid.apart(train, levels):
+        networks = each.networks(train, levels)
+        yield "separate", each, networks
+        if each.penalty == 0:
+            yield "separate_plain", each, networks
+    pool = [np.asfortranarray(np.concatenate(train))]
+    for each in grid.apart(pool, levels):
+        yield "pooled", each, each.networks(pool, levels) * len(train)
+        copies = Candidate(each.prior_size, each.penalty, each.graphs.repeat(len(train), axis=0))
+        yield "pooled_graph", copies, copies.networks(train, levels)
+
+
+def _records(rows: list[dict[str, Any]]) -> np.ndarray:
+    return pd.DataFrame(rows).to_records(index=False, column_dtypes={"method": "U20"})

@@ -1,0 +1,1 @@
+"""What several kinds of study share: claims, their rules, and the skeleton of a report."""

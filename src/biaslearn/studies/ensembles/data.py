@@ -1,0 +1,80 @@
+"""The study's binary problems, and which of their rows train, validate and test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.data.problem import ProblemOptions, read_problem
+from biaslearn.data.splits import grouped_folds
+from biaslearn.errors import InputError
+from biaslearn.seeds import rng_at
+
+_LEAST_OF_A_CLASS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    features: pd.DataFrame
+    labels: np.ndarray
+
+    def at(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.features.iloc[rows].reset_index(drop=True), self.labels[rows])
+
+
+def load(name: str, config: Mapping[str, Any]) -> Rows:
+    """One of `files`, or else a data set that scikit-learn or statsmodels installs."""
+    if name in config["files"]:
+        return _read(config["files"][name], Path(config.get("data_dir") or "."))
+    if name in ("breast_cancer", "digits"):
+        from sklearn import datasets
+
+        features, target = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+        positive = target >= 5 if name == "digits" else target == 0
+    else:
+        from statsmodels.datasets import anes96, fair, randhie
+
+        # The outcome, and the value above which it counts as positive.
+        source, column, level = {
+            "anes96": (anes96, "vote", 0),
+            "fair": (fair, "affairs", 0),
+            "randhie": (randhie, "mdvis", 1),
+        }[name]
+        features = source.load_pandas().data
+        positive = features.pop(column) > level
+    return Rows(features.astype(float), positive.to_numpy(int))
+
+
+def _read(entry: Mapping[str, Any], folder: Path) -> Rows:
+    path, roles = folder / entry["file"], {key: entry[key] for key in ("drop", "categorical")}
+    options = ProblemOptions(targets=(entry["target"],), positive=entry["positive"], **roles)
+    problem = read_problem(path, options)
+    [task] = problem.tasks
+    if task.kind != "binary" or np.bincount(task.targets, minlength=2).min() < _LEAST_OF_A_CLASS:
+        raise InputError(
+            f"{path}: the target {entry['target']!r} must have two classes, with "
+            f"{_LEAST_OF_A_CLASS} rows or more of each"
+        )
+    return Rows(problem.features.iloc[task.rows].reset_index(drop=True), task.targets)
+
+
+def split(data: Rows, settings: Mapping[str, Any]) -> tuple[Rows, Rows, Rows]:
+    """One fold tests, the next validates, and the others train.
+
+    Rows with identical features stay together, since they may be one person seen twice.
+    """
+    place = [settings[key] for key in ("seed", "dataset", "repeat")]
+    alike = pd.util.hash_pandas_object(data.features, index=False).factorize()[0]
+    folds = grouped_folds(data.labels, alike, settings["folds"], rng_at(*place))
+    roles = np.minimum((folds - settings["fold"]) % settings["folds"], 2)
+    rng = rng_at(*place, settings["fold"])
+    train, validation, test = (rng.permutation(np.flatnonzero(roles == role)) for role in (2, 1, 0))
+    parts = (train[: settings["train_rows"]], validation[: settings["validation_rows"]], test)
+    if any(len(np.unique(data.labels[part])) < 2 for part in parts):
+        raise InputError(
+            f"{settings['dataset']}: a fold lacks a class; it takes more distinct rows"
+        )
+    return data.at(parts[0]), data.at(parts[1]), data.at(parts[2])

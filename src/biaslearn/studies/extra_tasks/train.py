@@ -1,0 +1,72 @@
+"""One trial: every arm is tuned on validation rows, and only then scored on the test rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from biaslearn.errors import InputError
+from biaslearn.files import Arrays
+from biaslearn.methods.base import Settings
+from biaslearn.seeds import rng_at, seed_at
+from biaslearn.studies.extra_tasks.fitting import Candidate, best_of, candidates_of
+from biaslearn.studies.extra_tasks.frame import System
+from biaslearn.training.paths import schedule_of
+
+SETTINGS = ["hidden", "decay", "penalty", "extra_weight"]
+
+
+def _ranking_error(targets: np.ndarray, predicted: np.ndarray) -> float:
+    """One minus the area under the ROC curve."""
+    positives, negatives = np.sum(targets == 1), np.sum(targets == 0)
+    if not positives or not negatives:
+        raise InputError("the test rows of a trial hold only one class; it takes more of them")
+    wins = rankdata(predicted)[targets == 1].sum() - positives * (positives + 1) / 2
+    return 1 - wins / (positives * negatives)
+
+
+MEASURES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
+    "error_rate": lambda targets, p: np.mean((p > 0.5) != targets),
+    "squared_error": lambda targets, values: np.mean((values - targets) ** 2),
+    "log_loss": lambda targets, p: -np.mean(np.log(np.maximum(np.where(targets, p, 1 - p), 1e-9))),
+    "ranking_error": _ranking_error,
+}
+
+
+def run_trial(system: System, config: Settings) -> Arrays:
+    """`config` is a batch's settings: the study's keys, with one `level` and one `trial`."""
+    seed, trial, schedule = config["seed"], config["trial"], schedule_of(config["training"])
+    arms = system.arms(dict(config), config["level"], trial, rng_at(seed, trial))
+    scores, tried, models = [], [], {}
+    for name, arm in arms.items():
+        units = candidates_of(arm, config["grid"], schedule, seed_at(seed, trial, name))
+        tried += [_described(name, one) for unit in units for one in unit]
+        chosen = [best_of(unit) for unit in units]
+        models[name] = chosen[0].model
+        for index in arm.judged:
+            best, place = (chosen[index], 0) if arm.sharing == "alone" else (chosen[0], index)
+            test = arm.sample.test[index]
+            error = MEASURES[system.measure](test.targets, best.model.predict(test, place))
+            scores.append(
+                {"task": arm.sample.names[index], "error": error} | _described(name, best)
+            )
+    return {"scores": _records(scores), "tried": _records(tried), **system.extras(arms, models)}
+
+
+def _described(arm: str, candidate: Candidate) -> dict[str, Any]:
+    return {
+        "method": arm,
+        **{key: float(candidate.settings.get(key, np.nan)) for key in SETTINGS},
+        "best_epoch": float(candidate.best_epoch),
+        "capped": float(candidate.capped),
+        "validation_loss": candidate.score[1],
+    }
+
+
+def _records(rows: list[dict[str, Any]]) -> np.ndarray:
+    frame = pd.DataFrame(rows)
+    columns = [np.array(frame[name].tolist()) for name in frame]
+    fields = [(name, column.dtype) for name, column in zip(frame, columns, strict=True)]
+    return np.rec.fromarrays(columns, np.dtype(fields))

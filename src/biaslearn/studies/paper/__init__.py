@@ -1,0 +1,1 @@
+"""Ghosn and Bengio's study (`kind: boolean`), and its variants."""

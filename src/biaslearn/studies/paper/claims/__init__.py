@@ -1,0 +1,1 @@
+"""How a study's scores compare with the paper's cells and claims."""

@@ -1,0 +1,82 @@
+"""Claims 1 to 5, about errors. Their rules are worded in `claims`."""
+
+import math
+
+import pandas as pd
+
+from biaslearn.stats.comparisons import analyse
+from biaslearn.stats.design import arrange
+from biaslearn.studies.paper.claims.evidence import CHOICE, Evidence, Finding, NotAddressedError
+from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SEPARATE, SHARED
+
+_SEPARATE_ERROR = 0.0515
+_CLOSE_FACTOR = 1.5
+# About the 95% margin for the difference between two shares of 75 pairs.
+_WIN_MARGIN = 0.15
+_FEWEST_PAIRS = 30
+# Far below one test example, and far above the rounding of a mean.
+_TIE = 1e-9
+
+
+def sharing_is_perfect(evidence: Evidence) -> Finding:
+    texts, perfect = zip(*(_errorless(evidence, name) for name in (MANIFOLD, SHARED)), strict=True)
+    return f"manifold {texts[0]}; shared layers {texts[1]}", all(perfect)
+
+
+def family_is_imperfect(evidence: Evidence) -> Finding:
+    text, perfect = _errorless(evidence, FAMILY)
+    return text, not perfect
+
+
+def separate_error(evidence: Evidence) -> Finding:
+    # The same nets stand under every combination size; the smallest has the most combinations.
+    result = analyse(arrange(evidence.tasks(SEPARATE, train_size=300))[0], SEPARATE).comparison
+    mean, margin = result.mean_difference, result.ci_high - result.mean_difference
+    text = f"{mean:.2%}"
+    if not math.isnan(margin):
+        text += f" (95% interval {max(result.ci_low, 0):.2%} to {result.ci_high:.2%})"
+    if evidence.config["input_coding"] == "centred":
+        text += "; not independent evidence, as centred inputs were adopted knowing this figure"
+    if _SEPARATE_ERROR / _CLOSE_FACTOR <= mean <= _SEPARATE_ERROR * _CLOSE_FACTOR:
+        return text, True
+    # The published mean is as uncertain as ours, having other functions and data.
+    return text, False if abs(mean - _SEPARATE_ERROR) > math.sqrt(2) * margin else None
+
+
+def manifold_against_shared(evidence: Evidence) -> Finding:
+    return _wins(evidence, SHARED, {50: 50 / 75, 100: 35 / 75})
+
+
+def manifold_against_family(evidence: Evidence) -> Finding:
+    return _wins(evidence, FAMILY, {50: 47 / 75, 100: 62 / 75})
+
+
+def _errorless(evidence: Evidence, method: str) -> tuple[str, bool]:
+    tasks = evidence.tasks(method, train_size=300)
+    clean = tasks.groupby(CHOICE)[["error", "validation_error"]].max().eq(0).all(axis=1)
+    text = (
+        f"errorless in {clean.sum()} of {len(clean)}, mean test error {tasks['error'].mean():.3%}"
+    )
+    return text, bool(clean.all())
+
+
+def _wins(evidence: Evidence, rival: str, published: dict[int, float]) -> Finding:
+    lead = _cell_errors(evidence, rival) - _cell_errors(evidence, MANIFOLD)
+    texts, passed = [], []
+    for size, leads in lead.groupby("train_size"):
+        if size not in published:
+            continue
+        wins, losses = (leads > _TIE).mean(), (leads < -_TIE).mean()
+        ties = (leads.abs() <= _TIE).mean()
+        texts.append(f"wins {wins:.2%} and ties {ties:.2%} of {len(leads)} at {size}")
+        if len(leads) >= _FEWEST_PAIRS:
+            close = abs(wins - published[size]) <= _WIN_MARGIN
+            passed.append(bool(close and (published[size] <= 0.5 or wins > losses)))
+    if not texts:
+        raise NotAddressedError("no scores at 50 or 100 examples")
+    unsettled = all(passed) and len(passed) < len(published)
+    return "; ".join(texts), None if unsettled else all(passed)
+
+
+def _cell_errors(evidence: Evidence, method: str) -> pd.Series:
+    return evidence.tasks(method).groupby(CHOICE)["error"].mean()

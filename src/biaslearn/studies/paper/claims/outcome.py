@@ -1,0 +1,40 @@
+"""Everything that a study's scores say about the paper, computed without touching a file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from biaslearn.stats.comparisons import Comparisons, compare_designs
+from biaslearn.stats.design import Design, arrange
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.paper.claims.cells import paper_cells
+from biaslearn.studies.paper.claims.evidence import Evidence
+from biaslearn.studies.paper.claims.rules import judge_claims
+from biaslearn.studies.paper.claims.scope import departures
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`cells` is the frame of `paper_cells`; `departures` is empty for the paper's full design."""
+
+    evidence: Evidence
+    designs: Sequence[Design]
+    comparisons: Comparisons
+    cells: pd.DataFrame
+    claims: Sequence[Claim]
+    departures: Sequence[str]
+
+
+def assess(config: Mapping[str, Any], scores: pd.DataFrame, diagnostics: pd.DataFrame) -> Outcome:
+    designs = arrange(scores)
+    comparisons = compare_designs(designs, config["baseline"])
+    return Outcome(
+        Evidence(config, scores, diagnostics),
+        designs,
+        comparisons,
+        paper_cells(comparisons.frame),
+        judge_claims(config, scores, diagnostics),
+        departures(config, diagnostics),
+    )

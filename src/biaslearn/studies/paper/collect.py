@@ -1,0 +1,129 @@
+"""From stored batches to runs.parquet, scores.csv, models.npz and diagnostics.csv."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.files import Arrays, replacing, write_arrays
+from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.kinds import Config
+from biaslearn.pipeline.store import Store
+from biaslearn.report.tables import write_csv
+from biaslearn.studies.paper import diagnostics
+from biaslearn.studies.paper.choosing import Model, chosen_models, settings_columns
+from biaslearn.studies.paper.evaluation import error_on_test
+from biaslearn.studies.paper.plan import choices, tasks_of
+from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.train import SeparateNets, cells
+
+MODELS_VERSION = 1
+
+
+class Collected(NamedTuple):
+    """`models` has one entry for each row of `scores`."""
+
+    runs: pd.DataFrame
+    scores: pd.DataFrame
+    diagnostics: pd.DataFrame
+    models: list[Model]
+
+
+def collect(config: Config, store: Store, folder: Path) -> None:
+    _write(_gather(config, store), folder)
+
+
+def collect_parts(parts: Mapping[Any, Config], column: str, store: Store, folder: Path) -> None:
+    """Several studies in one set of files, told apart by a first column of this name."""
+    *frames, models = zip(*(_gather(config, store) for config in parts.values()), strict=True)
+    runs, scores, measured = (
+        pd.concat(group, keys=list(parts), names=[column]).reset_index(0) for group in frames
+    )
+    _write(Collected(runs, scores, measured, [model for part in models for model in part]), folder)
+
+
+def _gather(config: Config, store: Store) -> Collected:
+    tasks = tasks_of(config)
+    models, measured, runs = [], [], {}
+    for group, batches in choices(config).items():
+        label, size, n_tasks = group
+        stored = [store.load(batch) for batch in batches]
+        chosen = list(chosen_models(tasks, group, batches, stored))
+        models += chosen
+        # Nets trained apart serve every combination size, and are listed once.
+        runs[label, size, batches[0].settings["n_tasks"]] = _runs(tasks, label, batches, stored)
+
+        rows = [*diagnostics.of_candidates(tasks, batches, stored)]
+        rows += diagnostics.of_models(tasks, size, chosen)
+        if batches[0].needs:
+            separate = SeparateNets(tasks, [store.load(need) for need in batches[0].needs])
+            rows += diagnostics.of_warm_starts(tasks, size, n_tasks, separate)
+        place = {"method": label, "train_size": size, "combination_size": n_tasks}
+        measured += [row | place for row in rows]
+
+    return Collected(
+        pd.concat(runs.values(), ignore_index=True),
+        _scores(tasks, models),
+        pd.DataFrame(measured, columns=diagnostics.COLUMNS),
+        models,
+    )
+
+
+def _write(collected: Collected, folder: Path) -> None:
+    with replacing(folder / "runs.parquet") as scratch:
+        collected.runs.to_parquet(scratch, compression="zstd", index=False)
+    write_csv(folder / "scores.csv", _whole(collected.scores))
+    write_csv(folder / "diagnostics.csv", _whole(collected.diagnostics))
+    _write_models(folder / "models.npz", collected.models)
+
+
+def _whole(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keep counts whole in columns that only some methods fill."""
+    counts = ["dataset", "combination", "n_parameters", "index"]
+    counts += ["restart", "layers_shared", "components", "max_rounds", "d"]
+    return frame.assign(**{c: frame[c].convert_dtypes() for c in counts if c in frame})
+
+
+def _scores(tasks: BooleanTasks, models: Sequence[Model]) -> pd.DataFrame:
+    scores = pd.DataFrame([model.row for model in models])
+    errors = [
+        error_on_test(tasks, model.row["task"], model.row["dataset"], model.network, model.weights)
+        for model in models
+    ]
+    scores.insert(list(scores).index("task") + 1, "error", errors)
+    return scores
+
+
+def _runs(
+    tasks: BooleanTasks, label: str, batches: Sequence[Batch], stored: Sequence[Arrays]
+) -> pd.DataFrame:
+    size, n_tasks = batches[0].settings["train_size"], batches[0].settings["n_tasks"]
+    places = [
+        (size, n_tasks, label, dataset, combination, function)
+        for dataset, combination, functions in cells(tasks, n_tasks)
+        for function in functions
+    ]
+    names = ["train_size", "combination_size", "method", "dataset", "combination", "task"]
+    settings = pd.DataFrame([settings_columns(batch.settings["candidate"]) for batch in batches])
+    runs = pd.DataFrame(places, columns=names).merge(settings, how="cross")
+
+    def column(name: str) -> np.ndarray:
+        values = np.stack([arrays[name] for arrays in stored], axis=-1)
+        return (values if values.ndim == 3 else values.repeat(n_tasks, axis=0)).ravel()
+
+    for name in ("architecture", "status", "best_epoch", "epochs"):
+        runs[name] = column(name)
+    for name in ("error", "mse"):
+        runs[f"validation_{name}"] = np.where(runs["status"] == "diverged", np.nan, column(name))
+    return runs
+
+
+def _write_models(path: Path, models: Sequence[Model]) -> None:
+    """Row i of scores.csv has the weights `weights[start[i] : start[i + 1]]`."""
+    arrays = {
+        "weights": np.concatenate([model.weights for model in models]),
+        "start": np.cumsum([0, *(len(model.weights) for model in models)]),
+    }
+    write_arrays(path, arrays, MODELS_VERSION)

@@ -1,0 +1,104 @@
+"""Expands the grids into batches: one candidate, on every data set and combination."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from biaslearn import methods
+from biaslearn.digests import digest
+from biaslearn.pipeline import fingerprint
+from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.kinds import Config
+from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.training import paths
+from biaslearn.training.network import Network
+from biaslearn.training.runs import Schedule
+
+# An architecture, or None for the one that did best apart, and the method's settings.
+Candidate = tuple[list[int] | None, dict[str, Any]]
+# The batches among which each (method's label, training size, combination size) chooses.
+Choices = dict[tuple[str, int, int], list[Batch]]
+
+
+def tasks_of(config: Config) -> BooleanTasks:
+    return BooleanTasks(**{field.name: config[field.name] for field in fields(BooleanTasks)})
+
+
+def candidates_of(config: Config, label: str, size: int, n_tasks: int) -> list[Candidate]:
+    grid = config["grids"][label]
+    method = methods.get(grid["method"])
+    networks = [Network(config["n_bits"], tuple(h)) for h in grid["architectures"][str(size)]]
+    if method.starts_from_separate:
+        networks = [min(networks, key=lambda network: network.n_parameters)]
+    found: list[Candidate] = []
+    for network in networks:
+        listed = method.candidates(grid, network, 1 if method.trains_apart else n_tasks)
+        if "restarts" not in method.grid:
+            # A restart differs only in its seed, which is drawn from the settings.
+            again = range(1, grid.get("restarts", 1))
+            listed = [*listed, *({**one, "restart": r} for one in listed for r in again)]
+        hidden = None if method.starts_from_separate else list(network.hidden)
+        # Ties go to the first candidate, so the order must not be that of a list in the config.
+        distinct = {digest(dict(settings)): dict(settings) for settings in listed}
+        found += [(hidden, distinct[key]) for key in sorted(distinct)]
+    return found
+
+
+def choices(config: Config) -> Choices:
+    return {
+        (label, size, n_tasks): _batches(config, label, size, n_tasks)
+        for label in config["methods"]
+        for size in config["train_sizes"]
+        for n_tasks in config["combination_sizes"]
+    }
+
+
+def plan(*configs: Config) -> list[Batch]:
+    """The batches of one study, or of several that run as one."""
+    chosen_from = [b for config in configs for group in choices(config).values() for b in group]
+    needed = [need for batch in chosen_from for need in batch.needs]
+    distinct = {batch.key: batch for batch in (*needed, *chosen_from)}
+
+    def neighbours(batch: Batch) -> Any:
+        """Batches that may share a compiled shape run next to each other."""
+        settings = batch.settings
+        return bool(batch.needs), settings["hidden"] or [], settings["n_tasks"]
+
+    return sorted(distinct.values(), key=neighbours)
+
+
+def _batches(config: Config, label: str, size: int, n_tasks: int) -> list[Batch]:
+    grid, tasks = config["grids"][label], tasks_of(config)
+    method = methods.get(grid["method"])
+    source = digest(
+        fingerprint.of("biaslearn.studies.paper.train"), fingerprint.of_class(type(method))
+    )
+    needs: tuple[Batch, ...] = ()
+    if method.starts_from_separate:
+        allowed = grid["architectures"][str(size)]
+        apart = config["grids"]["separate"] | {"architectures": {str(size): allowed}}
+        needs = tuple(_batches(config | {"grids": {"separate": apart}}, "separate", size, 1))
+    common = {
+        "tasks": asdict(tasks),
+        "schedule": paths.identity(Schedule(**config["training"])),
+        "method": grid["method"],
+        "train_size": size,
+        "n_tasks": 1 if method.trains_apart else n_tasks,
+    }
+    batches = []
+    for hidden, candidate in candidates_of(config, label, size, n_tasks):
+        settings = common | {"hidden": hidden, "candidate": candidate}
+        batches.append(Batch(settings, source, grid["method"], _seconds(settings), needs))
+    return batches
+
+
+def _seconds(settings: dict[str, Any]) -> float:
+    """A batch's rough cost, fitted to the times that the paper's study records."""
+    tasks, schedule = settings["tasks"], settings["schedule"]
+    warm_start = settings["hidden"] is None
+    network = Network(tasks["n_bits"], (2, 5, 5) if warm_start else tuple(settings["hidden"]))
+    size, d = network.n_parameters, settings["candidate"].get("d", 0)
+    net = 200 + (settings["train_size"] + 10) * (0.1 * size + 0.4 * sum(network.widths[1:]))
+    manifold = d * (size - d) * (0.2 + 0.6 / settings["n_tasks"])
+    epochs = min(schedule["max_epochs"], 1.8 * schedule["patience"]) * (2 if warm_start else 1)
+    nanoseconds = tasks["n_datasets"] * tasks["n_functions"] * epochs * (net + manifold)
+    return 0.05 + 1e-9 * nanoseconds * (1 if schedule["kernel"] == "fused" else 5)

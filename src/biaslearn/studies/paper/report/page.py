@@ -1,0 +1,177 @@
+"""The study's report: first what replicated and what did not, then the evidence."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from biaslearn.report.comparisons import anova_tables
+from biaslearn.report.page import Page
+from biaslearn.report.tables import Table, format_p
+from biaslearn.stats.comparisons import analyse
+from biaslearn.stats.result import ALPHA
+from biaslearn.studies.common.claims import show_claims, tally
+from biaslearn.studies.paper.claims.cells import AGREES, DIFFERS, REVERSED
+from biaslearn.studies.paper.claims.outcome import Outcome
+from biaslearn.studies.paper.report import figures, tables
+from biaslearn.studies.paper.report.training_sections import (
+    show_architectures,
+    show_settings,
+    show_training,
+)
+
+
+def build_page(outcome: Outcome) -> Page:
+    config = outcome.evidence.config
+    page = Page(
+        f"Study “{config['name']}”"
+        if outcome.departures
+        else "Replicating Ghosn and Bengio (2000)",
+        f"{config['n_functions']} Boolean functions on {config['n_datasets']} data sets, with "
+        f"{config['input_coding']} inputs and seed {config['seed']}, beside “Bias Learning, "
+        "Knowledge Sharing”.",
+    )
+    if outcome.departures:
+        page.callout(
+            "This is not a replication: its verdicts hold for this study alone. How it departs "
+            f"from the paper's design: {'; '.join(outcome.departures)}.",
+            "warning",
+        )
+    _show_verdicts(page, outcome)
+    _show_errors(page, outcome)
+    _show_differences(page, outcome)
+    show_architectures(page, outcome.evidence)
+    show_settings(page, outcome.evidence)
+    show_training(page, outcome.evidence)
+    _show_sensitivity(page, outcome.cells)
+    _show_anova(page, outcome)
+    return page
+
+
+def _show_verdicts(page: Page, outcome: Outcome) -> None:
+    page.section("Beside the paper" if outcome.departures else "What replicated")
+    page.callout(f"{_cell_tally(outcome.cells)} Of the paper's claims: {tally(outcome.claims)}.")
+    page.bullets(_gains(outcome.cells))
+    page.subsection("The claims")
+    show_claims(page, outcome.claims)
+    page.subsection("The two tables")
+    page.paragraph(
+        "The authors' functions, data and architectures are unknown, so conclusions are compared, "
+        "not digits. The paper calls affine_manifold the new method, and shared_layers internal "
+        "representations."
+    )
+    for number in sorted(set(outcome.cells["table"])):
+        page.table(tables.layout(outcome.cells, number, outcome.evidence.config["baseline"]))
+    unlike = outcome.cells[outcome.cells["agreement"].isin([DIFFERS, REVERSED])]
+    if not unlike.empty:
+        page.table(tables.details(unlike), folded="The cells that differ from the paper")
+
+
+def _cell_tally(cells: pd.DataFrame) -> str:
+    compared = cells[cells["agreement"] != ""]
+    if compared.empty:
+        return "No cell can be compared with Tables 1 and 2."
+    differs, significant = compared["agreement"] == DIFFERS, compared["p_value"] < ALPHA
+    kinds = {
+        "significant only here": differs & significant,
+        "significant only in the paper": differs & ~significant,
+        "significant for the opposite method": compared["agreement"] == REVERSED,
+    }
+    rest = ", ".join(f"{rows.sum()} {kind}" for kind, rows in kinds.items() if rows.any())
+    return (
+        f"{(compared['agreement'] == AGREES).sum()} of {len(compared)} cells of Tables 1 and 2 "
+        f"reach the published conclusion at 5%{f' ({rest})' if rest else ''}."
+    )
+
+
+def _gains(cells: pd.DataFrame) -> Iterator[str]:
+    """For each training size, which methods beat the baseline."""
+    tested = tables.sorted_cells(cells[cells["table"] == 1].dropna(subset="p_value"))
+    for (size, baseline), rows in tested.groupby(["train_size", "versus"]):
+        winners = [
+            f"{method} (combinations of {' and '.join(map(str, wins['combination_size']))})"
+            for method, wins in rows[rows["p_value"] < ALPHA].groupby("method", sort=False)
+        ]
+        yield f"Better than {baseline} at 5% with {size} examples: {', '.join(winners) or 'none'}."
+
+
+def _show_errors(page: Page, outcome: Outcome) -> None:
+    page.section("Error by training size")
+    methods = tables.in_order(outcome.designs[0].errors)
+    means = pd.DataFrame(
+        {**design.split, "method": method, "error": result.mean_difference}
+        | {"ci_low": result.ci_low, "ci_high": result.ci_high}
+        for design in outcome.designs
+        for method in methods
+        for result in [analyse(design, method).comparison]
+    )
+    groups = list(means.groupby("combination_size"))
+    page.figure(
+        [figures.error_by_size(rows, methods, f"Combinations of {m}") for m, rows in groups],
+        [f"Each method's test error by training size, in combinations of {m}" for m, _ in groups],
+        "Mean test error with 95% intervals, cut at 0 and 100%, over data sets and combinations. "
+        "They include how hard the functions are, so judge methods by their paired difference.",
+    )
+    means["text"] = [
+        f"{row.error:.2%}"
+        + ("" if pd.isna(row.ci_low) else f" [{max(row.ci_low, 0):.2%}, {min(row.ci_high, 1):.2%}]")
+        for row in means.itertuples()
+    ]
+    frame = means.pivot(index=["combination_size", "train_size"], columns="method", values="text")
+    page.table(frame[methods].rename_axis(["M", "n"]).reset_index(allow_duplicates=True))
+
+
+def _show_differences(page: Page, outcome: Outcome) -> None:
+    if outcome.cells.empty:
+        return
+    page.section("Paired differences")
+    drawn, alts = [], []
+    for size, cells in outcome.cells.groupby("train_size"):
+        designs = [design for design in outcome.designs if design.split["train_size"] == size]
+        drawn.append(figures.paired_differences(cells, designs, f"{size} examples"))
+        alts.append(f"The difference in test error for each pair of methods at {size} examples")
+    page.figure(
+        drawn,
+        alts,
+        "Left of zero, the first method is better. Marks are means with 95% intervals; each faint "
+        "tick is one combination on one data set. The scales differ.",
+    )
+    for number, cells in outcome.cells.groupby("table"):
+        page.table(tables.details(cells), folded=f"Table {number} with intervals and Holm p-values")
+
+
+def _show_sensitivity(page: Page, cells: pd.DataFrame) -> None:
+    if cells["p_value"].isna().all():
+        return
+    page.section("Other tests")
+    page.paragraph(
+        "The paper does not give its model. Ours takes data sets and combinations as random. The "
+        "quasi-F is another test of that model. The fixed-effects test speaks only of these very "
+        "data sets and functions, and so finds more."
+    )
+    rows = []
+    for column, name in tables.TESTS.items():
+        tested = cells.dropna(subset=column)
+        compared = tested.dropna(subset="published_p")
+        same = (compared[column] < ALPHA) == (compared["published_p"] < ALPHA)
+        significant = f"{(tested[column] < ALPHA).sum()} of {len(tested)}"
+        rows.append((name, significant, f"{same.sum()} of {len(compared)}"))
+    page.table(pd.DataFrame(rows, columns=["test", "under 5%", "on the published side of 5%"]))
+    page.table(tables.sensitivity(cells), folded="Every cell under each test")
+
+
+def _show_anova(page: Page, outcome: Outcome) -> None:
+    by_size: dict[str, list[pd.DataFrame]] = {}
+    for place, table in anova_tables(outcome.comparisons):
+        table.insert(0, "difference", [f"{place['method']} − {place['versus']}", "", ""])
+        title = f"{place['train_size']} examples, combinations of {place['combination_size']}"
+        by_size.setdefault(title, []).append(table)
+    if not by_size:
+        return
+    page.section("ANOVA tables")
+    page.paragraph(
+        "From statsmodels, on the differences in error as fractions. F and PR(>F) ask whether a "
+        "difference varies between data sets or combinations; they do not test its mean."
+    )
+    for title, parts in by_size.items():
+        frame = pd.concat(parts, ignore_index=True)
+        page.table(Table(frame, formats={"PR(>F)": format_p}), folded=title)

@@ -1,0 +1,136 @@
+"""The cells as tables to read: in the paper's layout, and in full."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from biaslearn.report.tables import Table, format_p
+from biaslearn.stats.result import ALPHA
+from biaslearn.studies.paper import published
+from biaslearn.studies.paper.claims.cells import DIFFERS, REVERSED
+
+TESTS = {"p_value": "random effects", "p_quasi_f": "quasi-F", "p_fixed": "fixed effects"}
+
+_CAPTIONS = {
+    1: "Table 1. One-sided p-values that a method has lower test error than {baseline}. Bold: it "
+    "beats {baseline} at 5%, and no other method beats it in Table 2.",
+    2: "Table 2. Two-sided p-values that two methods differ in test error.",
+}
+_AXES = " M is the number of tasks in a combination, and n the training size."
+_MARKS = " †: not the published conclusion at 5%."
+# Beyond this many columns of p-values the paper's layout no longer fits a page.
+_WIDEST = 12
+
+
+def in_order(methods: Iterable[str]) -> list[str]:
+    """The paper's methods in its order, then any others."""
+    names = set(methods)
+    return [name for name in published.METHODS if name in names] + sorted(
+        names - set(published.METHODS)
+    )
+
+
+def pairs_of(cells: pd.DataFrame) -> list[tuple[str, str]]:
+    """The pairs compared: those against the baseline first, and the paper's in its order."""
+    rank = {pair: position for position, pair in enumerate(published.PAIRS)}
+    table = dict(
+        zip(zip(cells["method"], cells["versus"], strict=True), cells["table"], strict=True)
+    )
+    return sorted(table, key=lambda pair: (table[pair], rank.get(pair, len(rank)), pair))
+
+
+def sorted_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    rank = {pair: position for position, pair in enumerate(pairs_of(cells))}
+    position = [rank[pair] for pair in zip(cells["method"], cells["versus"], strict=True)]
+    ordered = cells.assign(pair=position).sort_values(["pair", "combination_size", "train_size"])
+    return ordered.drop(columns="pair")
+
+
+def layout(cells: pd.DataFrame, number: int, baseline: str, caveat: str = "") -> Table:
+    """Table 1 or 2 as the paper prints it, with the published p-value under each of ours."""
+    cells = sorted_cells(cells[cells["table"] == number])
+    caption = _CAPTIONS[number].format(baseline=baseline)
+    if cells.empty:
+        return Table(pd.DataFrame({"This study has too few methods for this table.": []}), caption)
+    turned = len(pairs_of(cells)) * cells["train_size"].nunique() > _WIDEST
+    stub = [("", "methods" if turned else "M"), ("", "")]
+    texts: dict[Any, dict[Any, str]] = {}
+    bold: dict[Any, dict[Any, bool]] = {}
+    for cell in cells.itertuples():
+        pair = cell.method if number == 1 else f"{cell.method} vs {cell.versus}"
+        row, group = (
+            (pair, f"M = {cell.combination_size}") if turned else (cell.combination_size, pair)
+        )
+        column = (group, f"n = {cell.train_size}")
+        mark = "† " if cell.agreement in (DIFFERS, REVERSED) else ""
+        entries = {"measured": (mark + format_p(cell.p_value), cell.bold)}
+        if pd.notna(cell.published_p):
+            entries["published"] = (format_p(cell.published_p), cell.published_bold)
+        for source, (text, best) in entries.items():
+            labels = {stub[0]: str(row) if source == "measured" else "", stub[1]: source}
+            texts.setdefault((row, source), labels)[column] = text
+            bold.setdefault((row, source), {})[column] = best
+    rows = list(dict.fromkeys(row for row, _ in texts))
+    order = sorted(texts, key=lambda key: (rows.index(key[0]), key[1]))
+    caption += _AXES + (_MARKS if cells["published_p"].notna().any() else "")
+    return Table(
+        _frame([texts[key] for key in order]),
+        f"{caption} {caveat}".strip(),
+        bold=_frame([bold[key] for key in order]),
+    )
+
+
+def details(cells: pd.DataFrame) -> Table:
+    """What stands behind each p-value."""
+    cells = sorted_cells(cells)
+    intervals = [
+        "" if pd.isna(low) else f"[{points(low)}, {points(high)}]"
+        for low, high in zip(cells["ci_low"], cells["ci_high"], strict=True)
+    ]
+    frame = _named(cells).assign(
+        **{
+            "difference": cells["mean_difference"],
+            "95% interval": intervals,
+            "df": cells["df"],
+            "p": cells["p_value"],
+            "Holm p": cells["p_holm"],
+            "published p": cells["published_p"],
+            "agreement": cells["agreement"],
+            "note": cells["note"],
+        }
+    )
+    return Table(
+        frame.loc[:, frame.ne("").any()],
+        "Differences are method minus versus, in percentage points of test error.",
+        {
+            "difference": points,
+            "df": ".1f",
+            **dict.fromkeys(["p", "Holm p", "published p"], format_p),
+        },
+    )
+
+
+def sensitivity(cells: pd.DataFrame) -> Table:
+    cells = sorted_cells(cells)
+    frame = cells[[*TESTS, "published_p"]].rename(columns={**TESTS, "published_p": "published"})
+    return Table(
+        _named(cells).join(frame),
+        "P-values, bold under 5%.",
+        dict.fromkeys(frame.columns, format_p),
+        bold=frame < ALPHA,
+    )
+
+
+def points(fraction: float) -> str:
+    return f"{100 * fraction:+.2f}".replace("-", "−")
+
+
+def _named(cells: pd.DataFrame) -> pd.DataFrame:
+    names = {"method": "method", "versus": "versus", "combination_size": "M", "train_size": "n"}
+    return cells[list(names)].rename(columns=names)
+
+
+def _frame(rows: list[dict[Any, Any]]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    return frame.set_axis(pd.MultiIndex.from_tuples(frame.columns), axis="columns")

@@ -1,0 +1,128 @@
+"""Trains one batch of the paper's design. It sees training and validation examples only.
+
+A stored batch has one row for each run, in the order of `cells`: `architecture`, `status`,
+`best_epoch` and `epochs`; `error` and `mse` on validation for each task; and `weights` for each
+task, padded with zeros to the batch's largest network.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from biaslearn import methods
+from biaslearn.files import Arrays
+from biaslearn.methods.base import Trial
+from biaslearn.seeds import seed_at
+from biaslearn.selection import choose
+from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.training.network import Network
+from biaslearn.training.paths import schedule_of
+from biaslearn.training.runs import Fit
+
+# A data set, a combination's number and its functions.
+Cell = tuple[int, int, list[str]]
+
+
+def cells(tasks: BooleanTasks, n_tasks: int) -> list[Cell]:
+    groups = tasks.combinations(n_tasks) if n_tasks > 1 else [[name] for name in tasks.functions]
+    return [
+        (dataset, number, functions)
+        for dataset in range(1, tasks.n_datasets + 1)
+        for number, functions in enumerate(groups, start=1)
+    ]
+
+
+def architecture_name(hidden: Sequence[int]) -> str:
+    return "-".join(map(str, hidden)) or "none"
+
+
+def network_named(tasks: BooleanTasks, name: str) -> Network:
+    return Network(tasks.n_bits, () if name == "none" else tuple(map(int, name.split("-"))))
+
+
+def row_apart(tasks: BooleanTasks, dataset: int, function: str) -> int:
+    """The row of a function in a batch that trains each task apart."""
+    return (dataset - 1) * tasks.n_functions + tasks.functions.index(function)
+
+
+def mean_scores(stored: Arrays) -> np.ndarray:
+    """Each run's validation error and MSE over its tasks, [runs, 2]; infinite if it diverged."""
+    scores = np.stack([stored["error"].mean(axis=1), stored["mse"].mean(axis=1)], axis=1)
+    return np.where((stored["status"] == "diverged")[:, None], np.inf, scores)
+
+
+class SeparateNets:
+    """The stored results of separate training, as a start for another method."""
+
+    def __init__(self, tasks: BooleanTasks, batches: Sequence[Arrays]) -> None:
+        self._tasks = tasks
+        restarts = defaultdict(list)
+        for stored in batches:
+            restarts[str(stored["architecture"][0])].append(stored)
+        self._by_architecture = {
+            name: (np.stack([mean_scores(s) for s in group], axis=1), group)
+            for name, group in restarts.items()
+        }
+
+    def best_for(self, dataset: int, functions: Sequence[str]) -> tuple[Network, np.ndarray]:
+        """The architecture with the best mean validation score on these tasks, and its nets."""
+        rows = [row_apart(self._tasks, dataset, function) for function in functions]
+        means, nets = [], []
+        for scores, restarts in self._by_architecture.values():
+            best = [choose(scores[row].tolist()) or 0 for row in rows]
+            means.append(scores[rows, best].mean(axis=0).tolist())
+            nets.append([restarts[b]["weights"][row, 0] for row, b in zip(rows, best, strict=True)])
+        index = choose(means) or 0
+        return network_named(self._tasks, list(self._by_architecture)[index]), np.array(nets[index])
+
+
+def trial_for(settings: Mapping[str, Any], cell: Cell, start: np.ndarray | None = None) -> Trial:
+    tasks, (dataset, _, functions) = BooleanTasks(**settings["tasks"]), cell
+    size, candidate = settings["train_size"], settings["candidate"]
+    place = (tasks.seed, dataset, size, functions)
+    return Trial(
+        [tasks.task(function, dataset, "train", size) for function in functions],
+        [tasks.task(function, dataset, "validation") for function in functions],
+        candidate,
+        seed_at(*place, settings["method"], settings["hidden"], candidate),
+        start,
+    )
+
+
+def train_batch(settings: Mapping[str, Any], needs: Sequence[Arrays]) -> Arrays:
+    tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
+    separate = SeparateNets(tasks, needs)
+    trials: dict[Network, dict[int, Trial]] = defaultdict(dict)
+    for row, cell in enumerate(cells(tasks, settings["n_tasks"])):
+        if method.starts_from_separate:
+            network, start = separate.best_for(cell[0], cell[2])
+        else:
+            network, start = Network(tasks.n_bits, tuple(settings["hidden"])), None
+        trials[network][row] = trial_for(settings, cell, start)
+
+    results: dict[int, tuple[Network, Fit]] = {}
+    for network, group in trials.items():
+        fits = method.fit(network, list(group.values()), schedule_of(settings["schedule"]))
+        results |= {row: (network, fit) for row, fit in zip(group, fits, strict=True)}
+    return _stored(tasks, [results[row] for row in sorted(results)])
+
+
+def _stored(tasks: BooleanTasks, results: list[tuple[Network, Fit]]) -> Arrays:
+    networks, fits = zip(*results, strict=True)
+    size = max(network.n_parameters for network in networks)
+    weights = np.zeros((len(fits), len(fits[0].weights), size), np.float32)
+    for row, fit in enumerate(fits):
+        weights[row, :, : fit.weights.shape[1]] = fit.weights
+    # Back to exact counts, so that equal errors tie when candidates are compared.
+    wrong = np.rint(np.array([fit.error for fit in fits]) * tasks.n_validation)
+    return {
+        "architecture": np.array([architecture_name(network.hidden) for network in networks]),
+        "status": np.array([fit.status for fit in fits]),
+        "best_epoch": np.array([fit.best_epoch for fit in fits]),
+        "epochs": np.array([fit.epochs for fit in fits]),
+        "error": wrong / tasks.n_validation,
+        "mse": np.array([fit.loss for fit in fits]),
+        "weights": weights,
+    }

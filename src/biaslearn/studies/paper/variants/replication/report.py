@@ -1,0 +1,112 @@
+"""The replication's tables, claims and page, from its stored scores and diagnostics."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from biaslearn.pipeline.kinds import Config
+from biaslearn.report.page import Page
+from biaslearn.report.tables import Table, format_p, write_csv, write_latex, write_markdown
+from biaslearn.stats.result import ALPHA
+from biaslearn.studies.common.claims import claims_frame, show_claims, tally, write_claims
+from biaslearn.studies.common.provenance import show_provenance
+from biaslearn.studies.paper.claims.cells import AGREES
+from biaslearn.studies.paper.claims.outcome import Outcome, assess
+from biaslearn.studies.paper.report import tables
+from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
+from biaslearn.studies.paper.variants.replication.counts import (
+    count_cells,
+    count_claims,
+    over_seeds,
+)
+
+_CAPTIONS = {
+    1: "Table 1. One-sided p-values against the baseline",
+    2: "Table 2. Two-sided p-values between methods",
+}
+
+
+def write_report(studies: Mapping[int, Config], folder: Path, out: Path) -> None:
+    outcomes = {
+        seed: assess(
+            config,
+            read_scores(folder / "scores.csv", config, seed=str(seed)),
+            read_diagnostics(folder / "diagnostics.csv", config, seed=str(seed)),
+        )
+        for seed, config in studies.items()
+    }
+    cells = over_seeds({seed: outcome.cells for seed, outcome in outcomes.items()})
+    by_seed = over_seeds({seed: claims_frame(o.claims) for seed, o in outcomes.items()})
+    counts, claims = count_cells(cells), count_claims(outcomes)
+
+    page = Page(
+        "Do the paper's conclusions hold on other seeds?",
+        f"The study of Ghosn and Bengio (2000) on {len(studies)} seeds, each with its own inputs, "
+        "functions, combinations and starting weights.",
+    )
+    if departures := next(iter(outcomes.values())).departures:
+        page.callout(f"This is not the paper's design: {'; '.join(departures)}.", "warning")
+    page.callout(f"{_summary(counts, cells)} Of the paper's claims: {tally(claims)}.")
+    page.section("The claims")
+    show_claims(page, claims)
+    measured = by_seed.sort_values("claim", key=lambda c: c.factorize()[0], kind="stable")
+    page.table(measured[["claim", "seed", "verdict", "measured"]], folded="Each seed's measurement")
+    page.section("The cells")
+    for number in _CAPTIONS:
+        rows = counts[counts["table"] == number]
+        table = _cell_table(rows, list(studies), number)
+        if not rows.empty:
+            page.table(table)
+        write_csv(out / f"table{number}.csv", rows.drop(columns="table"))
+        write_markdown(out / f"table{number}.md", table)
+        write_latex(out / f"table{number}.tex", table)
+    page.section("Error by seed")
+    page.table(_errors(outcomes))
+    show_provenance(page, folder)
+
+    write_csv(out / "comparisons.csv", cells)
+    write_csv(out / "claims_by_seed.csv", by_seed.drop(columns="rule"))
+    write_claims(out / "claims.csv", claims)
+    page.write(out / "report.html")
+
+
+def _summary(counts: pd.DataFrame, cells: pd.DataFrame) -> str:
+    compared = counts[counts["seeds_compared"] > 0]
+    if compared.empty:
+        return "No cell can be compared with Tables 1 and 2."
+    always = (compared["seeds_agreeing"] == compared["seeds"]).sum()
+    never = (compared["seeds_agreeing"] == 0).sum()
+    each = (cells["agreement"] == AGREES).groupby(cells["seed"]).sum()
+    return (
+        f"Of {len(compared)} cells, {always} reach the published conclusion at 5% in every seed, "
+        f"{len(compared) - always - never} in some and {never} in none. Seed by seed, "
+        f"{', '.join(map(str, each))} do."
+    )
+
+
+def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> Table:
+    names = {"method": "method", "versus": "versus", "combination_size": "M", "train_size": "n"}
+    p_names = {"published_p": "published", **{f"p_{seed}": f"seed {seed}" for seed in seeds}}
+    p_values = counts[list(p_names)].rename(columns=p_names)
+    agrees = [
+        f"{row.seeds_agreeing} of {row.seeds_compared}" if row.seeds_compared else ""
+        for row in counts.itertuples()
+    ]
+    frame = counts[list(names)].rename(columns=names).join(p_values)
+    return Table(
+        frame.assign(agrees=agrees, difference=counts["mean_difference"]),
+        f"{_CAPTIONS[number]}, bold under 5%, for M tasks and n examples. A seed agrees if it "
+        "reaches the published conclusion. The difference is method minus versus, in points of "
+        "test error, averaged over seeds.",
+        {**dict.fromkeys(p_values.columns, format_p), "difference": tables.points},
+        bold=p_values < ALPHA,
+    )
+
+
+def _errors(outcomes: Mapping[int, Outcome]) -> Table:
+    scores = over_seeds({seed: outcome.evidence.scores for seed, outcome in outcomes.items()})
+    means = scores.pivot_table("error", ["train_size", "combination_size", "seed"], "method")
+    methods = tables.in_order(means.columns)
+    frame = means[methods].rename_axis(["n", "M", "seed"]).reset_index()
+    return Table(frame, "Mean test error.", dict.fromkeys(methods, ".2%"))

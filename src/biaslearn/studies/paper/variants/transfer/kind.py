@@ -1,0 +1,91 @@
+"""Learning curves of a new task, under what other tasks have learned or from nothing."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from biaslearn import methods
+from biaslearn.digests import digest
+from biaslearn.errors import InputError
+from biaslearn.files import Arrays
+from biaslearn.methods.transfer import Transfer
+from biaslearn.pipeline import fingerprint
+from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.kinds import Config
+from biaslearn.pipeline.store import Store
+from biaslearn.studies.paper.plan import candidates_of, tasks_of
+from biaslearn.studies.paper.variants.designs import complete_design
+from biaslearn.studies.paper.variants.hypotheses import complete_claims
+from biaslearn.studies.paper.variants.transfer.train import train_batch
+from biaslearn.training import paths
+from biaslearn.training.runs import Schedule
+
+COLLECT_SOURCE = ["biaslearn.studies.paper.variants.transfer.collect"]
+REPORT_SOURCE = ["biaslearn.studies.paper.variants.transfer.report"]
+
+
+def complete(config: Config) -> Config:
+    largest = max(config["train_sizes"])
+    derived = {
+        "seed": config["seed"],
+        "combination_sizes": [config["n_sources"] + config["n_new"]],
+        "train_sizes": [config["source_size"]],
+        "n_train": config["source_size"] + 2 * largest,
+    }
+    for key, value in derived.items():
+        if config["design"].get(key, value) != value:
+            raise InputError(f"design.{key}: follows from this study's other keys; leave it out")
+    design = complete_design("design", config["design"], derived, least_combinations=1)
+    for label in design["methods"]:
+        method = methods.get(design["grids"][label]["method"])
+        if not (isinstance(method, Transfer) or method.trains_apart):
+            raise InputError(
+                f"design.methods: {label} cannot learn a new task alone; use frozen_manifold, "
+                "frozen_layers or separate"
+            )
+    config = config | {"design": design, "train_sizes": sorted(config["train_sizes"])}
+    parts = {"new_tasks": design | {"train_sizes": config["train_sizes"]}}
+    return config | {"claims": complete_claims(config["claims"], parts)}
+
+
+def _batches(config: Config, label: str) -> list[Batch]:
+    design, name = config["design"], config["design"]["grids"][label]["method"]
+    code = fingerprint.of("biaslearn.studies.paper.variants.transfer.train")
+    source = digest(code, fingerprint.of_class(type(methods.get(name))))
+    common = {key: config[key] for key in ("n_sources", "n_new", "source_size", "train_sizes")} | {
+        "tasks": asdict(tasks_of(design)),
+        "schedule": paths.identity(Schedule(**design["training"])),
+        "method": name,
+    }
+    seconds = (
+        1.5e-6 * design["n_datasets"] * design["n_functions"] * design["training"]["max_epochs"]
+    )
+    return [
+        Batch(common | {"hidden": hidden, "candidate": candidate}, source, name, seconds)
+        for hidden, candidate in candidates_of(
+            design, label, config["source_size"], config["n_sources"]
+        )
+    ]
+
+
+def _choices(config: Config) -> dict[str, list[Batch]]:
+    return {label: _batches(config, label) for label in config["design"]["methods"]}
+
+
+def plan(config: Config) -> list[Batch]:
+    return list({batch.key: batch for own in _choices(config).values() for batch in own}.values())
+
+
+def compute(config: Config, batch: Batch, store: Store) -> Arrays:
+    return train_batch(batch.settings)
+
+
+def collect(config: Config, batches: list[Batch], store: Store, folder: Path) -> None:
+    from biaslearn.studies.paper.variants.transfer.collect import write_scores
+
+    write_scores(_choices(config), store, folder / "scores.csv")
+
+
+def report(config: Config, folder: Path, out: Path) -> None:
+    from biaslearn.studies.paper.variants.transfer.report import write_report
+
+    write_report(config, folder, out)

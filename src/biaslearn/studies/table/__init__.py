@@ -1,0 +1,1 @@
+"""`compare` (`kind: table`): does sharing help on a user's own table?"""

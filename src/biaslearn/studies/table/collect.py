@@ -1,0 +1,184 @@
+"""From stored batches to choices, then scores, and the saved model."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.data.encoding import Encoder
+from biaslearn.files import Arrays
+from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.store import Store
+from biaslearn.report.tables import write_csv
+from biaslearn.seeds import rng_at
+from biaslearn.selection import Score, choose
+from biaslearn.studies.table.choosing import ENSEMBLE, RECOMMENDED, procedures, variant_name
+from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.plan import budget_of, obstacles
+from biaslearn.studies.table.scoring import score_split
+from biaslearn.studies.table.source import AS_GIVEN, OTHER_ROLES, Source, Variant
+from biaslearn.tabular import learners
+from biaslearn.tabular.blending import BLENDS, MEMBERS, blend, describe
+from biaslearn.tabular.budget import inner_folds_for
+from biaslearn.tabular.encoding import labelled_rows, without_inputs
+from biaslearn.tabular.ensembling import ensemble
+from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.metrics import METRICS
+from biaslearn.tabular.saving import SavedModel, from_arrays, json_of
+
+
+def collect(
+    config: Mapping[str, Any], source: Source, batches: list[Batch], store: Store, folder: Path
+) -> None:
+    metric, skipped = METRICS[config["metric"]], obstacles(config, source, AS_GIVEN)
+    by_split: dict[tuple[Variant, int], dict[str, Batch]] = defaultdict(dict)
+    for batch in batches:
+        settings = batch.settings
+        by_split[tuple(settings["variant"]), settings["split"]][settings["method"]] = batch
+        # A method is judged on every fold or on none.
+        if not np.isfinite(store.load(batch)["score"]).all():
+            skipped[settings["method"]] = "its training diverged"
+    tried = {name: learners.get(name) for name in config["methods"] if name not in skipped}
+    sides: dict[str, str] = {name: learner.side for name, learner in tried.items()}
+
+    def results_of(variant: Variant, split: int) -> dict[str, Arrays]:
+        found = {
+            n: store.load(batch) for n, batch in by_split[variant, split].items() if n in tried
+        }
+        return found | (_blends(config, source, variant, split, found) if config["blend"] else {})
+
+    choices, totals, counts, folds = [], [], [], []
+    for split in range(len(source.splits)):
+        results = results_of(AS_GIVEN, split)
+        choices.append(procedures(_scores_of(results), sides | BLENDS))
+        models = results | {procedure: results[name] for procedure, name in choices[-1].items()}
+        for variant in source.variants[1:]:
+            others = results_of(variant, split)
+            best = procedures(_scores_of(others), sides | BLENDS)[RECOMMENDED]
+            models[variant_name(*variant)] = others[best]
+        if config["ensemble"]:
+            trained = {name: one for name, one in results.items() if name in tried}
+            train, inner = _inner_folds(config, source, AS_GIVEN, split)
+            models[ENSEMBLE] = ensemble(
+                trained, train, inner, metric, rng_at(config["seed"], split)
+            )
+        if split in source.tested:
+            summed, count = score_split(source, split, metric, [m["test"] for m in models.values()])
+            totals.append(summed)
+            counts.append(count)
+            folds += [len(totals)] * len(count)
+
+    # `results` and `models` are now the final split's, which trained on every row.
+    methods = {}
+    for name, result in results.items():
+        settings = json_of(result["settings"])
+        summary = tried[name].summary if name in tried else describe(settings)
+        methods[name] = {"side": (sides | BLENDS)[name], "summary": summary, "settings": settings}
+    about = _facts(config, source) | {
+        "methods": methods,
+        "skipped": skipped,
+        "choices": [choices[split] for split in source.tested],
+        "final_choices": choices[-1],
+        "roles": {column: _best_role(column, models) for column in source.doubtful},
+        "fold_of_part": folds,
+    }
+    if config["ensemble"]:
+        about[ENSEMBLE] = json_of(models[ENSEMBLE]["settings"])
+    by_model = np.concatenate(totals).swapaxes(0, 1)
+    evidence = Evidence(about, dict(zip(models, by_model, strict=True)), np.concatenate(counts))
+    evidence.save(folder)
+    write_csv(folder / "scores.csv", _score_table(evidence))
+    problem = source.problem()
+    saved = SavedModel(
+        choices[-1][RECOMMENDED],
+        problem.schema,
+        Encoder.fit(problem.features, source.splits[-1].train),
+        from_arrays(models[RECOMMENDED], "model"),
+        tuple(source.layout(metric).judged),
+    )
+    saved.save(folder)
+    if config["ensemble"]:
+        selected = from_arrays(models[ENSEMBLE], "model")
+        replace(saved, method=ENSEMBLE, model=selected).save(folder / ENSEMBLE)
+
+
+def _inner_folds(
+    config: Mapping[str, Any], source: Source, variant: Variant, split: int
+) -> tuple[Examples, np.ndarray]:
+    """The training labels of a split, and the inner fold of each."""
+    metric, rows = METRICS[config["metric"]], source.splits[split].train
+    train = without_inputs(source.problem(variant), rows, source.layout(metric, variant))
+    count = inner_folds_for(config["quick"])
+    return train, source.protocol.inner_folds(rows, count, split)[train.row]
+
+
+def _blends(
+    config: Mapping[str, Any],
+    source: Source,
+    variant: Variant,
+    split: int,
+    results: Mapping[str, Arrays],
+) -> dict[str, Arrays]:
+    metric, (train, folds) = METRICS[config["metric"]], _inner_folds(config, source, variant, split)
+    blends = {}
+    for name, side in BLENDS.items():
+        members = {n: one for n, one in results.items() if learners.get(n).side == side}
+        if len(members) >= MEMBERS:
+            blends[name] = blend(members, train, folds, metric)
+    return blends
+
+
+def _scores_of(results: Mapping[str, Arrays]) -> dict[str, Score]:
+    return {name: tuple(result["score"].tolist()) for name, result in results.items()}
+
+
+def _best_role(column: str, models: Mapping[str, Arrays]) -> str:
+    """By validation on all rows; a tie goes to the role that asks least of the user."""
+    scores = _scores_of(models)
+    names = [*(variant_name(column, role) for role in OTHER_ROLES), RECOMMENDED]
+    return (*OTHER_ROLES, "output")[choose([scores[name] for name in names]) or 0]
+
+
+def _facts(config: Mapping[str, Any], source: Source) -> dict[str, Any]:
+    problem, layout = source.problem(), source.layout(METRICS[config["metric"]])
+    tested, _ = source.test_rows(source.final)
+    return {
+        "data": source.data.name,
+        "test": source.test and source.test.name,
+        "rows": len(labelled_rows(problem)),
+        "features": list(problem.features.columns),
+        "kind": problem.kind,
+        "wide": problem.wide,
+        "tasks": {task.name: len(task.rows) for task in problem.tasks},
+        "main": source.main,
+        "dropped": problem.dropped,
+        "warnings": problem.warnings,
+        "notes": problem.notes,
+        "metric": config["metric"],
+        "equal_tasks": layout.equal_tasks,
+        "scheme": source.scheme,
+        "in_time": tested.times is not None,
+        "group": problem.schema.options.group,
+        "time": problem.schema.options.time,
+        "folds": config["folds"],
+        "repeats": config["repeats"],
+        "budget": asdict(budget_of(source, AS_GIVEN, config["quick"])),
+    }
+
+
+def _score_table(evidence: Evidence) -> pd.DataFrame:
+    """One row for each method or procedure, fold and task that could be scored."""
+    names, frames = np.array(list(evidence.about["tasks"]), object), []
+    fold_of_part = np.array(evidence.about["fold_of_part"])
+    for fold, choices in enumerate(evidence.about["choices"], start=1):
+        counts = evidence.counts[fold_of_part == fold].sum(axis=0)
+        for method, totals in evidence.totals.items():
+            scores = evidence.metric.of_tasks(totals[fold_of_part == fold].sum(axis=0), counts)
+            columns = {"method": method, "fold": fold, "task": names, "rows": counts}
+            facts = {"metric": evidence.metric.name, "score": scores, "chosen": choices.get(method)}
+            frames.append(pd.DataFrame(columns | facts)[counts > 0])
+    return pd.concat(frames, ignore_index=True)

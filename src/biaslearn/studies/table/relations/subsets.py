@@ -1,0 +1,20 @@
+"""Some of a table's tasks, as a table of their own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from biaslearn.tabular.examples import Examples
+
+
+def with_tasks(
+    examples: Examples, tasks: Sequence[int], main: int | None = None
+) -> tuple[Examples, np.ndarray]:
+    """These tasks, numbered in this order, and where their examples were."""
+    taken = np.concatenate([np.arange(len(examples))[examples.spans[task]] for task in tasks])
+    classes = tuple(examples.layout.classes[task] for task in tasks)
+    rows, row = np.unique(examples.row[taken], return_inverse=True)
+    task = np.repeat(np.arange(len(tasks)), examples.counts[list(tasks)])
+    layout = replace(examples.layout, classes=classes, main=main)
+    return Examples(layout, examples.inputs[rows], row, task, examples.targets[taken]), taken

@@ -1,0 +1,54 @@
+"""The files and the terminal text that `compare` makes from its stored evidence."""
+
+import textwrap
+from pathlib import Path
+
+from biaslearn.files import write_json
+from biaslearn.report.tables import write_csv
+from biaslearn.studies.common.claims import Claim, verdict_of, write_claims
+from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.report import wording
+from biaslearn.studies.table.verdict import Outcome
+
+FILES = (
+    *("scores.csv", "comparisons.csv", "tasks.csv", "claims.csv", "report.html", "model.npz"),
+    *("verdict.json", "evidence.json", "provenance.json", "batches.csv"),
+    *("relations.csv", "relations.json", "transfer.csv"),
+)
+
+
+def write_results(folder: Path, out: Path) -> None:
+    from biaslearn.studies.table.report.page import write_page
+
+    outcome = Outcome(Evidence.load(folder))
+    write_csv(out / "comparisons.csv", outcome.comparisons)
+    write_csv(out / "tasks.csv", outcome.tasks)
+    write_json(out / "verdict.json", outcome.to_json())
+    claim = Claim(
+        "Training these tasks together beats training them apart",
+        "asked of this table",
+        wording.size_of_effect(outcome) or wording.headline(outcome),
+        verdict_of({"helps": True, "harms": False}.get(outcome.verdict)),
+        "The sharing procedure beats both the separate one and the shrunk means, two-sided at 5%",
+    )
+    write_claims(out / "claims.csv", [claim])
+    write_page(outcome, folder, out / "report.html")
+
+
+def _transfer(folder: Path) -> list[str]:
+    from biaslearn.studies.table.relations.collect import read_relations
+
+    pairs = read_relations(folder).get("transfer")
+    return [wording.transfer(pairs)] if pairs else []
+
+
+def summary(folder: Path) -> str:
+    outcome = Outcome(Evidence.load(folder))
+    paragraphs = [wording.headline(outcome), *wording.answer(outcome), *_transfer(folder)]
+    ranked = wording.ranking(outcome)
+    rows = [("method", "kind", outcome.evidence.metric.title)]
+    rows += zip(ranked["method"], ranked["side"], map(wording.number, ranked["score"]), strict=True)
+    width = max(map(len, [*ranked["method"], *outcome.about["skipped"], "method"]))
+    table = [f"  {name:{width}}  {side:8}  {score}" for name, side, score in rows]
+    table += [f"  {name:{width}}  skipped: {why}" for name, why in outcome.about["skipped"].items()]
+    return "\n\n".join([*(textwrap.fill(text, 88) for text in paragraphs), "\n".join(table)])

@@ -1,0 +1,96 @@
+"""The report's sections on how the tasks are related."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from biaslearn.algorithms.similarity.figures import heat_map, show_relations
+from biaslearn.algorithms.similarity.measures import MEASURES
+from biaslearn.messages import listed
+from biaslearn.report.page import Page
+from biaslearn.report.tables import Table, format_p
+from biaslearn.studies.table.relations.collect import read_relations
+from biaslearn.studies.table.verdict import Outcome
+
+_LEAST_EXPLAINED, _LEAST_AGREEMENT = 0.02, 0.5
+_PAIRS_IN_FULL = 12
+
+
+def relations(page: Page, outcome: Outcome, folder: Path) -> None:
+    stored = read_relations(folder)
+    if "similarity" in stored:
+        _similarity(page, outcome, stored["similarity"])
+    if "transfer" in stored:
+        _transfer(page, outcome, pd.DataFrame(stored["transfer"]))
+
+
+def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
+    names, agreement = stored["tasks"], stored["agreement"]
+    page.section("How the tasks are related")
+    text = (
+        "A net with one hidden layer was trained on the tasks together. Two tasks have similarity "
+        "1 if they use its units alike, and 0 if they use none in common. Tasks can be similar "
+        "without being correlated. This describes the tasks, and has no part in the verdict."
+    )
+    if len(names) < len(outcome.about["tasks"]):
+        text += f" Only the {len(names)} largest tasks are shown."
+    if agreement is not None:
+        text += f" Similarities from different random starts correlate at {agreement:.2f}."
+    page.paragraph(text)
+    if agreement is not None and agreement < _LEAST_AGREEMENT:
+        page.callout("The random starts disagree, so do not rely on these clusters.", "warning")
+    explained = zip(names, stored["explained"], strict=True)
+    if weak := [name for name, share in explained if (share or 0) < _LEAST_EXPLAINED]:
+        page.callout(
+            f"On held-out rows this net hardly beats the average for {len(weak)} of "
+            f"{len(names)} tasks, whose place in the tree may be chance: {listed(weak, 8)}.",
+            "warning",
+        )
+    basis = (
+        "the labels, in the rows that both tasks have"
+        if outcome.about["wide"]
+        else "the net's predictions for the same rows, since no row has two tasks' labels"
+    )
+    pairs = pd.DataFrame({name: np.array(stored[name], float) for name in MEASURES})
+    caption = f"Correlation and mutual information are those of {basis}. Grey is undefined."
+    show_relations(page, names, pairs, caption)
+
+
+def _transfer(page: Page, outcome: Outcome, frame: pd.DataFrame) -> None:
+    title, words = outcome.evidence.metric.title, ["helper", "helped", "verdict"]
+    frame = frame.astype(dict.fromkeys(frame.columns.drop(words), float))
+    page.section("Which task helps which")
+    page.paragraph(
+        "Each task was learned by a net alone, and then with one other task sharing its layers. "
+        "Both were tuned and tested like the methods above. Help need not be mutual, nor a sign "
+        "of kinship: even an unrelated task can help, by restraining the net."
+    )
+    page.figure(
+        _matrix(frame, list(outcome.about["tasks"]), f"Gain in {title}"),
+        "The gain of each task from each other task",
+        "+ marks help and − harm that stand after the Benjamini–Hochberg adjustment.",
+    )
+    names = {"ci_low": "From", "ci_high": "To", "p_adjusted": "p (adjusted)"}
+    shown = frame.drop(columns="p_value").assign(verdict=frame["verdict"].str.replace("_", " "))
+    shown = shown.rename(columns=lambda name: names.get(name, name.capitalize()))
+    caption = f"The helped task's {title}, and its gain with a 95% interval."
+    page.table(
+        Table(shown, caption, {"p (adjusted)": format_p}),
+        folded=f"All {len(frame)} pairs" if len(frame) > _PAIRS_IN_FULL else "",
+        tones={"helps": "good", "harms": "bad"},
+    )
+
+
+def _matrix(frame: pd.DataFrame, tasks: list[str], title: str) -> Figure:
+    rows, columns = ([t for t in tasks if t in set(frame[key])] for key in ("helped", "helper"))
+    gains = frame.pivot(index="helped", columns="helper", values="gain").loc[rows, columns]
+    figure = heat_map(gains.to_numpy(), rows, columns, title, signed=True)
+    axes, box = figure.axes[0], {"boxstyle": "circle", "color": "white"}
+    for pair in frame[frame["verdict"] != "no_evidence"].itertuples():
+        at = columns.index(pair.helper), rows.index(pair.helped)
+        axes.text(*at, "+" if pair.verdict == "helps" else "−", ha="center", va="center", bbox=box)
+    axes.set(xlabel="the task that helps", ylabel="the task helped")
+    return figure

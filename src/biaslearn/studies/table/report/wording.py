@@ -1,0 +1,199 @@
+"""The answer in plain words, the same on the terminal and in the report."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from biaslearn.messages import counted, listed, shown
+from biaslearn.report.tables import format_p
+from biaslearn.stats.result import ALPHA
+from biaslearn.studies.table.choosing import (
+    BEST_SEPARATE,
+    BEST_SHARING,
+    ENSEMBLE,
+    RECOMMENDED,
+    variant_name,
+)
+from biaslearn.studies.table.verdict import Outcome
+
+_ROLES = {"input": "as an input", "output": "as an extra output", "unused": "left out"}
+_PAIRS_NAMED = 6
+
+
+def number(value: float, digits: int = 4) -> str:
+    if not math.isfinite(value):
+        return "undefined"
+    return (
+        f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:#.{digits}g}".rstrip(".")
+    )
+
+
+def headline(outcome: Outcome) -> str:
+    main = outcome.about["main"]
+    whom = "" if main is None else f" {shown(list(outcome.about['tasks'])[main])}"
+    if outcome.primary is None:
+        return "No way of sharing was tried, so there is no evidence on whether it helps."
+    return {
+        "helps": f"Sharing helps{whom}.",
+        "harms": f"Sharing harms{whom or ' here'}.",
+        "no_evidence": f"There is no evidence that sharing helps{whom}.",
+    }[outcome.verdict]
+
+
+def size_of_effect(outcome: Outcome) -> str:
+    test, evidence = outcome.primary, outcome.evidence
+    if test is None:
+        return ""
+    metric, (gain, low, high) = evidence.metric, outcome.gain(test)
+    if math.isnan(gain):
+        return f"The test rows do not allow {metric.title} to be computed; choose another --metric."
+    separate, sharing = evidence.score(BEST_SEPARATE), evidence.score(BEST_SHARING)
+    text = (
+        f"On rows held out for testing, {metric.title} is {number(sharing)} with sharing and "
+        f"{number(separate)} without ({'higher' if metric.higher_is_better else 'lower'} is better)"
+    )
+    if test.note:
+        return f"{text}; {test.note}."
+    if gain < 0:
+        low, high = -high, -low
+    share = f", or {abs(gain) / separate:.1%}" if separate and not metric.higher_is_better else ""
+    p_value = format_p(test.p_value)
+    text += (
+        f": a {'loss' if gain < 0 else 'gain'} of {number(abs(gain), 3)}{share} (95% interval "
+        f"{number(low, 3)} to {number(high, 3)}, p {'' if '<' in p_value else '= '}{p_value})."
+    )
+    if outcome.verdict != "no_evidence":
+        return text
+    if test.p_value < ALPHA:
+        return (
+            f"{text} But sharing does not clearly beat drawing the tasks' averages together "
+            f"({number(evidence.score(outcome.control))}), which uses no feature and would gain "
+            "as much on shuffled targets."
+        )
+    smallest = number(test.detectable_difference, 2)
+    return f"{text} The smallest gain that this much data would probably show is {smallest}."
+
+
+def who_gains(outcome: Outcome) -> str:
+    tasks = outcome.tasks
+    if outcome.primary is None or len(tasks) < 2:
+        return ""
+    parts = []
+    for verdict, lead in (("gains", "Tasks that clearly gain"), ("harmed", "Clearly harmed")):
+        chosen = tasks[tasks["verdict"] == verdict].sort_values("p_value", kind="stable")
+        parts.append(f"{lead}: {listed(chosen['task'].tolist(), 6) or 'none'}.")
+    ahead, behind = (tasks["gain"] > 0).sum(), (tasks["gain"] < 0).sum()
+    if not tasks["verdict"].isin(["gains", "harmed"]).any():
+        parts = ["No task shows a clear gain or harm on its own rows."]
+    counts = f"Sharing is ahead on {ahead} of {counted(len(tasks), 'task')} and behind on {behind}."
+    return " ".join([counts, *parts])
+
+
+def advice(outcome: Outcome) -> str:
+    name, evidence = outcome.recommended, outcome.evidence
+    text = f"Use {name}: {outcome.about['methods'][name]['summary']}. It did best in validation"
+    if not math.isnan(score := evidence.score(RECOMMENDED)):
+        text += f", and choosing that way gives {evidence.metric.title} {number(score)} in testing"
+    test = evidence.compare(RECOMMENDED, "mean")
+    if name != "mean" and not outcome.clearly_better(test):
+        text += (
+            f". But that is not clearly better than each task's mean "
+            f"({number(evidence.score('mean'))}), so the features may tell nothing"
+        )
+    return text + "."
+
+
+def roles(outcome: Outcome) -> list[str]:
+    lines, metric = [], outcome.evidence.metric
+    for column, role in outcome.about["roles"].items():
+        scores, frame = outcome.role_scores(column), outcome.comparisons
+        names = {other: variant_name(column, other) for other in _ROLES} | {"output": RECOMMENDED}
+        tests = frame[frame["method"].isin(names.values()) & frame["versus"].isin(names.values())]
+        tests = tests[(tests["method"] == names[role]) | (tests["versus"] == names[role])]
+        best_in_test = min(scores, key=lambda other: metric.sign * scores[other])
+        clear = (tests["p_holm"] < ALPHA).all() and role == best_in_test
+        values = ", ".join(f"{number(scores[other])} {_ROLES[other]}" for other in _ROLES)
+        line = (
+            f"{shown(column)} serves best {_ROLES[role]} in validation, which testing "
+            f"{'confirms' if clear else 'does not confirm'}: {metric.title} {values}."
+        )
+        if role == "input":
+            line += " The saved model does not read it; to get one that does, leave out --doubtful."
+        lines.append(line)
+    return lines
+
+
+def ensemble(outcome: Outcome) -> str:
+    if ENSEMBLE not in outcome.about:
+        return ""
+    about, evidence = outcome.about[ENSEMBLE], outcome.evidence
+    gain, low, high = outcome.gain(evidence.compare(ENSEMBLE, RECOMMENDED))
+    return (
+        f"Selecting an ensemble from all candidates gives {evidence.metric.title} "
+        f"{number(evidence.score(ENSEMBLE))} in testing; its gain over the recommended method is "
+        f"{number(gain, 3)} (95% interval {number(low, 3)} to {number(high, 3)}). The one saved in "
+        f"the folder {ENSEMBLE} has {len(about['members'])} of {about['library']} candidates."
+    )
+
+
+def transfer(pairs: Sequence[Mapping[str, Any]]) -> str:
+    clear = [
+        f"{shown(pair['helper'])} {pair['verdict']} {shown(pair['helped'])}"
+        for pair in pairs
+        if pair["verdict"] != "no_evidence"
+    ]
+    found = "; ".join(clear[:_PAIRS_NAMED]) or "no task clearly helps or harms another"
+    more = f"; and {len(clear) - _PAIRS_NAMED} more" * (len(clear) > _PAIRS_NAMED)
+    return f"Of {counted(len(pairs), 'pair')} of tasks tested: {found}{more}."
+
+
+def answer(outcome: Outcome) -> list[str]:
+    """The paragraphs that follow the headline."""
+    paragraphs = [size_of_effect(outcome), who_gains(outcome), advice(outcome), *roles(outcome)]
+    paragraphs.append(ensemble(outcome))
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def ranking(outcome: Outcome) -> pd.DataFrame:
+    """The methods from best to worst in testing."""
+    evidence, methods = outcome.evidence, outcome.about["methods"]
+    frame = pd.DataFrame(
+        {"method": name, "score": evidence.score(name), **methods[name]} for name in methods
+    )
+    return frame.sort_values("score", ascending=evidence.metric.sign > 0, kind="stable")
+
+
+def protocol(outcome: Outcome) -> list[str]:
+    about, budget = outcome.about, outcome.about["budget"]
+    repeated = f", repeated {about['repeats']} times" if about["repeats"] > 1 else ""
+    splitting = {
+        "cross_validation": f"The rows were tested by {about['folds']}-fold cross-validation"
+        f"{repeated}. Folds share training rows, so intervals come from the corrected resampled "
+        "t test of Nadeau and Bengio.",
+        "rolling_origin": f"The later rows by {shown(about['time'])} were tested in "
+        f"{about['folds']} blocks, each by models trained on earlier rows only. Intervals come "
+        "from a block bootstrap over time.",
+        "test_file": f"Models were trained on all rows and tested on {shown(about['test'])}. "
+        "Intervals cover the luck of those test rows, but not that of the training rows.",
+    }[about["scheme"]]
+    if about["group"]:
+        which = "the training rows" if about["test"] else "the rows"
+        splitting += f" No split of {which} divided a {shown(about['group'])}."
+    weighing = "task" if about["equal_tasks"] else "row"
+    return [
+        splitting,
+        f"Every {weighing} counts the same in the overall {outcome.evidence.metric.title}.",
+        f"Training rows were cut into {budget['inner_folds']} parts. Each method tried up to "
+        f"{budget['candidates']} settings on one part; the best was trained again without each "
+        "other part, and the model is the average of these. Encoding, scaling and every choice "
+        "used training rows only.",
+        "The verdict compares two procedures: taking the sharing method that does best on those "
+        "other parts, and taking the best separate one. To count as help, sharing must also beat "
+        "the tasks' averages drawn together.",
+        *["A blend is the plain average of the three methods of its kind that did best there."]
+        * any(name.endswith("_blend") for name in about["methods"]),
+        "The recommended method was chosen in the same way on all rows. It need not be the one "
+        "that happened to score best in testing, whose score is flattered by luck.",
+    ]

@@ -1,0 +1,170 @@
+"""The user's table as a study sees it: read once in each process, and the same in all."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biaslearn.data.problem import Problem, ProblemOptions, build_problem, labelled_like
+from biaslearn.data.problem.columns import read_groups, read_times
+from biaslearn.data.reading import ReadOptions, Table, read_table
+from biaslearn.data.reading.spelling import match_labels
+from biaslearn.errors import InputError
+from biaslearn.messages import listed, shown
+from biaslearn.studies.table.protocol import Protocol, Scheme, Split
+from biaslearn.tabular.encoding import labelled_rows
+from biaslearn.tabular.examples import Layout
+from biaslearn.tabular.metrics import Metric
+
+# A doubtful column and the other role that it is tried in; as given, it is an output.
+Variant = tuple[str, ...]
+AS_GIVEN: Variant = ()
+OTHER_ROLES = ("unused", "input")
+_KEYS = ("columns", "main", "doubtful", "seed", "folds", "repeats")
+
+
+@dataclass(eq=False)
+class Source:
+    """`design` is all that decides the examples and their splits, besides the code."""
+
+    data: Path
+    test: Path | None
+    design: Mapping[str, Any]
+    _problems: dict[Variant, Problem] = field(default_factory=dict)
+
+    @cached_property
+    def table(self) -> Table:
+        reading = ProblemOptions.from_json(self.design["columns"]).reading
+        return _read(self.data, self.design["files"][0], reading)
+
+    @cached_property
+    def doubtful(self) -> list[str]:
+        names = [
+            name
+            for entry in self.design["doubtful"]
+            for name in ([entry] if self.table.has(entry) else entry.split(","))
+        ]
+        return list(dict.fromkeys(map(self.table.find, names)))
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [AS_GIVEN, *((column, role) for column in self.doubtful for role in OTHER_ROLES)]
+
+    def problem(self, variant: Variant = AS_GIVEN) -> Problem:
+        if variant not in self._problems:
+            self._problems[variant] = build_problem(self.table, self._options(variant))
+        return self._problems[variant]
+
+    def _options(self, variant: Variant) -> ProblemOptions:
+        options, main = ProblemOptions.from_json(self.design["columns"]), self.design["main"]
+        if self.doubtful and (main is None or options.task is not None):
+            raise InputError("--doubtful needs a wide table with a main column: give --main COL")
+        if main is None or options.task is not None:
+            return options
+        if self.table.find(main) in self.doubtful:
+            raise InputError(f"column {shown(main)} cannot be both --main and --doubtful")
+        if variant == AS_GIVEN:
+            return replace(options, targets=(main, *options.targets, *self.doubtful))
+        column, role = variant
+        targets = [target for target in self.problem().schema.targets if target.column != column]
+        return replace(
+            options,
+            targets=tuple(target.column for target in targets),
+            kind=tuple(f"{target.column}={target.kind}" for target in targets),
+            positive=None,
+            drop=(*options.drop, *[column] * (role == "unused")),
+        )
+
+    @cached_property
+    def main(self) -> int | None:
+        """The main task's index, in every variant."""
+        name, schema = self.design["main"], self.problem().schema
+        if name is None or schema.wide:
+            return None if name is None else 0
+        [index] = match_labels([name], schema.tasks, schema.options.reading.keep_case)
+        if index < 0:
+            raise InputError(f"--main {shown(name)}: is none of the tasks {listed(schema.tasks)}")
+        return index
+
+    def layout(self, metric: Metric | None, variant: Variant = AS_GIVEN) -> Layout:
+        problem = self.problem(variant)
+        equal_tasks = problem.wide or (metric is not None and metric.by_task)
+        classes = tuple(len(task.classes) for task in problem.tasks)
+        return Layout(classes, problem.wide, self.main, equal_tasks)
+
+    @property
+    def scheme(self) -> Scheme:
+        if self.test is not None:
+            return "test_file"
+        return "cross_validation" if self.problem().times is None else "rolling_origin"
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        return Protocol(self.problem(), self.main, self.design["seed"])
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return self.protocol.splits(self.scheme, self.design["folds"], self.design["repeats"])
+
+    @property
+    def final(self) -> int:
+        """The split that trains on every row, whose model is saved."""
+        return len(self.splits) - 1
+
+    @property
+    def tested(self) -> list[int]:
+        return [self.final] if self.test is not None else list(range(self.final))
+
+    def test_rows(self, split: int, variant: Variant = AS_GIVEN) -> tuple[Problem, np.ndarray]:
+        """The problem that holds this split's test rows, and those rows."""
+        if self.test is None:
+            return self.problem(variant), self.splits[split].test
+        if (key := ("test", *variant)) not in self._problems:
+            self._problems[key] = self._read_test(self.test, self.problem(variant))
+        return self._problems[key], labelled_rows(self._problems[key])
+
+    def _read_test(self, path: Path, trained: Problem) -> Problem:
+        schema, options = trained.schema, trained.schema.options
+        table = schema.read(path)
+        if schema.wide and self.main is not None:
+            schema = replace(schema, tasks=schema.tasks[:1], targets=schema.targets[:1])
+        problem = labelled_like(schema, table)
+        if options.group and table.has(options.group):
+            problem = replace(problem, groups=read_groups(table, options.group, []))
+        if options.time and table.has(options.time):
+            problem = replace(problem, times=read_times(table, options.time, None))
+        return problem
+
+
+def source_of(config: Mapping[str, Any], design: Mapping[str, Any] | None = None) -> Source:
+    """`design` is a batch's, which must still describe the files."""
+    folder = Path(config.get("data_dir") or ".")
+    data, test = (folder / config[key] if config[key] else None for key in ("data", "test"))
+    files = [_digest(path) if path else None for path in (data, test)]
+    if design is not None and design["files"] != files:
+        raise InputError(f"{data}: the data changed during the run; run the command again")
+    design = design or {"files": files, **{key: config[key] for key in _KEYS}}
+    return _source(data, test, json.dumps(design, sort_keys=True))
+
+
+@lru_cache(maxsize=2)
+def _source(data: Path, test: Path | None, design: str) -> Source:
+    return Source(data, test, json.loads(design))
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, digest: str, options: ReadOptions) -> Table:
+    return read_table(path, options)
+
+
+def _digest(path: Path) -> str:
+    if not path.is_file():
+        cause = "is not a plain file, and every job must read it" if path.exists() else None
+        raise InputError(f"{path}: {cause or 'no such file'}")
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

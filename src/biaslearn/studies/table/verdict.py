@@ -1,0 +1,156 @@
+"""The tests, and the answer that follows from them."""
+
+import math
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.stats.adjust import benjamini_hochberg, holm
+from biaslearn.stats.result import ALPHA, Comparison
+from biaslearn.studies.table.choosing import (
+    BEST_SEPARATE,
+    BEST_SHARING,
+    ENSEMBLE,
+    PROCEDURES,
+    RECOMMENDED,
+    variant_name,
+)
+from biaslearn.studies.table.evidence import Evidence
+
+FORMAT_VERSION = 1
+_COLUMNS = ["method", "versus", "alternative", "mean_difference", "std_error", "df", "p_value"]
+_COLUMNS += ["p_holm", "ci_low", "ci_high", "note"]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    evidence: Evidence
+
+    @property
+    def about(self) -> dict[str, Any]:
+        return self.evidence.about
+
+    @property
+    def recommended(self) -> str:
+        return self.about["final_choices"][RECOMMENDED]
+
+    @cached_property
+    def primary(self) -> Comparison | None:
+        """The sharing procedure minus the separate one; None if no sharing was tried."""
+        if BEST_SHARING not in self.evidence.totals:
+            return None
+        return self.evidence.compare(BEST_SHARING, BEST_SEPARATE)
+
+    @property
+    def control(self) -> str:
+        methods = self.about["methods"]
+        return next((name for name in methods if methods[name]["side"] == "control"), "mean")
+
+    def gain(self, test: Comparison) -> tuple[float, float, float]:
+        """How much better the first is, and the ends of the interval."""
+        sign = -self.evidence.metric.sign
+        low, high = (test.ci_low, test.ci_high)[::sign]
+        return sign * test.mean_difference + 0.0, sign * low + 0.0, sign * high + 0.0
+
+    def winner(self, test: Comparison, p_value: float) -> int:
+        """1 if the first is significantly better, −1 if it is worse, and else 0."""
+        return int(np.sign(self.gain(test)[0])) if p_value < ALPHA else 0
+
+    def clearly_better(self, test: Comparison) -> bool:
+        # The same gain in every fold has no p-value, but leaves no doubt.
+        return self.winner(test, 0 if test.std_error == 0 else test.p_value) > 0
+
+    @property
+    def verdict(self) -> str:
+        winner = self.winner(self.primary, self.primary.p_value) if self.primary else 0
+        # Pooling the tasks' averages gains a little even on shuffled targets.
+        if winner > 0 and self.clearly_better(self.evidence.compare(BEST_SHARING, self.control)):
+            return "helps"
+        return "harms" if winner < 0 else "no_evidence"
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """Holm's adjustment runs within the methods, and within each doubtful column's roles."""
+        families = [[(name, BEST_SEPARATE) for name in self.about["methods"]]]
+        if self.primary:
+            families[:0] = [[(BEST_SHARING, BEST_SEPARATE)], [(BEST_SHARING, self.control)]]
+        if ENSEMBLE in self.about:
+            families.append([(ENSEMBLE, RECOMMENDED)])
+        for column in self.about["roles"]:
+            unused, as_input = (variant_name(column, role) for role in ("unused", "input"))
+            families.append([(as_input, unused), (RECOMMENDED, unused), (RECOMMENDED, as_input)])
+        rows = []
+        for pairs in families:
+            tests = [self.evidence.compare(*pair) for pair in pairs]
+            adjusted = holm([test.p_value for test in tests])
+            for (method, versus), test, p_holm in zip(pairs, tests, adjusted, strict=True):
+                rows.append({"method": method, "versus": versus, "p_holm": p_holm, **asdict(test)})
+        return pd.DataFrame(rows, columns=_COLUMNS)
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        """Each judged task under the two procedures, with false discoveries held to 5%."""
+        evidence, rows, tests = self.evidence, [], []
+        for index, (name, labelled) in enumerate(self.about["tasks"].items()):
+            if self.about["main"] in (None, index):
+                scores = {p: evidence.score(p, index) for p in PROCEDURES if p in evidence.totals}
+                rows.append({"task": name, "rows": labelled, **scores})
+                if self.primary:
+                    tests.append(evidence.compare(BEST_SHARING, BEST_SEPARATE, index))
+        frame = pd.DataFrame(rows)
+        if tests:
+            frame[["gain", "ci_low", "ci_high"]] = [self.gain(test) for test in tests]
+            frame["p_value"] = [test.p_value for test in tests]
+            frame["p_adjusted"] = benjamini_hochberg(frame["p_value"].tolist())
+            words = {1: "gains", 0: "no_evidence", -1: "harmed"}
+            pairs = zip(tests, frame["p_adjusted"], strict=True)
+            frame["verdict"] = [words[self.winner(*pair)] for pair in pairs]
+            frame["note"] = [test.note for test in tests]
+        return frame
+
+    def role_scores(self, column: str) -> dict[str, float]:
+        names = {role: variant_name(column, role) for role in ("input", "unused")}
+        return {r: self.evidence.score(n) for r, n in (names | {"output": RECOMMENDED}).items()}
+
+    def to_json(self) -> dict[str, Any]:
+        evidence, about = self.evidence, self.about
+        tried = [name for name, method in about["methods"].items() if method["side"] != "control"]
+        others = [name for name in (*PROCEDURES, self.control) if name in evidence.totals]
+        content = {
+            "format_version": FORMAT_VERSION,
+            "verdict": self.verdict,
+            "recommended": self.recommended,
+            "recommended_score": evidence.score(RECOMMENDED),
+            "recommended_settings": about["methods"][self.recommended]["settings"],
+            "metric": about["metric"],
+            "higher_is_better": evidence.metric.higher_is_better,
+            "scores": {name: evidence.score(name) for name in tried},
+            "procedures": {name: evidence.score(name) for name in others if name not in tried},
+            "skipped": about["skipped"],
+            "warnings": about["warnings"],
+        }
+        if about["main"] is not None:
+            content["main"] = list(about["tasks"])[about["main"]]
+        if self.primary:
+            content |= zip(("gain", "ci_low", "ci_high"), self.gain(self.primary), strict=True)
+            content["p_value"] = self.primary.p_value
+            content["detectable_gain"] = self.primary.detectable_difference
+        if ENSEMBLE in about:
+            test = evidence.compare(ENSEMBLE, RECOMMENDED)
+            gain = dict(zip(("gain", "ci_low", "ci_high"), self.gain(test), strict=True))
+            content[ENSEMBLE] = {"score": evidence.score(ENSEMBLE), **gain, **about[ENSEMBLE]}
+        if about["roles"]:
+            content["doubtful"] = {
+                column: {"role": role, "scores": self.role_scores(column)}
+                for column, role in about["roles"].items()
+            }
+        return _without_nan(content)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(inner) for key, inner in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value

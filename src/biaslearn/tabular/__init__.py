@@ -1,0 +1,1 @@
+"""Learning from a table: learners, tuning, metrics and saved models."""

@@ -1,0 +1,138 @@
+"""A saved model replaced by one small net that has learned its predictions."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslearn.algorithms.ensembles.mimic import HIDDEN, Lesson, fidelity, fit_mimic, units_for
+from biaslearn.algorithms.ensembles.synthetic import munge
+from biaslearn.algorithms.ensembles.timing import TIMED_ROWS, seconds_a_call
+from biaslearn.data.reading import Table
+from biaslearn.errors import InputError
+from biaslearn.files import write_json
+from biaslearn.seeds import rng_at
+from biaslearn.tabular.models import Model, predict_rows
+from biaslearn.tabular.saving import SavedModel, to_arrays
+
+FORMAT_VERSION = 1
+REPORT = "compression.json"
+_LEAST_ROWS, _LEAST_SYNTHETIC, _MOST_REAL = 10, 500, 200_000
+_CHECKED_SHARE, _MOST_CHECKED = 0.1, 5000
+# A task with this many rows makes half of its synthetic rows; the rest come from all tasks' rows.
+_ROWS_FOR_HALF = 50
+_EVERY_TASK = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Compressed:
+    """The small model, and what was measured of it, as JSON."""
+
+    saved: SavedModel
+    facts: dict[str, Any]
+
+    def save(self, folder: Path) -> None:
+        # The report comes first, since it is what marks the folder as one that may be replaced.
+        write_json(folder / REPORT, {"format_version": FORMAT_VERSION, **self.facts})
+        self.saved.save(folder)
+
+
+def compress_saved(
+    saved: SavedModel,
+    tables: list[Table],
+    synthetic_rows: int,
+    hidden: int | None,
+    epochs: int,
+    seed: int,
+) -> Compressed:
+    """A tenth of the real rows is set aside, to see how well the net agrees on rows new to it."""
+    features, tasks = _rows(saved, tables)
+    if len(features) < _LEAST_ROWS:
+        raise InputError(f"{tables[-1].source}: it takes {_LEAST_ROWS} rows or more to compress")
+    rng = rng_at(seed, "compress")
+    is_checked = np.zeros(len(features), bool)
+    if not len(judged := np.flatnonzero(np.isin(tasks, (_EVERY_TASK, *saved.tasks)))):
+        raise InputError(f"{tables[-1].source}: has no row of a task that the model predicts")
+    count = min(max(round(_CHECKED_SHARE * len(judged)), 1), _MOST_CHECKED)
+    is_checked[rng.choice(judged, count, replace=False)] = True
+
+    lessons = _lessons(saved, features[~is_checked], tasks[~is_checked], synthetic_rows, rng)
+    hidden = hidden or _width(saved)
+    net = fit_mimic(lessons, hidden, epochs, rng)
+    checked = saved.encoder.transform(features[is_checked]), tasks[is_checked]
+    timed = tuple(part[np.arange(TIMED_ROWS) % count] for part in checked)
+    facts = {
+        "original": saved.method,
+        "hidden": hidden,
+        "seed": seed,
+        "real_rows": len(features) - count,
+        "examples": sum(len(lesson.inputs) for lesson in lessons.values()),
+        "checked_rows": count,
+    }
+    outputs = []
+    for side, model in (("original", saved.model), ("compressed", net)):
+        outputs.append(_outputs(saved, model, *checked))
+        facts[f"{side}_bytes"] = _bytes(model)
+        facts[f"{side}_seconds"] = seconds_a_call(_outputs, saved, model, *timed)
+    facts["agreement"] = {name: fidelity(outputs[0][name], outputs[1][name]) for name in outputs[0]}
+    return Compressed(replace(saved, method=f"compressed {saved.method}", model=net), facts)
+
+
+def _rows(saved: SavedModel, tables: list[Table]) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row that names no task may stand for any."""
+    schema, frames, tasks = saved.schema, [], []
+    for table in tables:
+        frames.append(schema.features_of(table))
+        named = schema.options.task is not None and table.has(schema.options.task)
+        own = schema.tasks_of(table, allow_missing=True) if named else _EVERY_TASK
+        tasks.append(np.broadcast_to(own, len(table)))
+    categories = dict.fromkeys(frames[0].select_dtypes("category").columns, "category")
+    return pd.concat(frames, ignore_index=True).astype(categories), np.concatenate(tasks)
+
+
+def _lessons(
+    saved: SavedModel,
+    features: pd.DataFrame,
+    tasks: np.ndarray,
+    synthetic_rows: int,
+    rng: np.random.Generator,
+) -> dict[int, Lesson]:
+    def made(rows: pd.DataFrame, count: int) -> np.ndarray:
+        return saved.encoder.transform(munge(rows, count, seed=int(rng.integers(2**31))))
+
+    count = max(synthetic_rows // len(saved.tasks), _LEAST_SYNTHETIC)
+    common, lessons = made(features, max(synthetic_rows, count)), {}
+    for task in saved.tasks:
+        real = rng.permutation(np.flatnonzero(np.isin(tasks, (_EVERY_TASK, task))))
+        parts = [saved.encoder.transform(features, real[: _MOST_REAL // len(saved.tasks)])]
+        own = features[tasks == task]
+        if own_count := round(count * len(own) / (len(own) + _ROWS_FOR_HALF)):
+            parts.append(made(own, own_count))
+        inputs = np.vstack([*parts, rng.choice(common, count - own_count, replace=False)])
+        lessons[task] = Lesson(inputs, predict_rows(saved.model, inputs, task))
+    return lessons
+
+
+def _width(saved: SavedModel) -> int:
+    """The most hidden units, within limits, that leave the net half the original's size."""
+    outputs = sum(units_for(len(saved.schema.target_of(task).classes)) for task in saved.tasks)
+    bytes_a_unit = 4 * (len(saved.encoder.names) + 1 + outputs)
+    return int(np.clip(_bytes(saved.model) / 2 / bytes_a_unit, HIDDEN // 4, HIDDEN))
+
+
+def _bytes(model: Model) -> int:
+    return sum(array.nbytes for array in to_arrays(model, "model").values())
+
+
+def _outputs(
+    saved: SavedModel, model: Model, inputs: np.ndarray, tasks: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For each target column, the predictions of all its tasks, end to end."""
+    found: dict[str, list[np.ndarray]] = {}
+    for task in saved.tasks:
+        if len(rows := inputs[np.isin(tasks, (_EVERY_TASK, task))]):
+            column = saved.schema.target_of(task).column
+            found.setdefault(column, []).append(predict_rows(model, rows, task))
+    return {column: np.concatenate(parts) for column, parts in found.items()}

@@ -1,0 +1,30 @@
+"""From a problem's rows to examples."""
+
+import numpy as np
+
+from biaslearn.data.encoding import Encoder
+from biaslearn.data.problem import Problem
+from biaslearn.tabular.examples import Examples, Layout
+
+
+def labels_in(problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each label that these sorted rows have: its place in `rows`, its task and its value."""
+    place = np.full(len(problem.features), -1)
+    place[rows] = np.arange(len(rows))
+    row = place[np.concatenate([task.rows for task in problem.tasks])]
+    task = np.repeat(np.arange(len(problem.tasks)), [len(task.rows) for task in problem.tasks])
+    targets = np.concatenate([task.targets for task in problem.tasks]).astype(float)
+    return row[row >= 0], task[row >= 0], targets[row >= 0]
+
+
+def examples_of(problem: Problem, rows: np.ndarray, layout: Layout, encoder: Encoder) -> Examples:
+    return Examples(layout, encoder.transform(problem.features, rows), *labels_in(problem, rows))
+
+
+def without_inputs(problem: Problem, rows: np.ndarray, layout: Layout) -> Examples:
+    """The labels alone, in the same order as `examples_of` gives them."""
+    return Examples(layout, np.empty((len(rows), 0)), *labels_in(problem, rows))
+
+
+def labelled_rows(problem: Problem) -> np.ndarray:
+    return np.unique(np.concatenate([task.rows for task in problem.tasks]))

@@ -1,0 +1,51 @@
+"""Everything that `compare` can try, by name: the learners here, and every way of sharing."""
+
+from importlib import import_module
+
+from biaslearn import methods
+from biaslearn.errors import InputError
+from biaslearn.tabular.learners.base import Learner
+
+LEARNERS = {
+    "mean": "biaslearn.tabular.learners.means:Mean",
+    "shrunk_mean": "biaslearn.tabular.learners.means:ShrunkMean",
+    "linear": "biaslearn.tabular.learners.linear:Linear",
+    "pooled_linear": "biaslearn.tabular.learners.linear:PooledLinear",
+    "boosting": "biaslearn.tabular.learners.boosting:Boosting",
+    "pooled_boosting": "biaslearn.tabular.learners.boosting:PooledBoosting",
+    "separate_neighbours": "biaslearn.tabular.learners.neighbours:SeparateMetrics",
+    "neighbours": "biaslearn.tabular.learners.neighbours:SharedMetric",
+}
+# Simplest first, which is also how ties are broken.
+DEFAULTS = (
+    "mean",
+    "linear",
+    "boosting",
+    "separate",
+    "pooled_linear",
+    "pooled_boosting",
+    "pooled",
+    "shared_layers",
+    "private_path",
+    "family_discovery",
+    "affine_manifold",
+)
+CONTROL = "shrunk_mean"
+
+
+def names() -> list[str]:
+    return list(dict.fromkeys([*DEFAULTS, *LEARNERS, *methods.names()]))
+
+
+def get(name: str) -> Learner:
+    if name in LEARNERS:
+        if name in methods.names():
+            raise InputError(f"methods: {name!r} is built in, so a plug-in needs another name")
+        module, attribute = LEARNERS[name].split(":")
+        return getattr(import_module(module), attribute)()
+    if name not in methods.names():
+        raise InputError(
+            f"methods: no method is named {name!r}; there are {', '.join(names())}. "
+            "Load one of your own with --plugin FILE"
+        )
+    return import_module(f"{__name__}.nets").learner_of(methods.get(name))

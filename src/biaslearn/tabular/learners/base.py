@@ -1,0 +1,80 @@
+"""The interface of anything that `compare` can try."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from biaslearn.tabular.budget import Budget, Settings
+from biaslearn.tabular.examples import Examples, Layout
+from biaslearn.tabular.models import Model
+
+Side = Literal["separate", "sharing", "control"]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A trained candidate.
+
+    Attributes:
+        settings: the candidate's, with whatever validation has settled, such as when to stop.
+            Given to `fit` as a candidate, they train the same again without validation labels.
+        learned: of a way of sharing, the arrays that gave the nets' weights.
+    """
+
+    model: Model
+    settings: Settings
+    learned: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Learner:
+    """A method with its grid.
+
+    Attributes:
+        summary: what it is, in a phrase for the report.
+        side: which procedure it belongs to. A separate learner is given only the judged tasks,
+            and must be able to train any subset of them.
+        job: learners with the same label run in one process, on a small table.
+        cost: its time as a multiple of a net method's, roughly; it only shapes the jobs.
+    """
+
+    name: str
+    summary: str
+    side: Side
+    job: str = "baselines"
+    cost: float = 1.0
+
+    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+        """Why it cannot apply to tasks with these numbers of labelled rows, if it cannot."""
+        return None
+
+    def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        """Settings to try, as JSON values; they are thinned to the budget afterwards."""
+        return [{}]
+
+    def fit(
+        self,
+        train: Examples,
+        validation: Examples,
+        candidates: Sequence[Settings],
+        budget: Budget,
+        seed: int,
+    ) -> Sequence[Fitted | None]:
+        """Train each candidate; None for one that failed. Any task may have no examples."""
+        raise NotImplementedError
+
+    def classes(self) -> list[type]:
+        """The classes whose source decides its results."""
+        return [type(self)]
+
+    def kernel(self) -> Mapping[str, Any]:
+        """What identifies the kernel that trains it, if one does."""
+        return {}
+
+
+def pooling_obstacle(layout: Layout) -> str | None:
+    """Why one model with one output cannot serve all of these tasks."""
+    if len(set(layout.classes)) > 1:
+        return "the targets are of different kinds, so one output cannot serve them all"
+    if layout.wide and layout.main is not None:
+        return "the extra columns are not the main one, so their labels cannot be pooled with it"
+    return None

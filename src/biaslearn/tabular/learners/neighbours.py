@@ -1,0 +1,61 @@
+"""Nearest neighbours under a learned metric: one metric for all tasks, or one for each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_main, learn_together
+from biaslearn.tabular.budget import Budget, Settings, product
+from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.learners.base import Fitted, Learner, Side
+from biaslearn.tabular.models import Model, by_task
+
+_PENALTIES, _EXTRA_WEIGHTS = (3.0, 1.0, 0.3), (0.3, 0.7)
+
+
+class SharedMetric(Learner):
+    name = "neighbours"
+    summary = "nearest neighbours, with feature weights that all tasks learn together"
+    side: Side = "sharing"
+    job = "neighbours"
+    cost = 3.0
+
+    def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        if train.layout.main is None:
+            return product(penalty=_PENALTIES)
+        if self.side == "sharing":
+            return product(penalty=_PENALTIES, extra_weight=_EXTRA_WEIGHTS)
+        return product(penalty=(3.0, 2.0, 1.0, 0.6, 0.3, 0.15))
+
+    def fit(
+        self,
+        train: Examples,
+        validation: Examples,
+        candidates: Sequence[Settings],
+        budget: Budget,
+        seed: int,
+    ) -> Sequence[Fitted | None]:
+        labels = Labels(train.layout.classes, train.inputs, train.row, train.task, train.targets)
+        steps, queries = (15, 1000) if budget.quick else (Search.max_iterations, Search.max_queries)
+        return [
+            Fitted(
+                self._model(train, labels, one, Search(one["penalty"], steps, queries, seed)), one
+            )
+            for one in candidates
+        ]
+
+    def _model(self, train: Examples, labels: Labels, settings: Settings, search: Search) -> Model:
+        if train.layout.main is not None:
+            return learn_for_main(labels, train.layout.main, settings["extra_weight"], search)[0]
+        return learn_together(labels, train.counts.astype(float), search)[0]
+
+
+class SeparateMetrics(SharedMetric):
+    name = "separate_neighbours"
+    summary = "nearest neighbours, with feature weights that each task learns alone"
+    side: Side = "separate"
+
+    def _model(self, train: Examples, labels: Labels, settings: Settings, search: Search) -> Model:
+        present = np.flatnonzero(train.counts).tolist() or [0]
+        models = {task: learn_for_main(labels, task, 0.0, search)[0] for task in present}
+        return by_task([models.get(task, models[present[0]]) for task in range(len(train.counts))])

@@ -1,0 +1,236 @@
+"""Any way of sharing, built in or plugged in, as a learner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from biaslearn import methods
+from biaslearn.data.tasks import Task
+from biaslearn.methods.base import Method, Trial
+from biaslearn.seeds import seed_at
+from biaslearn.tabular.budget import Budget, Settings, product
+from biaslearn.tabular.examples import Examples, Layout
+from biaslearn.tabular.learners import net_training as training
+from biaslearn.tabular.learners import targets as prepare
+from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
+from biaslearn.tabular.learners.net_grids import EXTRA_WEIGHTS, grid_for
+from biaslearn.tabular.models import Nets
+from biaslearn.training.network import Network
+from biaslearn.training.paths import identity
+from biaslearn.training.runs import Schedule
+
+# Fewer validation rows than this, or of a class, cannot tell a task when to stop.
+_ROWS_TO_STOP_ALONE, _OF_A_CLASS_TO_STOP_ALONE = 40, 10
+# A method's own setting of one of these names travels under another.
+_RENAMED = {
+    name: f"own_{name}" for name in ("hidden", "decay", "scaling", "extra_weight", "epochs")
+}
+
+
+def _own(settings: Settings) -> Settings:
+    return {
+        **settings,
+        **{name: settings[new] for name, new in _RENAMED.items() if new in settings},
+    }
+
+
+def learner_of(method: Method) -> Learner:
+    return SeparateNets(method) if method.trains_apart else SharingNets(method)
+
+
+class _NetLearner(Learner):
+    def __init__(self, method: Method) -> None:
+        self.method, self.name = method, method.name
+        self.tuning = grid_for(method.name)
+        self.summary, self.job = self.tuning.summary, self.tuning.job
+
+    def classes(self) -> list[type]:
+        found: list[type] = [type(self), type(self.method)]
+        if self.method.starts_from_separate:
+            found.append(type(methods.get("separate")))
+        return found
+
+    def kernel(self) -> Mapping[str, Any]:
+        return identity(training.running_for(1, 0))
+
+    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+        if not self._own_candidates(layout, sum(counts), budget):
+            return f"it has no setting that applies to {layout.n_tasks} tasks"
+        return pooling_obstacle(layout) if self.name == "pooled" else None
+
+    def _own_candidates(self, layout: Layout, examples: float, budget: Budget) -> list[Settings]:
+        grid = {**self.method.grid, **self.tuning.grid(examples, layout.n_tasks, budget)}
+        return [
+            {"hidden": list(hidden), "decay": round(decay * max(1, budget.inputs / 30), 2)}
+            | {_RENAMED.get(key, key): value for key, value in own.items()}
+            for hidden in budget.hidden
+            if hidden or not self.tuning.needs_hidden
+            for decay in self.tuning.decays
+            for own in self.method.candidates(
+                grid, training.network_for(layout, budget.inputs, hidden), layout.n_tasks
+            )
+        ]
+
+    def _network(self, train: Examples, settings: Settings, budget: Budget) -> Network:
+        n_inputs = max(budget.inputs, train.inputs.shape[1])
+        return training.network_for(train.layout, n_inputs, settings["hidden"])
+
+
+class SharingNets(_NetLearner):
+    side = "sharing"
+
+    def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        others: dict[str, Sequence[object]] = {"scaling": prepare.scalings(train)}
+        if train.layout.main is not None:
+            others["extra_weight"] = EXTRA_WEIGHTS
+        own = self._own_candidates(train.layout, _unit_of_cost(train), budget)
+        return [{**one, **other} for one in own for other in product(**others)]
+
+    def fit(
+        self,
+        train: Examples,
+        validation: Examples,
+        candidates: Sequence[Settings],
+        budget: Budget,
+        seed: int,
+    ) -> Sequence[Fitted | None]:
+        return [self._fit(train, validation, one, budget, seed) for one in candidates]
+
+    def _fit_main_alone(
+        self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
+    ) -> Fitted | None:
+        """Tasks of no weight must not even thin the decay, or change the random start."""
+        layout = train.layout
+        single = Layout((layout.classes[layout.judged[0]],), layout.wide, None, layout.equal_tasks)
+        own, held_out = (
+            replace(part, layout=single, task=0 * part.task)
+            for part in (train.judged(), validation.judged())
+        )
+        fitted = self._fit(own, held_out, settings, budget, seed)
+        if fitted is None:
+            return None
+        net = fitted.model
+        assert isinstance(net, Nets)
+        copies = (np.repeat(a, layout.n_tasks, 0) for a in (net.weights, net.shift, net.scale))
+        return Fitted(Nets(single.classes * layout.n_tasks, net.widths, *copies), fitted.settings)
+
+    def _fit(
+        self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
+    ) -> Fitted | None:
+        if train.layout.main is not None and settings.get("extra_weight") == 0:
+            return self._fit_main_alone(train, validation, settings, budget, seed)
+        layout, network = train.layout, self._network(train, settings, budget)
+        shift, scale = prepare.scaling(train, settings["scaling"])
+        weights = training.example_weights(train, settings.get("extra_weight", 1.0))
+        examples = _unit_of_cost(train)
+        trial = Trial(
+            training.task_set(train, network.n_inputs, shift, scale),
+            training.task_set(validation, network.n_inputs, shift, scale),
+            _own(settings),
+            seed,
+            task_weights=(weights / examples).tolist(),
+            stop_weights=training.stop_weights(validation, scale).tolist(),
+        )
+        decay = settings["decay"] * layout.n_tasks**self.tuning.private / examples
+        schedule = training.stopping_early(budget.epochs, decay)
+        if self.method.starts_from_separate:
+            apart = replace(schedule, weight_decay=settings["decay"] * layout.n_tasks / examples)
+            trial = replace(trial, separate_weights=_separate_start(network, trial, apart))
+        if "epochs" in settings:
+            schedule = training.running_for(settings["epochs"], decay)
+        [fit] = self.method.fit(network, [trial], schedule)
+        if fit.status == "diverged":
+            return None
+        # A method with stages or several clocks cannot be told in advance when to stop.
+        if type(self.method).fit is Method.fit and not self.method.stops_tasks_apart:
+            settings = {**settings, "epochs": fit.best_epoch}
+        model = Nets(layout.classes, network.widths, fit.weights, shift, scale)
+        return Fitted(model, settings, fit.learned)
+
+
+def _unit_of_cost(train: Examples) -> int:
+    """What the summed loss and the penalties are divided by, whatever the extra tasks weigh."""
+    layout = train.layout
+    return max(int(train.counts[layout.judged].sum()) if layout.wide else len(train), 1)
+
+
+def _separate_start(network: Network, trial: Trial, schedule: Schedule) -> np.ndarray:
+    [fit] = methods.get("separate").fit(network, [replace(trial, settings={})], schedule)
+    return fit.weights
+
+
+class SeparateNets(_NetLearner):
+    """A task with enough validation rows stops on its own; the others stop at one epoch."""
+
+    side = "separate"
+
+    def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        return self._own_candidates(train.layout, len(train), budget)
+
+    def fit(
+        self,
+        train: Examples,
+        validation: Examples,
+        candidates: Sequence[Settings],
+        budget: Budget,
+        seed: int,
+    ) -> Sequence[Fitted | None]:
+        shift, scale = prepare.scaling(train, "task")
+        n_inputs = max(budget.inputs, train.inputs.shape[1])
+        sets = [training.task_set(part, n_inputs, shift, scale) for part in (train, validation)]
+        shares = training.stop_weights(validation, scale)
+        fitted: list[Fitted | None] = []
+        for settings in candidates:
+            network = self._network(train, settings, budget)
+            weights = np.zeros((train.layout.n_tasks, network.n_parameters), np.float32)
+            epochs, failed = dict(settings.get("epochs", {})), False
+            for key, tasks in _units(train, validation, epochs).items():
+                slots = tasks if key != "rest" else range(train.layout.n_tasks)
+                counts = train.counts[slots] * np.isin(slots, tasks)
+                trial = Trial(
+                    _only(sets[0], tasks, slots),
+                    _only(sets[1], tasks, slots),
+                    _own(settings),
+                    seed_at(seed, key),
+                    task_weights=(counts / counts.sum()).tolist(),
+                    stop_weights=shares[slots].tolist(),
+                )
+                decay = settings["decay"] * len(slots) / counts.sum()
+                schedule = training.stopping_early(budget.epochs, decay)
+                if key in epochs:
+                    schedule = training.running_for(epochs[key], decay)
+                [fit] = self.method.fit(network, [trial], schedule)
+                weights[tasks] = fit.weights[np.isin(slots, tasks)]
+                epochs[key], failed = fit.best_epoch, failed or fit.status == "diverged"
+            model = Nets(train.layout.classes, network.widths, weights, shift, scale)
+            fitted.append(None if failed else Fitted(model, {**settings, "epochs": epochs}))
+        return fitted
+
+
+def _units(train: Examples, validation: Examples, epochs: Settings) -> dict[str, list[int]]:
+    """The tasks that stop together, under the task's number if it is alone, or else `rest`."""
+
+    def can_stop_alone(task: int) -> bool:
+        targets, classes = validation.targets[validation.spans[task]], train.layout.classes[task]
+        commonest = np.bincount(targets.astype(int), minlength=1).max() if classes else 0
+        others = len(targets) - commonest
+        return len(targets) >= _ROWS_TO_STOP_ALONE and others >= _OF_A_CLASS_TO_STOP_ALONE
+
+    units: dict[str, list[int]] = {}
+    present = np.flatnonzero(train.counts).tolist()
+    for task in present:
+        alone = str(task) in epochs if epochs else len(present) == 1 or can_stop_alone(task)
+        units.setdefault(str(task) if alone else "rest", []).append(task)
+    return units
+
+
+def _only(task_set: list[Task], tasks: list[int], slots: Sequence[int]) -> list[Task]:
+    """Empty tasks fill the other slots, so that one compiled program serves any subset."""
+    wanted = set(tasks)
+    return [
+        task if slot in wanted else replace(task, inputs=task.inputs[:0], targets=task.targets[:0])
+        for slot in slots
+        for task in [task_set[slot]]
+    ]

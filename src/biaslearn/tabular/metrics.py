@@ -1,0 +1,149 @@
+"""Scores. Each is a function of sums over examples, so parts of a test can be added up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from biaslearn.tabular.examples import Examples, Layout
+
+_LEAST_PROBABILITY = 1e-6
+
+# From one task's targets and its predictions [examples, 1 or classes], a number for each example.
+ByExample = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def loss(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """Squared error of values, or cross-entropy of probabilities."""
+    if predictions.shape[1] == 1:
+        return (predictions[:, 0] - targets) ** 2
+    right = predictions[np.arange(len(targets)), targets.astype(int)]
+    return -np.log(np.maximum(right, _LEAST_PROBABILITY))
+
+
+def _absolute(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return np.abs(predictions[:, 0] - targets)
+
+
+def _correct(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return (predictions.argmax(axis=1) == targets).astype(float)
+
+
+def _brier(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    misses = predictions - (targets[:, None] == np.arange(predictions.shape[1]))
+    return misses[:, 1] ** 2 if predictions.shape[1] == 2 else (misses**2).sum(axis=1)
+
+
+def _auc(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """DeLong's components, whose mean is the area under the ROC curve; NaN with one class."""
+    positive, scores = targets == 1, predictions[:, 1]
+    if positive.all() or not positive.any():
+        return np.full(len(targets), np.nan)
+
+    def share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+        others = np.sort(others)
+        below = np.searchsorted(others, values) + np.searchsorted(others, values, side="right")
+        return below / (2 * len(others))
+
+    placed = np.empty(len(targets))
+    placed[positive] = share_below(scores[positive], scores[~positive])
+    placed[~positive] = 1 - share_below(scores[~positive], scores[positive])
+    area = placed[positive].mean()
+    return area + (placed - area) / np.where(positive, positive.mean(), 1 - positive.mean())
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How predictions are scored.
+
+    Attributes:
+        kinds: the kinds of task that it can score.
+        relative: each task's loss is divided by the loss of always predicting its average.
+        by_task: it is the mean of the tasks' scores even in a long table, where other metrics
+            count every row the same.
+    """
+
+    name: str
+    title: str
+    kinds: frozenset[str]
+    by_example: ByExample
+    finish: Callable[[np.ndarray], np.ndarray] = np.asarray
+    higher_is_better: bool = False
+    relative: bool = False
+    by_task: bool = False
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a score lower when it is better."""
+        return -1 if self.higher_is_better else 1
+
+    def values(self, examples: Examples, predictions: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """A number for each example, or NaN where its task cannot be scored."""
+        values = by_example(self.by_example, examples, predictions)
+        return values / scales[examples.task] if self.relative else values
+
+    def of_tasks(self, totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Scores from sums of `values` and their counts; NaN where there are none."""
+        return self.finish(totals / np.where(counts > 0, counts, np.nan))
+
+    def overall(self, totals: np.ndarray, counts: np.ndarray, equal_tasks: bool) -> np.ndarray:
+        """The same over all tasks, which lie on the last axis."""
+        if not equal_tasks:
+            return self.of_tasks(totals.sum(axis=-1), counts.sum(axis=-1))
+        scored = (counts > 0).sum(axis=-1)
+        summed = np.where(counts > 0, self.of_tasks(totals, counts), 0).sum(axis=-1)
+        return summed / np.where(scored > 0, scored, np.nan)
+
+
+def by_example(function: ByExample, examples: Examples, predictions: np.ndarray) -> np.ndarray:
+    values = np.empty(len(examples))
+    for span, classes in zip(examples.spans, examples.layout.classes, strict=True):
+        if span.stop > span.start:
+            values[span] = function(examples.targets[span], predictions[span, : max(classes, 1)])
+    return values
+
+
+def sums(values: np.ndarray, bins: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sum and the count of the values that are not NaN, in each bin."""
+    known = ~np.isnan(values)
+    return np.bincount(bins[known], values[known], n_bins), np.bincount(bins[known], None, n_bins)
+
+
+def scales_of(examples: Examples) -> np.ndarray:
+    """Each task's variance or entropy; NaN if its labels never vary."""
+    scales = np.full(examples.layout.n_tasks, np.nan)
+    for task, span in enumerate(examples.spans):
+        targets = examples.targets[span]
+        if len(targets) and np.ptp(targets) > 0:
+            if examples.layout.classes[task]:
+                shares = np.unique(targets, return_counts=True)[1] / len(targets)
+                scales[task] = -shares @ np.log(shares)
+            else:
+                scales[task] = targets.var()
+    return scales
+
+
+def kinds_of(layout: Layout) -> set[str]:
+    """The kinds of the tasks that are judged."""
+    names = {0: "regression", 2: "binary"}
+    return {names.get(layout.classes[task], "multiclass") for task in layout.judged}
+
+
+_VALUES, _CLASSES = frozenset({"regression"}), frozenset({"binary", "multiclass"})
+_RELATIVE: dict[str, Any] = {"relative": True, "by_task": True}
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("rmse", "RMSE", _VALUES, loss, np.sqrt),
+        Metric("mse", "mean squared error", _VALUES, loss),
+        Metric("mae", "mean absolute error", _VALUES, _absolute),
+        Metric("nrmse", "normalised RMSE", _VALUES, loss, np.sqrt, **_RELATIVE),
+        Metric("r2", "R²", _VALUES, loss, lambda x: 1 - x, higher_is_better=True, **_RELATIVE),
+        Metric("auc", "AUC", frozenset({"binary"}), _auc, higher_is_better=True, by_task=True),
+        Metric("accuracy", "accuracy", _CLASSES, _correct, higher_is_better=True),
+        Metric("log_loss", "log loss", _CLASSES, loss),
+        Metric("brier", "Brier score", _CLASSES, _brier),
+        Metric("relative_loss", "relative loss", _VALUES | _CLASSES, loss, **_RELATIVE),
+    )
+}

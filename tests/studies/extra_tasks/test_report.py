@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from biaslearn.pipeline import config as configs
+from biaslearn.pipeline.provenance import stored_config
+from biaslearn.pipeline.store import Store
+from biaslearn.studies.extra_tasks import kind
+from biaslearn.studies.extra_tasks.report import extra_tasks, inputs_as_outputs
+from biaslearn.studies.extra_tasks.report.results import Results
+
+REFERENCES = Path(__file__).parents[3] / "results" / "reference"
+SMALL = {
+    "peaks": {"train_rows": 16, "validation_rows": 16, "test_rows": 16},
+    "sites": {"site_cases": [20, 60], "test_rows": 50},
+    "extra_tasks": {"train_rows": 60, "validation_rows": 40, "test_rows": 100},
+}
+
+
+def results_of(folder, errors, **config):
+    """`errors` gives each (level, method) a mean, to which a trial adds a little noise."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (level, trial, method, "task", mean + rng.normal(0, 0.01))
+        for (level, method), mean in errors.items()
+        for trial in range(10)
+    ]
+    frame = pd.DataFrame(rows, columns=["level", "trial", "method", "task", "error"])
+    frame.to_csv(folder / "scores.csv", index=False)
+    return Results({"train_rows": 1, "validation_rows": 1, **config}, folder)
+
+
+@pytest.mark.parametrize(
+    ("extra", "shuffled", "verdicts"),
+    [
+        (0.8, 1.0, ["replicated", "replicated", "replicated"]),
+        (0.95, 1.05, ["replicated", "not_replicated", "replicated"]),
+        (0.8, 0.9, ["replicated", "replicated", "not_replicated"]),
+        (1.1, 1.05, ["not_replicated", "not_replicated", "inconclusive"]),
+    ],
+)
+def test_each_rule_can_fail(tmp_path, extra, shuffled, verdicts):
+    means = {"alone": 1.0, "extra": extra, "shuffled": shuffled}
+    errors = {(0, f"{kind}_{arm}"): mean for kind in ("net", "knn") for arm, mean in means.items()}
+    claims = extra_tasks.story(results_of(tmp_path, errors)).claims
+    assert [claim.verdict for claim in claims] == 2 * verdicts
+
+
+@pytest.mark.parametrize(("outputs", "verdict"), [(0.8, "replicated"), (1.05, "not_replicated")])
+def test_the_middle_band_must_beat_both_other_arms(tmp_path, outputs, verdict):
+    arms = ("unused", "as_inputs", "as_outputs", "shuffled")
+    means = {0: (1, 0.1, 0.7, 1), 1: (1, 1.2, outputs, 1)}
+    errors = {(level, arm): means[level][i] for level in means for i, arm in enumerate(arms)}
+    assert inputs_as_outputs.story(results_of(tmp_path, errors)).claims[1].verdict == verdict
+
+
+def test_folds_of_one_table_get_wider_intervals(tmp_path):
+    errors = {(0, "a"): 1.0, (0, "b"): 0.9}
+    fresh, folded = (
+        results_of(tmp_path, errors, **c).contrast("b", "a") for c in ({}, {"folds": 5})
+    )
+    assert folded.test.std_error == pytest.approx(fresh.test.std_error * (1 + 10 / 4) ** 0.5)
+    assert fresh.reduction[1] < 0.1 < fresh.reduction[2]
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_a_small_study_goes_from_config_to_claims(name, tmp_path):
+    grid = {"hidden": [3], "decays": [1], "extra_weights": [1], "penalties": [1]}
+    changes = SMALL[name] | {"trials": 2, "grid": grid, "training": {"max_epochs": 10}}
+    config = configs.resolve(configs.merged(configs.read(configs.find(name)), changes), name)
+    store, batches = Store(tmp_path), kind.plan(config)
+    for batch in batches:
+        store.save(batch, kind.compute(config, batch, store))
+    kind.collect(config, batches, store, tmp_path)
+    kind.report(config, tmp_path, tmp_path)
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    assert scores["error"].between(0, 5).all()
+    assert not scores.duplicated(["level", "trial", "method", "task"]).any()
+    assert pd.read_csv(tmp_path / "claims.csv")["claim"].str.startswith("Control").any()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["parity", "peaks", "inputs_as_outputs", "sites", "extra_tasks", "extra_tasks_myocardial"],
+)
+def test_a_reference_is_its_study_and_its_claims_follow_from_its_scores(name, tmp_path):
+    config = stored_config(REFERENCES / name)
+    given = configs.read(configs.find(name))
+    assert configs.merged(config, given) == config
+    kind.report(config, REFERENCES / name, tmp_path)
+    assert (tmp_path / "claims.csv").read_text() == (REFERENCES / name / "claims.csv").read_text()

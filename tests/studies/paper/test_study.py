@@ -1,0 +1,136 @@
+"""A tiny study of the paper's design, computed and collected without Snakemake."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from biaslearn.errors import InputError
+from biaslearn.pipeline import config
+from biaslearn.pipeline.store import Store
+from biaslearn.studies.paper import kind
+from biaslearn.studies.paper.plan import choices, tasks_of
+from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.train import cells, network_named
+
+TINY = {
+    "seed": 5,
+    "n_functions": 8,
+    "n_datasets": 2,
+    "train_sizes": [50],
+    "combination_sizes": [4],
+    "architectures": [[], [1, 4]],
+    "training": {"max_epochs": 100, "patience": 50},
+    "grids": {
+        "family_discovery": {"weights": [0.01], "max_rounds": 2},
+        "affine_manifold": {"architectures": [[1, 4]], "dimensions": [1], "lambdas": [0, 0.1]},
+    },
+}
+CELL = ["method", "dataset", "combination"]
+SCORE = ["validation_error", "validation_mse"]
+
+
+def run(folder):
+    study, store = config.resolve(TINY, "tiny"), Store(folder)
+    batches = kind.plan(study)
+    for batch in batches:
+        store.save(batch, kind.compute(study, batch, store))
+    kind.collect(study, batches, store, folder)
+    return study
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    study = run(folder)
+    return (
+        study,
+        folder,
+        pd.read_csv(folder / "scores.csv"),
+        pd.read_parquet(folder / "runs.parquet"),
+    )
+
+
+def test_the_papers_study_has_the_papers_runs():
+    study = config.resolve({}, "paper")
+    runs = Counter()
+    for batch in kind.plan(study):
+        runs[batch.settings["method"]] += len(cells(tasks_of(study), batch.settings["n_tasks"]))
+    assert (runs["separate"], runs["shared_layers"], runs["family_discovery"]) == (
+        10350,
+        17100,
+        2250,
+    )
+    chosen = study["grids"]["affine_manifold"]["architectures"]
+    assert {size: len(listed) for size, listed in chosen.items()} == {"50": 8, "100": 10, "300": 1}
+    assert study["seed"] != config.read(config.find("pilot"))["seed"]
+
+
+def test_each_choice_has_the_best_validation_score(finished):
+    _, _, scores, runs = finished
+    assert len(scores) == 4 * 2 * 8
+    for method, keys in [("separate", ["dataset", "task"]), *[(m, CELL) for m in TINY["grids"]]]:
+        settings = ["architecture", "components", "lambda"]
+        own = runs[runs["method"] == method].groupby([*keys, *settings], dropna=False)
+        best = own[SCORE].mean().round(9).sort_values(SCORE).groupby(keys).first()
+        chosen = scores[scores["method"] == method].groupby(keys)[SCORE].mean()
+        np.testing.assert_allclose(chosen, best, atol=1e-6)
+
+
+def test_family_discovery_takes_the_architecture_that_did_best_apart(finished):
+    _, _, scores, runs = finished
+    apart = runs[runs["method"] == "separate"]
+    for (_, dataset, _), rows in scores[scores["method"] == "family_discovery"].groupby(CELL):
+        theirs = apart[(apart["dataset"] == dataset) & apart["task"].isin(rows["task"])]
+        best = theirs.groupby("architecture")[SCORE].mean().round(9).sort_values(SCORE).index[0]
+        assert set(rows["architecture"]) == {best}
+
+
+def test_the_stored_models_give_the_stored_errors(finished):
+    study, folder, scores, _ = finished
+    tasks = tasks_of(study)
+    with np.load(folder / "models.npz", allow_pickle=False) as models:
+        nets = np.split(models["weights"], models["start"][1:-1])
+    for weights, row in zip(nets, scores.itertuples(), strict=True):
+        for part, error in (("test", row.error), ("validation", row.validation_error)):
+            task = tasks.task(row.task, row.dataset, part)
+            outputs = network_named(tasks, row.architecture).activations(weights, task.inputs)[-1]
+            assert np.mean((outputs[:, 0] > 0) != task.targets) == pytest.approx(error)
+
+
+def test_scrambling_test_labels_changes_no_choice(finished, tmp_path, monkeypatch):
+    honest = BooleanTasks.task
+
+    def scrambled(self, function, dataset, part, size=None):
+        task = honest(self, function, dataset, part, size)
+        shuffled = np.random.default_rng(0).permutation(task.targets)
+        return replace(task, targets=shuffled) if part == "test" else task
+
+    monkeypatch.setattr(BooleanTasks, "task", scrambled)
+    run(tmp_path)
+    before, after = finished[2], pd.read_csv(tmp_path / "scores.csv")
+    pd.testing.assert_frame_equal(before.drop(columns="error"), after.drop(columns="error"))
+    assert (before["error"] != after["error"]).mean() > 0.5
+
+
+def test_a_diverged_candidate_is_passed_over_and_all_diverging_is_an_error(finished, tmp_path):
+    study, folder, _, _ = finished
+    batches, store = kind.plan(study), Store(tmp_path)
+    for batch in batches:
+        store.save(batch, Store(folder).load(batch))
+
+    def diverge(batch):
+        arrays = store.load(batch)
+        status = np.full(len(arrays["status"]), "diverged")
+        store.save(batch, arrays | {"status": status, "error": 0 * arrays["error"]})
+
+    first, second = choices(study)["affine_manifold", 50, 4]
+    diverge(first)
+    kind.collect(study, batches, store, tmp_path)
+    chosen = pd.read_csv(tmp_path / "scores.csv")["lambda"].dropna()
+    assert set(chosen) == {second.settings["candidate"]["lambda"]}
+    diverge(second)
+    with pytest.raises(InputError, match="every candidate of affine_manifold diverged"):
+        kind.collect(study, batches, store, tmp_path)

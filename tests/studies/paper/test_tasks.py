@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from biaslearn.pipeline import config
+from biaslearn.studies.paper.plan import tasks_of
+
+
+@pytest.fixture(scope="module")
+def tasks():
+    return tasks_of(config.resolve({}, "paper"))
+
+
+def test_the_paper_has_these_many_inputs_and_functions(tasks):
+    assert (tasks.n_possible_inputs, tasks.n_possible_functions) == (15_444, 126)
+
+
+def test_all_five_thousand_inputs_differ_and_have_four_to_ten_ones(tasks):
+    parts = [
+        tasks.task(tasks.functions[0], dataset, part).inputs
+        for dataset in range(1, 6)
+        for part in ("test", "validation", "train")
+    ]
+    assert [len(part) for part in parts] == [500, 200, 300] * 5
+    inputs = np.concatenate(parts)
+    assert len(np.unique(inputs, axis=0)) == 5000
+    assert set(np.unique(inputs)) == {-1, 1}
+    assert set((inputs > 0).sum(axis=1)) == set(range(4, 11))
+
+
+def test_a_function_is_its_truth_table_over_the_count_of_ones(tasks):
+    task = replace(tasks, input_coding="raw").task("f0110100", 2, "train")
+    assert task.targets.tolist() == np.isin(task.inputs.sum(axis=1), [5, 6, 8]).tolist()
+    assert task.targets.tolist() == tasks.task("f0110100", 2, "train").targets.tolist()
+
+
+def test_functions_are_distinct_and_not_constant(tasks):
+    every = set(replace(tasks, n_functions=126).functions)
+    assert len(every) == 126
+    assert not every & {"f0000000", "f1111111"}
+
+
+@pytest.mark.parametrize("size", [3, 6])
+def test_combinations_cut_the_functions_into_disjoint_groups(tasks, size):
+    groups = tasks.combinations(size)
+    assert {len(group) for group in groups} == {size}
+    assert sorted(name for group in groups for name in group) == sorted(tasks.functions)
+
+
+def test_a_smaller_training_set_is_the_start_of_a_larger(tasks):
+    small, large = (tasks.task("f0110100", 1, "train", size).inputs for size in (50, 300))
+    assert small.tolist() == large[:50].tolist()
+
+
+def test_another_seed_draws_other_functions(tasks):
+    assert set(replace(tasks, seed=1).functions) != set(tasks.functions)

@@ -1,0 +1,33 @@
+import pytest
+
+from biaslearn.pipeline.config import resolve
+from biaslearn.pipeline.kinds import kind_of
+from biaslearn.pipeline.store import Store
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Changes that make the paper's design take a moment."""
+    return {
+        "n_functions": 6,
+        "n_datasets": 2,
+        "architectures": [[1, 4]],
+        "training": {"max_epochs": 100, "patience": 50},
+    }
+
+
+@pytest.fixture(scope="session")
+def run_study(tmp_path_factory):
+    """Do a study's steps in this process, and give its config and its folder."""
+
+    def run(given):
+        config, folder = resolve(given, "study.yaml"), tmp_path_factory.mktemp(given["kind"])
+        kind, store = kind_of(config), Store(folder)
+        batches = kind.plan(config)
+        for batch in batches:
+            store.save(batch, kind.compute(config, batch, store))
+        kind.collect(config, batches, store, folder)
+        kind.report(config, folder, folder)
+        return config, folder
+
+    return run
