@@ -1,5 +1,5 @@
 # Where does the manifold's gain come from? Each part is a study of the paper's design with the
-# changes given. docs/beyond.md explains the keys and gives the results.
+# changes given. docs/paper.md explains the keys.
 kind: contrasts
 name: ablations
 title: Where does the manifold's gain come from?

@@ -1,5 +1,5 @@
 # The variants that the paper names and does not run, and an attempt to beat its methods.
-# docs/beyond.md explains the keys and gives the results.
+# docs/paper.md explains the keys.
 kind: contrasts
 name: extensions
 title: Beyond the paper's three methods

@@ -1,1 +1,1 @@
-"""The methods as scikit-learn estimators. See docs/estimators.md."""
+"""The methods as scikit-learn estimators. See docs/python.md."""
