@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from biaslearn.algorithms.bayes_nets.moves import first_best
 from biaslearn.algorithms.bayes_nets.scores import FamilyScores
-from biaslearn.algorithms.bayes_nets.tuning import MAX_PARENTS, Grid, mean_log_likelihood
+from biaslearn.algorithms.bayes_nets.tuning import MAX_PARENTS, SearchGrid, mean_log_likelihood
 from biaslearn.files import write_json
 from biaslearn.studies.bayes_nets.families import bif_text, parse_bif, task_networks
 
@@ -46,11 +46,11 @@ def pgmpy_apart(train: Rows, levels: np.ndarray) -> np.ndarray:
 
 
 def ours(penalty: float, train: Rows, levels: np.ndarray) -> np.ndarray:
-    return next(Grid([penalty], [PRIOR_SIZE]).together(train, levels)).graphs
+    return next(SearchGrid([penalty], [PRIOR_SIZE]).together(train, levels)).graphs
 
 
 def ours_with_tuning(held_out: Rows, train: Rows, levels: np.ndarray) -> np.ndarray:
-    candidates = list(Grid().together(train, levels))
+    candidates = list(SearchGrid().together(train, levels))
     fits = [mean_log_likelihood(each.networks(train, levels), held_out) for each in candidates]
     return candidates[first_best(np.array(fits))].graphs
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from biaslearn.report.tables import Table, format_p, write_csv, write_latex
+from biaslearn.report.tables import ReportTable, format_p, write_csv, write_latex
 
 
 def read_back(path):
@@ -29,7 +29,7 @@ def test_csv_defuses_formulas_and_keeps_all_else(tmp_path, dtype):
 
 def test_markdown():
     frame = pd.DataFrame({"a|b": ["*x*\n<i>", "[a](b) shared_layers _y_"], "p": [0.25, np.nan]})
-    table = Table(frame, "$1", {"p": ".0%"}, bold=frame[["p"]] > 0)
+    table = ReportTable(frame, "$1", {"p": ".0%"}, bold=frame[["p"]] > 0)
     assert table.markdown().splitlines() == [
         r"\$1",
         "",
@@ -49,7 +49,7 @@ def test_latex_compiles_to_one_page_whatever_the_text(tmp_path):
     texts = ["[1em]", "*", "(l)", r"\input{absent}", "50% & #1_{~^", '$`"<|>--', "λé中\x00\n\nx"]
     columns = pd.MultiIndex.from_product([texts[:3], texts])
     frame = pd.DataFrame([[text] * len(columns) for text in texts * 9], columns=columns)
-    write_latex(tmp_path / "t.tex", Table(frame, " ".join(texts), bold=frame == "*"))
+    write_latex(tmp_path / "t.tex", ReportTable(frame, " ".join(texts), bold=frame == "*"))
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "t.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, input="")
     assert "t.pdf (1 page" in done.stdout, done.stdout

@@ -11,7 +11,7 @@ import pandas as pd
 
 from biaslearn.files import write_text
 from biaslearn.report.escape import printable
-from biaslearn.report.tables import Table
+from biaslearn.report.tables import ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +51,7 @@ class Page:
 
     def table(
         self,
-        table: Table | pd.DataFrame,
+        table: ReportTable | pd.DataFrame,
         *,
         folded: str = "",
         tones: Mapping[str, Tone] | None = None,
@@ -60,7 +60,7 @@ class Page:
 
         `tones` tints the cells that hold exactly the given texts.
         """
-        shown = table if isinstance(table, Table) else Table(table)
+        shown = table if isinstance(table, ReportTable) else ReportTable(table)
         self._add(
             "table",
             caption=shown.caption,

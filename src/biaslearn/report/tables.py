@@ -20,7 +20,7 @@ Format = str | Callable[[Any], str]
 _LOOKS_NUMERIC = re.compile(r"[\d\s.,%e()\[\]<+−–†-]*")
 
 
-class Cell(NamedTuple):
+class CellText(NamedTuple):
     text: str
     bold: bool = False
     span: int = 1
@@ -33,7 +33,7 @@ def format_p(p_value: float) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ReportTable:
     """A frame as it is to be shown, without its index. Columns may have several levels.
 
     Attributes:
@@ -46,23 +46,23 @@ class Table:
     formats: Mapping[Any, Format] = field(default_factory=dict)
     bold: pd.DataFrame | None = None
 
-    def header(self) -> list[list[Cell]]:
+    def header(self) -> list[list[CellText]]:
         """One row for each level of the columns, with equal neighbours merged above the last."""
         names = self._names()
         rows = [
             [
-                Cell(prefix[-1], span=len(list(run)))
+                CellText(prefix[-1], span=len(list(run)))
                 for prefix, run in itertools.groupby(name[:depth] for name in names)
             ]
             for depth in range(1, self.frame.columns.nlevels)
         ]
-        return [*rows, [Cell(name[-1]) for name in names]]
+        return [*rows, [CellText(name[-1]) for name in names]]
 
-    def body(self) -> list[list[Cell]]:
+    def body(self) -> list[list[CellText]]:
         columns = []
         for name, values in self.frame.items():
             texts = [_text(value, self.formats.get(name)) for value in values]
-            columns.append(list(map(Cell, texts, self._bold(name))))
+            columns.append(list(map(CellText, texts, self._bold(name))))
         return [list(row) for row in zip(*columns, strict=True)]
 
     def numeric(self) -> list[bool]:
@@ -139,11 +139,11 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
     write_text(path, text)
 
 
-def write_markdown(path: Path, table: Table) -> None:
+def write_markdown(path: Path, table: ReportTable) -> None:
     write_text(path, table.markdown())
 
 
-def write_latex(path: Path, table: Table) -> None:
+def write_latex(path: Path, table: ReportTable) -> None:
     write_text(path, table.latex())
 
 
@@ -165,11 +165,11 @@ def _text(value: Any, how: Format | None) -> str:
     return str(value)
 
 
-def _marked(cell: Cell, escaped: Callable[[str], str], before: str, after: str) -> str:
+def _marked(cell: CellText, escaped: Callable[[str], str], before: str, after: str) -> str:
     text = escaped(cell.text)
     return before + text + after if cell.bold and text else text
 
 
-def _latex_row(row: list[Cell]) -> str:
+def _latex_row(row: list[CellText]) -> str:
     # The empty group keeps a leading "(" from being read as an option of the rule above.
     return "{}" + " & ".join(_marked(cell, escape.latex, r"\textbf{", "}") for cell in row) + r" \\"

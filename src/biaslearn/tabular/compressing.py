@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslearn.algorithms.ensembles.mimic import HIDDEN, Lesson, fidelity, fit_mimic, units_for
+from biaslearn.algorithms.ensembles.mimic import (
+    HIDDEN,
+    DistillationSet,
+    fidelity,
+    fit_mimic,
+    units_for,
+)
 from biaslearn.algorithms.ensembles.synthetic import munge
 from biaslearn.algorithms.ensembles.timing import TIMED_ROWS, seconds_a_call
 from biaslearn.data.reading import Table
@@ -19,8 +25,8 @@ from biaslearn.tabular.saving import SavedModel, to_arrays
 
 FORMAT_VERSION = 1
 REPORT = "compression.json"
-_LEAST_ROWS, _LEAST_SYNTHETIC, _MOST_REAL = 10, 500, 200_000
-_CHECKED_SHARE, _MOST_CHECKED = 0.1, 5000
+_MIN_ROWS, _MIN_SYNTHETIC, _MAX_REAL = 10, 500, 200_000
+_CHECKED_SHARE, _MAX_CHECKED = 0.1, 5000
 # A task with this many rows makes half of its synthetic rows; the rest come from all tasks' rows.
 _ROWS_FOR_HALF = 50
 _EVERY_TASK = -1
@@ -49,18 +55,18 @@ def compress_saved(
 ) -> Compressed:
     """A tenth of the real rows is set aside, to see how well the net agrees on rows new to it."""
     features, tasks = _rows(saved, tables)
-    if len(features) < _LEAST_ROWS:
-        raise InputError(f"{tables[-1].source}: it takes {_LEAST_ROWS} rows or more to compress")
+    if len(features) < _MIN_ROWS:
+        raise InputError(f"{tables[-1].source}: it takes {_MIN_ROWS} rows or more to compress")
     rng = rng_at(seed, "compress")
     is_checked = np.zeros(len(features), bool)
     if not len(judged := np.flatnonzero(np.isin(tasks, (_EVERY_TASK, *saved.tasks)))):
         raise InputError(f"{tables[-1].source}: has no row of a task that the model predicts")
-    count = min(max(round(_CHECKED_SHARE * len(judged)), 1), _MOST_CHECKED)
+    count = min(max(round(_CHECKED_SHARE * len(judged)), 1), _MAX_CHECKED)
     is_checked[rng.choice(judged, count, replace=False)] = True
 
-    lessons = _lessons(saved, features[~is_checked], tasks[~is_checked], synthetic_rows, rng)
+    sets = _distillation_sets(saved, features[~is_checked], tasks[~is_checked], synthetic_rows, rng)
     hidden = hidden or _width(saved)
-    net = fit_mimic(lessons, hidden, epochs, rng)
+    net = fit_mimic(sets, hidden, epochs, rng)
     checked = saved.encoder.transform(features[is_checked]), tasks[is_checked]
     timed = tuple(part[np.arange(TIMED_ROWS) % count] for part in checked)
     facts = {
@@ -68,7 +74,7 @@ def compress_saved(
         "hidden": hidden,
         "seed": seed,
         "real_rows": len(features) - count,
-        "examples": sum(len(lesson.inputs) for lesson in lessons.values()),
+        "examples": sum(len(task_set.inputs) for task_set in sets.values()),
         "checked_rows": count,
     }
     outputs = []
@@ -92,27 +98,27 @@ def _rows(saved: SavedModel, tables: list[Table]) -> tuple[pd.DataFrame, np.ndar
     return pd.concat(frames, ignore_index=True).astype(categories), np.concatenate(tasks)
 
 
-def _lessons(
+def _distillation_sets(
     saved: SavedModel,
     features: pd.DataFrame,
     tasks: np.ndarray,
     synthetic_rows: int,
     rng: np.random.Generator,
-) -> dict[int, Lesson]:
+) -> dict[int, DistillationSet]:
     def made(rows: pd.DataFrame, count: int) -> np.ndarray:
         return saved.encoder.transform(munge(rows, count, seed=int(rng.integers(2**31))))
 
-    count = max(synthetic_rows // len(saved.tasks), _LEAST_SYNTHETIC)
-    common, lessons = made(features, max(synthetic_rows, count)), {}
+    count = max(synthetic_rows // len(saved.tasks), _MIN_SYNTHETIC)
+    common, sets = made(features, max(synthetic_rows, count)), {}
     for task in saved.tasks:
         real = rng.permutation(np.flatnonzero(np.isin(tasks, (_EVERY_TASK, task))))
-        parts = [saved.encoder.transform(features, real[: _MOST_REAL // len(saved.tasks)])]
+        parts = [saved.encoder.transform(features, real[: _MAX_REAL // len(saved.tasks)])]
         own = features[tasks == task]
         if own_count := round(count * len(own) / (len(own) + _ROWS_FOR_HALF)):
             parts.append(made(own, own_count))
         inputs = np.vstack([*parts, rng.choice(common, count - own_count, replace=False)])
-        lessons[task] = Lesson(inputs, predict_rows(saved.model, inputs, task))
-    return lessons
+        sets[task] = DistillationSet(inputs, predict_rows(saved.model, inputs, task))
+    return sets
 
 
 def _width(saved: SavedModel) -> int:

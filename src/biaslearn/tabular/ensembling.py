@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from biaslearn.algorithms.ensembles.climbing import Guards, Judge, weigh
+from biaslearn.algorithms.ensembles.climbing import Guards, Scorer, weigh
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.files import Arrays
 from biaslearn.tabular.examples import Examples
@@ -43,10 +43,10 @@ def ensemble(
     names, keys, settings, seen, unseen = zip(*distinct.values(), strict=True)
 
     validation, scales = train.where(folds == 0).judged(), scales_of(train)
-    judge = Judge(
+    scorer = Scorer(
         *(partial(losses, one, validation, scales) for one in (metric, METRICS["relative_loss"]))
     )
-    weights = weigh(np.array(seen), judge, Guards(), rng)
+    weights = weigh(np.array(seen), scorer, Guards(), rng)
     chosen = sorted(np.flatnonzero(weights).tolist(), key=lambda index: -weights[index])
     members = [{"method": names[i], "settings": settings[i], "weight": weights[i]} for i in chosen]
     arrays: Arrays = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from biaslearn.tabular.examples import Examples, Layout
 
-_LEAST_PROBABILITY = 1e-6
+_MIN_PROBABILITY = 1e-6
 
 # From one task's targets and its predictions [examples, 1 or classes], a number for each example.
 ByExample = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -19,7 +19,7 @@ def loss(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     if predictions.shape[1] == 1:
         return (predictions[:, 0] - targets) ** 2
     right = predictions[np.arange(len(targets)), targets.astype(int)]
-    return -np.log(np.maximum(right, _LEAST_PROBABILITY))
+    return -np.log(np.maximum(right, _MIN_PROBABILITY))
 
 
 def _absolute(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -31,8 +31,8 @@ def _correct(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
 
 
 def _brier(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    misses = predictions - (targets[:, None] == np.arange(predictions.shape[1]))
-    return misses[:, 1] ** 2 if predictions.shape[1] == 2 else (misses**2).sum(axis=1)
+    residuals = predictions - (targets[:, None] == np.arange(predictions.shape[1]))
+    return residuals[:, 1] ** 2 if predictions.shape[1] == 2 else (residuals**2).sum(axis=1)
 
 
 def _auc(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:

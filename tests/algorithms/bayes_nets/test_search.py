@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biaslearn.algorithms.bayes_nets import moves, scores
-from biaslearn.algorithms.bayes_nets.network import Network, depths, parents_of
+from biaslearn.algorithms.bayes_nets.network import BayesNet, depths, parents_of
 from biaslearn.algorithms.bayes_nets.scores import FamilyScores
 from biaslearn.algorithms.bayes_nets.search import MIN_GAIN, climb, climb_apart, joint_score
-from biaslearn.algorithms.bayes_nets.tuning import Grid
+from biaslearn.algorithms.bayes_nets.tuning import SearchGrid
 
 LEVELS = np.array([2, 3, 2, 4])
 
@@ -24,7 +24,7 @@ def draw(seed, tasks, levels=LEVELS, count=150):
             rng.dirichlet([0.5] * size, levels[arcs[:, child]].prod())
             for child, size in enumerate(levels)
         ]
-        drawn.append(Network(arcs, tuple(tables)).sample(count, rng))
+        drawn.append(BayesNet(arcs, tuple(tables)).sample(count, rng))
     return drawn
 
 
@@ -101,7 +101,7 @@ def test_exhaustive_search_on_four_variables_bounds_the_greedy_one(all_graphs, p
         tasks = scorers(seed, 2)
         first, second = (np.array([task.graph(arcs) for arcs in all_graphs]) for task in tasks)
         best = (first[:, None] + second[None] - penalty * differing).max()
-        found = next(Grid([penalty], [3.0]).together(draw(seed, 2), LEVELS)).graphs
+        found = next(SearchGrid([penalty], [3.0]).together(draw(seed, 2), LEVELS)).graphs
         shortfalls.append(best - joint_score(tasks, found, penalty))
     assert min(shortfalls) == pytest.approx(0, abs=1e-8)  # Never above the best, and at times it.
 
@@ -120,7 +120,7 @@ def test_the_search_ends_where_no_joint_move_gains(seed, penalty, from_apart):
 
 @pytest.mark.parametrize("count", [3, moves.EXACT_TASKS + 4])
 def test_graphs_become_one_as_delta_nears_one(count):
-    apart, tied = Grid([0.0, 1e6], [3.0]).together(draw(2, count), LEVELS)
+    apart, tied = SearchGrid([0.0, 1e6], [3.0]).together(draw(2, count), LEVELS)
     assert (apart.graphs != apart.graphs[0]).any()
     assert (tied.graphs == tied.graphs[0]).all()
     assert tied.graphs.any()
@@ -129,7 +129,9 @@ def test_graphs_become_one_as_delta_nears_one(count):
 
 def test_without_a_penalty_a_task_ignores_the_others():
     tables = draw(3, 3)
-    alone, beside = (next(Grid([0.0], [3.0]).together(t, LEVELS)) for t in (tables[:1], tables))
+    alone, beside = (
+        next(SearchGrid([0.0], [3.0]).together(t, LEVELS)) for t in (tables[:1], tables)
+    )
     assert (alone.graphs[0] == beside.graphs[0]).all()
 
 

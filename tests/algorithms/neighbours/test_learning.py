@@ -44,7 +44,7 @@ def test_the_cost_is_the_error_of_models_that_each_lack_one_row():
 @pytest.mark.parametrize("queries", [25, 1000])
 def test_the_gradient_matches_finite_differences_across_blocks(queries, monkeypatch):
     monkeypatch.setattr(kernel, "_PAIRS_AT_ONCE", 1)
-    monkeypatch.setattr(kernel, "_LEAST_ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(kernel, "_MIN_ROWS_AT_ONCE", 7)
     panels = _panels(mixed_labels(), np.array([0.5, 0.3, 0.2]), Search(max_queries=queries))
     point = np.array([1.0, 0.3, 0.0, 0.1, -2, 0, 1])
 

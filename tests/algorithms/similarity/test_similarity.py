@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import fcluster
 from sklearn.metrics import adjusted_rand_score, mutual_info_score
 
 from biaslearn.algorithms.similarity import measures
-from biaslearn.algorithms.similarity.clustering import learn_sharing
+from biaslearn.algorithms.similarity.clustering import learn_similarity
 from biaslearn.algorithms.similarity.figures import tree_of
 from biaslearn.data.tasks import Loss, Task
 from biaslearn.training.network import Network
@@ -23,7 +23,7 @@ def test_clustering_recovers_planted_groups_whose_outputs_are_uncorrelated(shape
     outputs = outputs / outputs.std(axis=0) + rng.normal(0, 0.3, outputs.shape)
     tasks = [Task(inputs, column, Loss.SQUARED) for column in outputs.T]
 
-    sharing = learn_sharing(Network(11, (18,)), tasks, tasks, 300, seed=0)
+    sharing = learn_similarity(Network(11, (18,)), tasks, tasks, 300, seed=0)
     others = [f(outputs, [0] * 9) for f in (measures.correlation, measures.mutual_information)]
     pairs = measures.pairs_frame(list("abcdefghi"), [sharing.similarity, *others])
     assert pairs["correlation"].abs().max() < 0.15

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from biaslearn.algorithms.bayes_nets.network import Network, fit
+from biaslearn.algorithms.bayes_nets.network import BayesNet, fit
 from biaslearn.algorithms.bayes_nets.pgmpy_models import to_pgmpy
 from biaslearn.errors import InputError
 from biaslearn.studies.bayes_nets.families import (
@@ -19,7 +19,7 @@ pytest.importorskip("pgmpy")
 # 2 → 0 ← 1, so the child comes first.
 ARCS = np.array([[0, 0, 0], [1, 0, 0], [1, 0, 0]], dtype=bool)
 CHILD = np.array([[0.9, 0.1], [0.5, 0.5], [0.2, 0.8], [0.3, 0.7], [0.6, 0.4], [0.1, 0.9]])
-SMALL = Network(ARCS, (CHILD, np.array([[0.25, 0.75]]), np.array([[0.5, 0.3, 0.2]])))
+SMALL = BayesNet(ARCS, (CHILD, np.array([[0.25, 0.75]]), np.array([[0.5, 0.3, 0.2]])))
 EVERY_ROW = np.argwhere(np.ones((2, 2, 3)))
 LEVELS = {"a": ["0", "1"], "b": ["0", "1"], "c": ["0", "1", "2"]}
 

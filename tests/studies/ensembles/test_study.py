@@ -16,8 +16,8 @@ from biaslearn.studies.ensembles import kind
 from biaslearn.studies.ensembles import train as trial
 from biaslearn.studies.ensembles.analysis import BASELINES, NETS, WITHOUT, Analysis
 from biaslearn.studies.ensembles.claims import judge
+from biaslearn.studies.ensembles.compression import array_bytes
 from biaslearn.studies.ensembles.data import load, split
-from biaslearn.studies.ensembles.shrinking import array_bytes
 
 ROOT = Path(__file__).parents[3]
 STUDY = yaml.safe_load((ROOT / "workflow/studies/ensembles.yaml").read_text())

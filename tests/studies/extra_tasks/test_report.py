@@ -44,7 +44,7 @@ def results_of(folder, errors, **config):
 def test_each_rule_can_fail(tmp_path, extra, shuffled, verdicts):
     means = {"alone": 1.0, "extra": extra, "shuffled": shuffled}
     errors = {(0, f"{kind}_{arm}"): mean for kind in ("net", "knn") for arm, mean in means.items()}
-    claims = extra_tasks.story(results_of(tmp_path, errors)).claims
+    claims = extra_tasks.report_spec(results_of(tmp_path, errors)).claims
     assert [claim.verdict for claim in claims] == 2 * verdicts
 
 
@@ -53,7 +53,7 @@ def test_the_middle_band_must_beat_both_other_arms(tmp_path, outputs, verdict):
     arms = ("unused", "as_inputs", "as_outputs", "shuffled")
     means = {0: (1, 0.1, 0.7, 1), 1: (1, 1.2, outputs, 1)}
     errors = {(level, arm): means[level][i] for level in means for i, arm in enumerate(arms)}
-    assert inputs_as_outputs.story(results_of(tmp_path, errors)).claims[1].verdict == verdict
+    assert inputs_as_outputs.report_spec(results_of(tmp_path, errors)).claims[1].verdict == verdict
 
 
 def test_folds_of_one_table_get_wider_intervals(tmp_path):

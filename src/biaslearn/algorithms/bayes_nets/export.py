@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from xml.etree import ElementTree
 
-from biaslearn.algorithms.bayes_nets.network import Network, parents_of
+from biaslearn.algorithms.bayes_nets.network import BayesNet, parents_of
 from biaslearn.algorithms.bayes_nets.pgmpy_models import to_pgmpy
 from biaslearn.report.escape import printable
 
 _SPELT_OUT = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus"}
 # pgmpy's reader takes these for keywords wherever the start of a number follows them.
 _KEYWORD = re.compile(r"(table|default)(?=[\d.eE-])")
-_LONGEST_NAME = 80
+_MAX_NAME_LENGTH = 80
 
 
 def plain_names(names: Iterable[str]) -> dict[str, str]:
@@ -30,7 +30,7 @@ def plain_names(names: Iterable[str]) -> dict[str, str]:
     return {name: plain[name] for name in wanted}
 
 
-def bif(network: Network, levels: Mapping[str, Sequence[str]], title: str) -> str:
+def bif(network: BayesNet, levels: Mapping[str, Sequence[str]], title: str) -> str:
     """BIF has no way to quote, so all names go through `plain_names`."""
     from pgmpy.readwrite import BIFWriter
 
@@ -41,7 +41,7 @@ def bif(network: Network, levels: Mapping[str, Sequence[str]], title: str) -> st
     return str(BIFWriter(model))
 
 
-def xmlbif(network: Network, levels: Mapping[str, Sequence[str]], title: str) -> str:
+def xmlbif(network: BayesNet, levels: Mapping[str, Sequence[str]], title: str) -> str:
     """XMLBIF with every name as it is, which pgmpy reads; its own writer would alter levels."""
 
     def add(parent: ElementTree.Element, tag: str, *texts: str) -> None:
@@ -69,4 +69,4 @@ def _plain(name: str) -> str:
     for sign, word in _SPELT_OUT.items():
         text = text.replace(sign, word)
     text = "_".join(filter(None, re.split(r"[^A-Za-z0-9_.-]+", text))).lstrip(".")
-    return _KEYWORD.sub(r"\1_", text)[:_LONGEST_NAME] or "unnamed"
+    return _KEYWORD.sub(r"\1_", text)[:_MAX_NAME_LENGTH] or "unnamed"

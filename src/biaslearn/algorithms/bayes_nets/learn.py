@@ -17,7 +17,7 @@ from biaslearn.algorithms.bayes_nets.tuning import (
     MAX_PARENTS,
     PENALTIES,
     PRIOR_SIZES,
-    Grid,
+    SearchGrid,
     mean_log_likelihood,
 )
 from biaslearn.data.reading import read_table, table_from_frame
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _HELD_OUT_ONE_IN = 5
 _QUIET_SECONDS = 5
 # Beyond this, rounding in the penalty would swamp differences between scores.
-_LARGEST_SETTING = 1e6
+_MAX_SETTING = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,17 +106,17 @@ def learn_structure(
     return learn(tasks, grid, seed)
 
 
-def checked_grid(penalty: float | None, prior_size: float | None, max_parents: int) -> Grid:
+def checked_grid(penalty: float | None, prior_size: float | None, max_parents: int) -> SearchGrid:
     require("pgmpy", extra="structure", purpose="learning Bayesian networks")
-    if penalty is not None and not 0 <= penalty <= _LARGEST_SETTING:
-        raise InputError(f"--penalty must be from 0 to {_LARGEST_SETTING:,.0f}, not {penalty}")
-    if prior_size is not None and not 0.001 <= prior_size <= _LARGEST_SETTING:
+    if penalty is not None and not 0 <= penalty <= _MAX_SETTING:
+        raise InputError(f"--penalty must be from 0 to {_MAX_SETTING:,.0f}, not {penalty}")
+    if prior_size is not None and not 0.001 <= prior_size <= _MAX_SETTING:
         raise InputError(
-            f"--prior-size must be from 0.001 to {_LARGEST_SETTING:,.0f}, not {prior_size}"
+            f"--prior-size must be from 0.001 to {_MAX_SETTING:,.0f}, not {prior_size}"
         )
     if max_parents < 1:
         raise InputError(f"--max-parents must be at least 1, not {max_parents}")
-    return Grid(
+    return SearchGrid(
         PENALTIES if penalty is None else [float(penalty)],
         PRIOR_SIZES if prior_size is None else [float(prior_size)],
         max_parents,
@@ -124,7 +124,10 @@ def checked_grid(penalty: float | None, prior_size: float | None, max_parents: i
 
 
 def learn(
-    tasks: DiscreteTasks, grid: Grid, seed: int, progress: Callable[[str], None] = lambda _: None
+    tasks: DiscreteTasks,
+    grid: SearchGrid,
+    seed: int,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> LearnedStructure:
     levels, rows = tasks.level_counts, list(tasks.rows.values())
     train, held_out = _split(tasks, seed)
@@ -138,7 +141,7 @@ def learn(
             progress(f"tried {len(tried)} of {total} settings")
             last_word = time.monotonic()
     best = tried[first_best(np.array([each["log_likelihood"] for each in tried]))]
-    final = Grid([best["penalty"]], [best["prior_size"]], grid.max_parents)
+    final = SearchGrid([best["penalty"]], [best["prior_size"]], grid.max_parents)
     chosen = next(final.together(rows, levels))
     networks = zip(tasks.rows, chosen.networks(rows, levels), strict=True)
     return LearnedStructure(

@@ -33,7 +33,7 @@ def depths(arcs: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class BayesNet:
     """A graph, and for each variable a table `[configuration of its parents, level]`."""
 
     arcs: np.ndarray
@@ -62,7 +62,7 @@ class Network:
         return rows
 
 
-def fit(arcs: np.ndarray, rows: np.ndarray, levels: np.ndarray, prior_size: float) -> Network:
+def fit(arcs: np.ndarray, rows: np.ndarray, levels: np.ndarray, prior_size: float) -> BayesNet:
     """Posterior means under the BDeu prior, so that a level never seen keeps some probability."""
     tables = []
     for child, size in enumerate(levels):
@@ -70,4 +70,4 @@ def fit(arcs: np.ndarray, rows: np.ndarray, levels: np.ndarray, prior_size: floa
         counts = np.bincount(index * size + rows[:, child], minlength=count * size)
         table = counts.reshape(count, size) + prior_size / (count * size)
         tables.append(table / table.sum(1, keepdims=True))
-    return Network(arcs, tuple(tables))
+    return BayesNet(arcs, tuple(tables))

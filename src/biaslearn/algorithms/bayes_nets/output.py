@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from matplotlib.figure import Figure
 
+from biaslearn.algorithms.bayes_nets.diagram import draw_arcs, holders_of
 from biaslearn.algorithms.bayes_nets.export import bif, plain_names, xmlbif
 from biaslearn.algorithms.bayes_nets.moves import EXACT_TASKS
 from biaslearn.algorithms.bayes_nets.pgmpy_models import from_pgmpy
-from biaslearn.algorithms.bayes_nets.picture import draw_arcs, holders_of
 from biaslearn.errors import InputError
 from biaslearn.files import read_json, replacing, write_json, write_text
 from biaslearn.report.figures import new_figure, style, to_svg

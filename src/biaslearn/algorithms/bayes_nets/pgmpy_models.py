@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from biaslearn.algorithms.bayes_nets.network import Network, parents_of
+from biaslearn.algorithms.bayes_nets.network import BayesNet, parents_of
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 
-def to_pgmpy(network: Network, levels: Mapping[str, Sequence[str]]) -> "DiscreteBayesianNetwork":
+def to_pgmpy(network: BayesNet, levels: Mapping[str, Sequence[str]]) -> "DiscreteBayesianNetwork":
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
@@ -33,7 +33,7 @@ def to_pgmpy(network: Network, levels: Mapping[str, Sequence[str]]) -> "Discrete
     return model
 
 
-def from_pgmpy(model: "DiscreteBayesianNetwork") -> tuple[Network, dict[str, list[str]]]:
+def from_pgmpy(model: "DiscreteBayesianNetwork") -> tuple[BayesNet, dict[str, list[str]]]:
     """The inverse of `to_pgmpy`."""
     names = list(model.nodes)
     arcs = np.array([[model.has_edge(parent, child) for child in names] for parent in names])
@@ -44,4 +44,4 @@ def from_pgmpy(model: "DiscreteBayesianNetwork") -> tuple[Network, dict[str, lis
         table = cpd.values.transpose(axes).reshape(-1, cpd.variable_card)
         tables.append(table / table.sum(1, keepdims=True))
     levels = {name: list(cpds[name].state_names[name]) for name in names}
-    return Network(arcs, tuple(tables)), levels
+    return BayesNet(arcs, tuple(tables)), levels

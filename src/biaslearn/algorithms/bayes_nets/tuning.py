@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biaslearn.algorithms.bayes_nets.moves import first_best
-from biaslearn.algorithms.bayes_nets.network import Network, fit
+from biaslearn.algorithms.bayes_nets.network import BayesNet, fit
 from biaslearn.algorithms.bayes_nets.scores import FamilyScores
 from biaslearn.algorithms.bayes_nets.search import climb, climb_apart, joint_score
 
@@ -17,25 +17,25 @@ MAX_PARENTS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class GraphCandidate:
     """One graph for each task, `[task, parent, child]`, and the settings that gave them."""
 
     prior_size: float
     penalty: float
     graphs: np.ndarray
 
-    def networks(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> list[Network]:
+    def networks(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> list[BayesNet]:
         pairs = zip(self.graphs, rows, strict=True)
         return [fit(arcs, own, levels, self.prior_size) for arcs, own in pairs]
 
 
 @dataclass(frozen=True)
-class Grid:
+class SearchGrid:
     penalties: Sequence[float] = PENALTIES
     prior_sizes: Sequence[float] = PRIOR_SIZES
     max_parents: int = MAX_PARENTS
 
-    def together(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> Iterator[Candidate]:
+    def together(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> Iterator[GraphCandidate]:
         """Joint searches. Each climbs from the separate graphs and from empty ones, and keeps the
         higher joint score; neither start is the better one on all data."""
         for prior_size in self.prior_sizes:
@@ -47,9 +47,9 @@ class Grid:
                     ends = [climb(tasks, penalty, start) for start in (apart, None)]
                     scores = np.array([joint_score(tasks, end, penalty) for end in ends])
                     graphs = ends[first_best(scores)]
-                yield Candidate(prior_size, penalty, graphs)
+                yield GraphCandidate(prior_size, penalty, graphs)
 
-    def apart(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> Iterator[Candidate]:
+    def apart(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> Iterator[GraphCandidate]:
         """As many separate searches, in which the penalty falls on every arc.
 
         Where most pairs of variables are unconnected, agreeing with other tasks mostly means
@@ -58,10 +58,10 @@ class Grid:
         for prior_size in self.prior_sizes:
             tasks = [FamilyScores(own, levels, prior_size, self.max_parents) for own in rows]
             for penalty in self.penalties:
-                yield Candidate(prior_size, penalty, climb_apart(tasks, arc_cost=penalty))
+                yield GraphCandidate(prior_size, penalty, climb_apart(tasks, arc_cost=penalty))
 
 
-def mean_log_likelihood(networks: Sequence[Network], held_out: Sequence[np.ndarray]) -> float:
+def mean_log_likelihood(networks: Sequence[BayesNet], held_out: Sequence[np.ndarray]) -> float:
     """Nats for each held-out row, over the rows of all tasks."""
     pairs = zip(networks, held_out, strict=True)
     return float(np.concatenate([network.log_likelihood(rows) for network, rows in pairs]).mean())

@@ -47,8 +47,8 @@ def _platt(probabilities: np.ndarray, positive: np.ndarray) -> np.ndarray:
     for _ in range(50):
         x, line = odds[moving], lines[moving]
         fitted = expit(line[:, :1] * x + line[:, 1:])
-        misses, spread = fitted - labels, fitted * (1 - fitted)
-        gradient = np.stack([np.vecdot(misses, x), misses.sum(axis=1)], axis=1)
+        residuals, spread = fitted - labels, fitted * (1 - fitted)
+        gradient = np.stack([np.vecdot(residuals, x), residuals.sum(axis=1)], axis=1)
         cross = np.vecdot(spread, x)
         curvature = np.stack([np.vecdot(spread * x, x), cross, cross, spread.sum(axis=1)], axis=1)
         step = np.linalg.solve(

@@ -10,10 +10,10 @@ import numpy as np
 from biaslearn.errors import InputError
 
 # From the predictions of several models, [models, ...], a loss for each.
-Loss = Callable[[np.ndarray], np.ndarray]
+LossFunction = Callable[[np.ndarray], np.ndarray]
 
 # A small library has no models to spare, so pruning and bagging leave at least this many.
-LEAST_KEPT, LEAST_IN_BAG = 20, 10
+MIN_KEPT, MIN_IN_BAG = 20, 10
 _PATIENCE = 5
 _NUMBERS_AT_ONCE = 1 << 15
 
@@ -39,11 +39,11 @@ class Guards:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     """Counting metrics tie often; `tie_break` is a smooth loss that then decides."""
 
-    loss: Loss
-    tie_break: Loss
+    loss: LossFunction
+    tie_break: LossFunction
 
     def losses(self, predictions: np.ndarray) -> np.ndarray:
         # Pieces that fit in the processor's cache are scored faster, and bound the memory.
@@ -70,16 +70,16 @@ def _rounded(losses: np.ndarray) -> np.ndarray:
 
 
 def weigh(
-    predictions: np.ndarray, judge: Judge, guards: Guards, rng: np.random.Generator
+    predictions: np.ndarray, scorer: Scorer, guards: Guards, rng: np.random.Generator
 ) -> np.ndarray:
     """Each model's weight in the ensemble; they sum to one."""
-    kept = judge.ranking(predictions)[: max(math.ceil(guards.keep * len(predictions)), LEAST_KEPT)]
-    in_bag = max(math.ceil(guards.bag_share * len(kept)), LEAST_IN_BAG)
+    kept = scorer.ranking(predictions)[: max(math.ceil(guards.keep * len(predictions)), MIN_KEPT)]
+    in_bag = max(math.ceil(guards.bag_share * len(kept)), MIN_IN_BAG)
 
     def averaged(bags: list[np.ndarray]) -> np.ndarray:
         weights = np.zeros(len(predictions))
         for bag in bags:
-            counts = climb(predictions[bag], judge, guards)
+            counts = climb(predictions[bag], scorer, guards)
             weights[bag] += counts / counts.sum() / len(bags)
         return weights
 
@@ -88,16 +88,16 @@ def weigh(
         weights = averaged([kept[np.sort(draw)] for draw in draws])
         # One model far ahead of the rest is only diluted by the bags that lack it.
         pair = np.stack([predictions[kept[0]], np.tensordot(weights, predictions, 1)])
-        if not all(np.less(*loss(pair)) for loss in (judge.loss, judge.tie_break)):
+        if not all(np.less(*loss(pair)) for loss in (scorer.loss, scorer.tie_break)):
             return weights
     return averaged([kept])
 
 
-def climb(predictions: np.ndarray, judge: Judge, guards: Guards) -> np.ndarray:
+def climb(predictions: np.ndarray, scorer: Scorer, guards: Guards) -> np.ndarray:
     """How often each model is in the best ensemble met on the way. Models come best first."""
     top = predictions[: guards.sorted_start]
     sizes = np.arange(1, len(top) + 1).reshape(-1, *[1] * (top.ndim - 1))
-    last, best_loss = judge.best(top.cumsum(axis=0) / sizes)
+    last, best_loss = scorer.best(top.cumsum(axis=0) / sizes)
     counts = (np.arange(len(predictions)) <= last).astype(int)
     total, best_counts, waited = top[: last + 1].sum(axis=0), counts.copy(), 0
     for _ in range(guards.steps):
@@ -107,7 +107,7 @@ def climb(predictions: np.ndarray, judge: Judge, guards: Guards) -> np.ndarray:
         tried = predictions[free]
         tried += total
         tried /= counts.sum() + 1
-        index, loss = judge.best(tried)
+        index, loss = scorer.best(tried)
         counts[free[index]] += 1
         total += predictions[free[index]]
         waited += 1

@@ -13,7 +13,7 @@ from biaslearn.algorithms.ensembles.mimic import (
     EPOCHS,
     HIDDEN,
     SYNTHETIC_ROWS,
-    Lesson,
+    DistillationSet,
     MimicNet,
     fit_mimic,
 )
@@ -27,7 +27,7 @@ from biaslearn.algorithms.ensembles.synthetic import (
 from biaslearn.data.encoding import Encoder
 from biaslearn.errors import InputError
 
-LEAST_ROWS = 5
+MIN_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +97,8 @@ def compress(
     if unlabelled is not None:
         categories = dict.fromkeys(real.select_dtypes("category").columns, "category")
         real = pd.concat([real, _named(unlabelled, tuple(real.columns))]).astype(categories)
-    if len(real) < LEAST_ROWS:
-        raise InputError(f"rows: it takes {LEAST_ROWS} or more, not {len(real)}")
+    if len(real) < MIN_ROWS:
+        raise InputError(f"rows: it takes {MIN_ROWS} or more, not {len(real)}")
     made = munge(real, synthetic_rows, nominal=nominal, seed=seed)
     frame = pd.concat([real, made], ignore_index=True)
     classes, outputs = _ask(model, like(rows, frame))
@@ -107,8 +107,8 @@ def compress(
     encoder = Encoder.fit(features, np.arange(len(real)))
     inputs = encoder.transform(features)
     parts = [outputs] if classes is not None else np.hsplit(outputs, outputs.shape[1])
-    lessons = {task: Lesson(inputs, part) for task, part in enumerate(parts)}
-    net = fit_mimic(lessons, hidden, epochs, np.random.default_rng(seed))
+    sets = {task: DistillationSet(inputs, part) for task, part in enumerate(parts)}
+    net = fit_mimic(sets, hidden, epochs, np.random.default_rng(seed))
     return Mimic(classes, net, encoder, tuple(real.columns), tuple(nominal))
 
 

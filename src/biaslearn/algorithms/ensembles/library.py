@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-_MOST_ROWS_FOR_KERNELS = 10_000
+_MAX_ROWS_FOR_KERNELS = 10_000
 
 
 def default_library(classify: bool, rows: int, features: int, seed: int) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def default_library(classify: bool, rows: int, features: int, seed: int) -> dict
             )
     if classify:
         plain["naive Bayes"] = naive_bayes.GaussianNB()
-    if classify and rows <= _MOST_ROWS_FOR_KERNELS:
+    if classify and rows <= _MAX_ROWS_FOR_KERNELS:
         for gamma in (0.2, 1, 3):
             for cost in (0.3, 3):
                 scaled[f"SVM, gamma {gamma:g}, C {cost:g}"] = svm.SVC(

@@ -12,9 +12,9 @@ import numpy as np
 
 LIFT_SHARE = 0.25
 CALIBRATION_WINDOW = 100
-_LEAST_PROBABILITY = 1e-6
+_MIN_PROBABILITY = 1e-6
 
-Scorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+ScoreFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class _Ranking:
@@ -93,7 +93,7 @@ def _calibration(ranking: _Ranking) -> np.ndarray:
     return np.abs(sums[:, window:] - sums[:, :-window]).mean(axis=1) / window
 
 
-def _ranked(score: Callable[[_Ranking], np.ndarray]) -> Scorer:
+def _ranked(score: Callable[[_Ranking], np.ndarray]) -> ScoreFunction:
     """With more than two classes, the mean of each class against the rest."""
 
     def scorer(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -108,8 +108,8 @@ def _ranked(score: Callable[[_Ranking], np.ndarray]) -> Scorer:
 def _squared_error(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     if predictions.ndim == 3:
         targets = targets[:, None] == np.arange(predictions.shape[2])
-    misses = (predictions - targets).reshape(len(predictions), -1)
-    return np.sqrt(np.vecdot(misses, misses) / misses.shape[1])
+    residuals = (predictions - targets).reshape(len(predictions), -1)
+    return np.sqrt(np.vecdot(residuals, residuals) / residuals.shape[1])
 
 
 def _absolute_error(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -121,15 +121,15 @@ def _cross_entropy(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         right = np.abs(predictions - (targets == 0))
     else:
         right = predictions[:, np.arange(len(targets)), targets.astype(int)]
-    return -np.log(np.maximum(right, _LEAST_PROBABILITY)).mean(axis=1)
+    return -np.log(np.maximum(right, _MIN_PROBABILITY)).mean(axis=1)
 
 
 @dataclass(frozen=True)
-class Metric:
+class LibraryMetric:
     """`score(targets, predictions)` gives a number for each model."""
 
     title: str
-    score: Scorer
+    score: ScoreFunction
     higher_is_better: bool
 
     def loss(self, targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -137,17 +137,17 @@ class Metric:
 
 
 OF_CLASSES = {
-    "accuracy": Metric("accuracy", _accuracy, True),
-    "f_score": Metric("F-score", _f_score, True),
-    "lift": Metric("lift", _ranked(_lift), True),
-    "roc_area": Metric("ROC area", _ranked(_roc_area), True),
-    "average_precision": Metric("average precision", _ranked(_average_precision), True),
-    "break_even": Metric("break-even point", _ranked(_break_even), True),
-    "squared_error": Metric("squared error", _squared_error, False),
-    "cross_entropy": Metric("cross-entropy", _cross_entropy, False),
-    "calibration": Metric("calibration", _ranked(_calibration), False),
+    "accuracy": LibraryMetric("accuracy", _accuracy, True),
+    "f_score": LibraryMetric("F-score", _f_score, True),
+    "lift": LibraryMetric("lift", _ranked(_lift), True),
+    "roc_area": LibraryMetric("ROC area", _ranked(_roc_area), True),
+    "average_precision": LibraryMetric("average precision", _ranked(_average_precision), True),
+    "break_even": LibraryMetric("break-even point", _ranked(_break_even), True),
+    "squared_error": LibraryMetric("squared error", _squared_error, False),
+    "cross_entropy": LibraryMetric("cross-entropy", _cross_entropy, False),
+    "calibration": LibraryMetric("calibration", _ranked(_calibration), False),
 }
 OF_VALUES = {
     "squared_error": OF_CLASSES["squared_error"],
-    "absolute_error": Metric("absolute error", _absolute_error, False),
+    "absolute_error": LibraryMetric("absolute error", _absolute_error, False),
 }

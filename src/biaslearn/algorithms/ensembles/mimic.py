@@ -20,14 +20,14 @@ _WEIGHT_DECAY = 2e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class DistillationSet:
     """One task's encoded rows, and a model's values [rows, 1] or probabilities [rows, classes]."""
 
     inputs: np.ndarray
     outputs: np.ndarray
 
-    def at(self, rows: np.ndarray) -> "Lesson":
-        return Lesson(self.inputs[rows], self.outputs[rows])
+    def at(self, rows: np.ndarray) -> "DistillationSet":
+        return DistillationSet(self.inputs[rows], self.outputs[rows])
 
 
 def units_for(classes: int) -> int:
@@ -71,27 +71,27 @@ class MimicNet:
 
 
 def fit_mimic(
-    lessons: dict[int, Lesson], hidden: int, epochs: int, rng: np.random.Generator
+    sets: dict[int, DistillationSet], hidden: int, epochs: int, rng: np.random.Generator
 ) -> MimicNet:
-    """Train on each task's lesson, less a tenth of it that says when to stop."""
+    """Train on each task's task_set, less a tenth of it that says when to stop."""
     train, stop = {}, {}
-    for task, lesson in lessons.items():
-        order = rng.permutation(len(lesson.inputs))
+    for task, task_set in sets.items():
+        order = rng.permutation(len(task_set.inputs))
         cut = max(round(_STOPPING_SHARE * len(order)), 1)
-        train[task], stop[task] = lesson.at(order[cut:]), lesson.at(order[:cut])
+        train[task], stop[task] = task_set.at(order[cut:]), task_set.at(order[:cut])
     return fit_net(train, stop, hidden, epochs, rng, _WEIGHT_DECAY)
 
 
 def fit_net(
-    train: dict[int, Lesson],
-    stop: dict[int, Lesson],
+    train: dict[int, DistillationSet],
+    stop: dict[int, DistillationSet],
     hidden: int,
     epochs: int,
     rng: np.random.Generator,
     weight_decay: float,
 ) -> MimicNet:
     """The training loop sees each output as a task of its own, with the first layer shared."""
-    scalings = [_scaling(lesson) for lesson in train.values()]
+    scalings = [_scaling(task_set) for task_set in train.values()]
     train_tasks, stop_tasks = (_tasks([part[t] for t in train], scalings) for part in (train, stop))
     network, method = Network(train_tasks[0].inputs.shape[1], (hidden,)), SharedLayers()
     start = method.start(rng, network, len(train_tasks), {"layers_shared": 1})
@@ -106,27 +106,27 @@ def fit_net(
         raise InputError("the small net's training diverged; check the rows for extreme values")
 
     trunks, heads = network.layers(fit.weights)
-    widths = [lesson.outputs.shape[1] for lesson in train.values()]
+    widths = [task_set.outputs.shape[1] for task_set in train.values()]
     classes = tuple(width if width > 1 else 0 for width in widths)
     return MimicNet(tuple(train), classes, trunks[0].copy(), heads[:, 0].copy(), np.array(scalings))
 
 
-def _scaling(lesson: Lesson) -> tuple[float, float]:
+def _scaling(task_set: DistillationSet) -> tuple[float, float]:
     """A constant has the scale 0, and so is predicted exactly."""
-    outputs = lesson.outputs
+    outputs = task_set.outputs
     return (float(outputs.mean()), float(outputs.std())) if outputs.shape[1] == 1 else (0.0, 1.0)
 
 
-def _tasks(lessons: Sequence[Lesson], scalings: Sequence[tuple[float, float]]) -> list[Task]:
+def _tasks(sets: Sequence[DistillationSet], scalings: Sequence[tuple[float, float]]) -> list[Task]:
     tasks = []
-    for lesson, (shift, scale) in zip(lessons, scalings, strict=True):
-        width = lesson.outputs.shape[1]
+    for task_set, (shift, scale) in zip(sets, scalings, strict=True):
+        width = task_set.outputs.shape[1]
         if width == 1:
-            targets = (lesson.outputs[:, 0] - shift) / (scale or 1)
-            tasks.append(Task(lesson.inputs, targets, Loss.SQUARED))
+            targets = (task_set.outputs[:, 0] - shift) / (scale or 1)
+            tasks.append(Task(task_set.inputs, targets, Loss.SQUARED))
         else:
-            columns = lesson.outputs.T[-units_for(width) :].clip(0, 1)
-            tasks += [Task(lesson.inputs, column, Loss.LOGISTIC) for column in columns]
+            columns = task_set.outputs.T[-units_for(width) :].clip(0, 1)
+            tasks += [Task(task_set.inputs, column, Loss.LOGISTIC) for column in columns]
     return tasks
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from biaslearn.algorithms.ensembles.calibration import Calibration
-from biaslearn.algorithms.ensembles.climbing import Guards, Judge, weigh
-from biaslearn.algorithms.ensembles.metrics import OF_CLASSES, OF_VALUES, Metric
+from biaslearn.algorithms.ensembles.climbing import Guards, Scorer, weigh
+from biaslearn.algorithms.ensembles.metrics import OF_CLASSES, OF_VALUES, LibraryMetric
 from biaslearn.errors import InputError
 
 OwnLoss = Callable[[np.ndarray, np.ndarray], float]
@@ -115,7 +115,7 @@ def select(
     library: np.ndarray,
     targets: np.ndarray,
     classes: int,
-    metric: Metric,
+    metric: LibraryMetric,
     guards: Guards,
     calibrate: bool,
     seed: int,
@@ -124,18 +124,20 @@ def select(
     calibration = Calibration.fit(library, targets) if calibrate and classes else None
     if calibration is not None:
         library = calibration.apply(library)
-    weights = weigh(library, judge_of(metric, targets), guards, np.random.default_rng(seed))
+    weights = weigh(library, scorer_of(metric, targets), guards, np.random.default_rng(seed))
     [score] = metric.score(targets, np.tensordot(weights, library, 1)[None])
     return Selection(weights, float(score), calibration, classes)
 
 
-def judge_of(metric: Metric, targets: np.ndarray) -> Judge:
-    return Judge(partial(metric.loss, targets), partial(OF_VALUES["squared_error"].loss, targets))
+def scorer_of(metric: LibraryMetric, targets: np.ndarray) -> Scorer:
+    return Scorer(partial(metric.loss, targets), partial(OF_VALUES["squared_error"].loss, targets))
 
 
-def metric_of(metric: str | OwnLoss, classes: int) -> Metric:
+def metric_of(metric: str | OwnLoss, classes: int) -> LibraryMetric:
     if callable(metric):
-        return Metric("your own loss", partial(_one_at_a_time, metric), higher_is_better=False)
+        return LibraryMetric(
+            "your own loss", partial(_one_at_a_time, metric), higher_is_better=False
+        )
     known = OF_CLASSES if classes else OF_VALUES
     if metric not in known:
         kind = "classes" if classes else "values (classes are numbered from 0)"

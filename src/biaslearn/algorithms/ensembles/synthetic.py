@@ -12,7 +12,7 @@ from biaslearn.data.encoding import Encoder
 from biaslearn.errors import InputError
 
 # The search for neighbours is quadratic, and more rows than this leave few gaps to fill.
-_MOST_SEEDS = 20_000
+_MAX_SEEDS = 20_000
 
 
 def munge(
@@ -39,7 +39,7 @@ def munge(
         raise InputError("probability must be from 0 to 1, and spread above 0")
     frame, rng = as_frame(rows), np.random.default_rng(seed)
     continuous = _continuous(frame, nominal, count)
-    seeds = frame.sample(_MOST_SEEDS, random_state=rng) if len(frame) > _MOST_SEEDS else frame
+    seeds = frame.sample(_MAX_SEEDS, random_state=rng) if len(frame) > _MAX_SEEDS else frame
     # Every row takes its turn, and either one of its pair may be the row that is altered.
     own = np.resize(rng.permutation(len(seeds)), count)
     pair = np.stack([own, _neighbours(seeds, nominal)[own]])

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 # Small enough to stay in cache. Beyond it, a block is a fixed number of rows.
-_PAIRS_AT_ONCE, _LEAST_ROWS_AT_ONCE = 2**17, 32
+_PAIRS_AT_ONCE, _MIN_ROWS_AT_ONCE = 2**17, 32
 # Farther rows count for nothing beside the prior, and their kernel would be slow to compute with.
-_FARTHEST = 50.0
+_MAX_DISTANCE = 50.0
 
 
 def _blocks(queries: np.ndarray, rows: np.ndarray, metric: np.ndarray) -> Iterator[tuple]:
@@ -25,11 +25,11 @@ def _blocks(queries: np.ndarray, rows: np.ndarray, metric: np.ndarray) -> Iterat
     left = np.column_stack([2 * queries, -(queries**2).sum(axis=1), -np.ones(len(queries))])
     right = np.column_stack([rows, np.ones(len(rows)), (rows**2).sum(axis=1)])
     left, right = left.astype(rows.dtype), right.astype(rows.dtype).T
-    step = max(_PAIRS_AT_ONCE // max(len(rows), 1), _LEAST_ROWS_AT_ONCE)
+    step = max(_PAIRS_AT_ONCE // max(len(rows), 1), _MIN_ROWS_AT_ONCE)
     for start in range(0, len(queries), step):
         block = slice(start, start + step)
         kernel = left[block] @ right
-        yield block, np.exp(np.clip(kernel, -_FARTHEST, 0, out=kernel), out=kernel)
+        yield block, np.exp(np.clip(kernel, -_MAX_DISTANCE, 0, out=kernel), out=kernel)
 
 
 def smooth(
@@ -68,21 +68,21 @@ class Panel:
         """The leave-one-out cost, and its gradients by the metric and by the log of each prior."""
         inputs, prior = self.inputs, priors[self.task]
         asked, ones = inputs[self.queries], np.ones(len(inputs), inputs.dtype)
-        cost, by_prior = 0.0, np.zeros(len(prior))
+        cost, prior_gradient = 0.0, np.zeros(len(prior))
         crossed, pulls = np.zeros(len(metric)), np.zeros(len(inputs))
         for block, kernel in _blocks(asked, inputs, metric):
             own = self.queries[block]
             kernel[np.arange(len(own)), own] = 0
             sums, masses = np.hsplit((kernel @ self._labels).astype(float), 2)
             predicted = sums / (masses + prior)
-            misses = predicted - self.values[own]
-            cost += float((self.shares[block] * misses**2).sum())
+            residuals = predicted - self.values[own]
+            cost += float((self.shares[block] * residuals**2).sum())
 
-            slopes = 2 * self.shares[block] * misses / (masses + prior)
-            by_prior -= (slopes * predicted).sum(axis=0) * prior
+            slopes = 2 * self.shares[block] * residuals / (masses + prior)
+            prior_gradient -= (slopes * predicted).sum(axis=0) * prior
             kernel *= np.hstack([slopes, -slopes * predicted]).astype(inputs.dtype) @ self._labels.T
             crossed += (asked[block] * (kernel @ inputs)).sum(axis=0)
             pulls += ones[: len(own)] @ kernel
             pulls[own] += kernel @ ones
-        by_metric = 2 * crossed - pulls.astype(inputs.dtype) @ inputs**2
-        return cost, by_metric, np.bincount(self.task, by_prior, len(priors))
+        metric_gradient = 2 * crossed - pulls.astype(inputs.dtype) @ inputs**2
+        return cost, metric_gradient, np.bincount(self.task, prior_gradient, len(priors))

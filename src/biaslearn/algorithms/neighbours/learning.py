@@ -83,8 +83,8 @@ def learn_for_main(
 
     def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
         metric, priors = shared.metric * np.exp(point[0]), np.full(len(is_main), np.exp(point[1]))
-        error, by_metric, by_priors = _error(panels, metric, priors)
-        return error, np.array([by_metric @ metric, by_priors[main]])
+        error, metric_gradient, prior_gradient = _error(panels, metric, priors)
+        return error, np.array([metric_gradient @ metric, prior_gradient[main]])
 
     start, bounds = [0, np.log(shared.priors[main])], [(-4, 4), _LOG_PRIOR_BOUNDS]
     options = {"maxiter": 6, "maxfun": 8}
@@ -112,8 +112,8 @@ def _descend(
 
     def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
         metric, priors = split(point)
-        error, by_metric, by_priors = _error(panels, metric, priors)
-        gradient = np.concatenate([by_metric + penalty, _PRIOR_STEP * by_priors])
+        error, metric_gradient, prior_gradient = _error(panels, metric, priors)
+        gradient = np.concatenate([metric_gradient + penalty, _PRIOR_STEP * prior_gradient])
         return error + penalty * metric.sum(), gradient
 
     varies = np.ptp(labels.inputs, axis=0) > 0
@@ -128,11 +128,15 @@ def _descend(
 def _error(
     panels: Sequence[Panel], metric: np.ndarray, priors: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    error, by_metric, by_priors = 0.0, np.zeros(len(metric)), np.zeros(len(priors))
+    error, metric_gradient, prior_gradient = 0.0, np.zeros(len(metric)), np.zeros(len(priors))
     for panel in panels:
         found = panel.error(metric, priors)
-        error, by_metric, by_priors = error + found[0], by_metric + found[1], by_priors + found[2]
-    return error, by_metric, by_priors
+        error, metric_gradient, prior_gradient = (
+            error + found[0],
+            metric_gradient + found[1],
+            prior_gradient + found[2],
+        )
+    return error, metric_gradient, prior_gradient
 
 
 def _panels(labels: Labels, weights: np.ndarray, search: Search) -> list[Panel]:

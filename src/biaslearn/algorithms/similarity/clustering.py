@@ -16,11 +16,11 @@ STARTS = 3
 # Without sparsity, units in their linear range mix the inputs of unrelated tasks at no cost.
 _DECAY, _OUTPUT_DECAY, _SPARSITY = 0.1, 0.3, 0.2
 # More rows than this would weaken the penalties until units no longer settled.
-_MOST_ROWS = 150
+_MAX_ROWS = 150
 
 
 @dataclass(frozen=True, eq=False)
-class Sharing:
+class LearnedSimilarity:
     """What nets from several random starts say of the tasks.
 
     Attributes:
@@ -33,9 +33,9 @@ class Sharing:
     fits: list[Fit]
 
 
-def learn_sharing(
+def learn_similarity(
     network: Network, train: TaskSet, validation: TaskSet, epochs: int, seed: int
-) -> Sharing | None:
+) -> LearnedSimilarity | None:
     """Train for a fixed time, since units settle on their inputs after the error has settled.
 
     Inputs and real targets are standardised. None if no start could be trained.
@@ -43,7 +43,7 @@ def learn_sharing(
     n_tasks = len(train)
     rows = np.mean([np.count_nonzero(~np.isnan(task.targets)) for task in train])
     # The noise in a shared weight's gradient is of this order.
-    noise = 1 / np.sqrt(np.clip(rows, 1, _MOST_ROWS) * n_tasks)
+    noise = 1 / np.sqrt(np.clip(rows, 1, _MAX_ROWS) * n_tasks)
     emphasis = np.full(n_tasks, _OUTPUT_DECAY / _DECAY / np.sqrt(n_tasks))
     settings = {"decay": _DECAY * noise, "sparsity": _SPARSITY * noise, "emphasis": emphasis}
     trials = [Trial(train, validation, settings, seed_at(seed, start)) for start in range(STARTS)]
@@ -56,4 +56,4 @@ def learn_sharing(
     pairs, agreement = found[:, *np.triu_indices(n_tasks, 1)], np.nan
     if len(fits) > 1 and np.ptp(pairs, axis=1).min() > 0:
         agreement = np.corrcoef(pairs)[np.triu_indices(len(fits), 1)].mean()
-    return Sharing(found.mean(axis=0), float(agreement), fits)
+    return LearnedSimilarity(found.mean(axis=0), float(agreement), fits)

@@ -13,7 +13,7 @@ from biaslearn.algorithms.similarity.measures import MEASURES, matrix_of
 from biaslearn.report.figures import COLOURS, new_figure
 from biaslearn.report.page import Page
 
-_MOST_NAMED, _LONGEST_NAME = 30, 20
+_MAX_NAMED, _MAX_NAME_LENGTH = 30, 20
 _TITLES = ("Learned similarity", "Correlation", "Mutual information (nats)")
 
 
@@ -37,12 +37,12 @@ def show_relations(page: Page, names: Sequence[str], pairs: pd.DataFrame, captio
 
 
 def _short(names: Sequence[str]) -> list[str]:
-    half = _LONGEST_NAME // 2
-    return [n if len(n) <= _LONGEST_NAME else f"{n[:half]}…{n[1 - half :]}" for n in names]
+    half = _MAX_NAME_LENGTH // 2
+    return [n if len(n) <= _MAX_NAME_LENGTH else f"{n[:half]}…{n[1 - half :]}" for n in names]
 
 
 def _dendrogram(tree: np.ndarray, names: Sequence[str]) -> Figure:
-    drawn, many = hierarchy.dendrogram(tree, no_plot=True), len(names) > _MOST_NAMED
+    drawn, many = hierarchy.dendrogram(tree, no_plot=True), len(names) > _MAX_NAMED
     figure, axes = new_figure(width=5.0, height=max(4.3, 0.8 + 0.09 * len(names)))
     # SciPy puts leaf i at 10 i + 5.
     lines = np.stack([1 - np.array(drawn["dcoord"]), (np.array(drawn["icoord"]) - 5) / 10], axis=-1)
@@ -66,7 +66,7 @@ def heat_map(
     image = axes.imshow(
         matrix, colours, vmin=-top * signed, vmax=top, aspect="auto", interpolation="none"
     )
-    if len(columns) <= _MOST_NAMED:
+    if len(columns) <= _MAX_NAMED:
         axes.set_xticks(range(len(columns)), _short(columns), rotation=90, fontsize=8)
         axes.set_yticks(range(len(rows)), _short(rows), fontsize=8)
     else:

@@ -8,7 +8,7 @@ import pandas as pd
 from biaslearn.training.network import Network
 
 MEASURES = ("learned", "correlation", "mutual_information")
-_LEAST_ROWS = 10
+_MIN_ROWS = 10
 
 
 def unit_similarity(network: Network, weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def unit_similarity(network: Network, weights: np.ndarray, inputs: np.ndarray) -
 def correlation(outputs: np.ndarray, classes: Sequence[int]) -> np.ndarray:
     """Pearson's, over the rows of [rows, tasks] that both label; NaN for unordered classes."""
     ordered = np.where(np.array(classes) > 2, np.nan, outputs)
-    return pd.DataFrame(ordered).corr(min_periods=_LEAST_ROWS).to_numpy()
+    return pd.DataFrame(ordered).corr(min_periods=_MIN_ROWS).to_numpy()
 
 
 def mutual_information(outputs: np.ndarray, classes: Sequence[int]) -> np.ndarray:
@@ -53,7 +53,7 @@ def mutual_information(outputs: np.ndarray, classes: Sequence[int]) -> np.ndarra
     nats = by_task(by_task(n_log_n(joint)).T) - single - single.T + n_log_n(counts)
     freedom = by_task((margins > 0).astype(float)) - 1
     corrected = np.maximum(nats - freedom * freedom.T / 2, 0) / np.maximum(counts, 1)
-    return np.where(counts >= _LEAST_ROWS, corrected, np.nan)
+    return np.where(counts >= _MIN_ROWS, corrected, np.nan)
 
 
 def _indicators(values: np.ndarray, classes: int, n_bins: int) -> np.ndarray:

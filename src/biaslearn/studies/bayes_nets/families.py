@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from biaslearn.algorithms.bayes_nets.network import Network, configurations, parents_of
+from biaslearn.algorithms.bayes_nets.network import BayesNet, configurations, parents_of
 from biaslearn.algorithms.bayes_nets.pgmpy_models import from_pgmpy
 from biaslearn.errors import InputError
 from biaslearn.extras import require
@@ -35,7 +35,7 @@ def bif_text(name: str, data_dir: str | None) -> str:
 
 
 @cache
-def parse_bif(name: str, text: str) -> Network:
+def parse_bif(name: str, text: str) -> BayesNet:
     from pgmpy.readwrite import BIFReader
 
     try:
@@ -49,8 +49,8 @@ def parse_bif(name: str, text: str) -> Network:
 
 
 def task_networks(
-    source: Network, count: int, deletion: float, related: bool, rng: np.random.Generator
-) -> list[Network]:
+    source: BayesNet, count: int, deletion: float, related: bool, rng: np.random.Generator
+) -> list[BayesNet]:
     """Copies of `source` that each lose every arc with probability `deletion`.
 
     In unrelated tasks, variables with the same number of levels also trade places at random.
@@ -65,7 +65,7 @@ def task_networks(
     return tasks if related else [reordered(task, _swaps(source.levels, rng)) for task in tasks]
 
 
-def without_arcs(network: Network, deleted: np.ndarray, reference: np.ndarray) -> Network:
+def without_arcs(network: BayesNet, deleted: np.ndarray, reference: np.ndarray) -> BayesNet:
     """Average each lost parent out, weighted by how often its levels occur in `reference` with
     the parents that stay."""
     levels, tables = network.levels, []
@@ -79,10 +79,10 @@ def without_arcs(network: Network, deleted: np.ndarray, reference: np.ndarray) -
             table = joint.sum(lost).reshape(-1, levels[child])
             table = table / table.sum(1, keepdims=True)
         tables.append(table)
-    return Network(network.arcs & ~deleted, tuple(tables))
+    return BayesNet(network.arcs & ~deleted, tuple(tables))
 
 
-def reordered(network: Network, order: np.ndarray) -> Network:
+def reordered(network: BayesNet, order: np.ndarray) -> BayesNet:
     """The same network with variable `order[i]` in place i."""
     arcs, levels, tables = network.arcs[np.ix_(order, order)], network.levels, []
     for place, child in enumerate(order):
@@ -90,7 +90,7 @@ def reordered(network: Network, order: np.ndarray) -> Network:
         axes = [family.index(order[v]) for v in (*parents_of(arcs, place), place)]
         table = network.tables[child].reshape(levels[family]).transpose(axes)
         tables.append(table.reshape(-1, levels[child]))
-    return Network(arcs, tuple(tables))
+    return BayesNet(arcs, tuple(tables))
 
 
 def _swaps(levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from biaslearn.pipeline.kinds import Config
 from biaslearn.report.figures import GREY, new_figure, style
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table, format_p, write_csv
+from biaslearn.report.tables import ReportTable, format_p, write_csv
 from biaslearn.studies.bayes_nets.claims import BASELINES, MEASURES, PUBLISHED, compare, judge
 from biaslearn.studies.common.claims import show_claims, tally, write_claims
 from biaslearn.studies.common.provenance import show_provenance
@@ -92,17 +92,17 @@ def _reductions(comparisons: pd.DataFrame, measure: str, published: bool) -> Fig
     return figure
 
 
-def _means(scores: pd.DataFrame) -> Table:
+def _means(scores: pd.DataFrame) -> ReportTable:
     ordered = scores.astype({"method": pd.CategoricalDtype(list(_METHODS))})
     columns = {"kl_divergence": "KL divergence", "edit_distance": "Edit distance", **_ARC_ERRORS}
     frame = ordered.groupby(["network", "method"], as_index=False)[list(columns)].mean()
     frame = frame.assign(network=frame["network"].str.upper(), method=frame["method"].map(_METHODS))
     formats = dict.fromkeys(columns.values(), ".1f") | {"KL divergence": ".3f"}
     names = {"network": "Network", "method": "Method", **columns}
-    return Table(frame.rename(columns=names), "Means over tasks and trials", formats)
+    return ReportTable(frame.rename(columns=names), "Means over tasks and trials", formats)
 
 
-def _tests(comparisons: pd.DataFrame) -> Table:
+def _tests(comparisons: pd.DataFrame) -> ReportTable:
     frame = pd.DataFrame(
         {
             "Network": comparisons["network"].str.upper(),
@@ -115,7 +115,7 @@ def _tests(comparisons: pd.DataFrame) -> Table:
             "Holm p": comparisons["p_holm"],
         }
     )
-    return Table(frame, formats={"One-sided p": format_p, "Holm p": format_p})
+    return ReportTable(frame, formats={"One-sided p": format_p, "Holm p": format_p})
 
 
 def _validation(curves: pd.DataFrame, network: str) -> Figure:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.algorithms.bayes_nets.moves import first_best
-from biaslearn.algorithms.bayes_nets.network import Network
-from biaslearn.algorithms.bayes_nets.tuning import Candidate, Grid, mean_log_likelihood
+from biaslearn.algorithms.bayes_nets.network import BayesNet
+from biaslearn.algorithms.bayes_nets.tuning import GraphCandidate, SearchGrid, mean_log_likelihood
 from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at
 from biaslearn.studies.bayes_nets.families import task_networks
 
 
-def run_trial(source: Network, settings: Mapping[str, Any]) -> Arrays:
+def run_trial(source: BayesNet, settings: Mapping[str, Any]) -> Arrays:
     """The records `scores`, for each method and task, and `validation`, for each candidate."""
     where = [settings[key] for key in ("seed", "network", "relation", "trial")]
     truths = task_networks(
@@ -30,9 +30,9 @@ def run_trial(source: Network, settings: Mapping[str, Any]) -> Arrays:
         return [truth.sample(count, rng_at(*where, part, n)) for n, truth in enumerate(truths)]
 
     train, validation = draw("train"), draw("validation")
-    grid = Grid(settings["penalties"], settings["prior_sizes"], settings["max_parents"])
+    grid = SearchGrid(settings["penalties"], settings["prior_sizes"], settings["max_parents"])
     tried: list[dict[str, Any]] = []
-    best: dict[str, tuple[dict[str, Any], list[Network]]] = {}
+    best: dict[str, tuple[dict[str, Any], list[BayesNet]]] = {}
     for method, candidate, networks in _candidates(grid, train, truths[0].levels):
         fit = mean_log_likelihood(networks, validation)
         row = {"method": method, "prior_size": candidate.prior_size, "penalty": candidate.penalty}
@@ -69,8 +69,8 @@ def arc_errors(found: np.ndarray, truth: np.ndarray) -> dict[str, int]:
 
 
 def _candidates(
-    grid: Grid, train: list[np.ndarray], levels: np.ndarray
-) -> Iterator[tuple[str, Candidate, list[Network]]]:
+    grid: SearchGrid, train: list[np.ndarray], levels: np.ndarray
+) -> Iterator[tuple[str, GraphCandidate, list[BayesNet]]]:
     for each in grid.together(train, levels):
         yield "together", each, each.networks(train, levels)
     for each in grid.apart(train, levels):
@@ -81,7 +81,9 @@ def _candidates(
     pool = [np.asfortranarray(np.concatenate(train))]
     for each in grid.apart(pool, levels):
         yield "pooled", each, each.networks(pool, levels) * len(train)
-        copies = Candidate(each.prior_size, each.penalty, each.graphs.repeat(len(train), axis=0))
+        copies = GraphCandidate(
+            each.prior_size, each.penalty, each.graphs.repeat(len(train), axis=0)
+        )
         yield "pooled_graph", copies, copies.networks(train, levels)
 
 

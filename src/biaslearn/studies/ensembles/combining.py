@@ -12,7 +12,7 @@ from biaslearn.algorithms.ensembles.calibration import Calibration
 from biaslearn.algorithms.ensembles.climbing import Guards
 from biaslearn.algorithms.ensembles.library import unconverged_allowed
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
-from biaslearn.algorithms.ensembles.selection import judge_of, select
+from biaslearn.algorithms.ensembles.selection import scorer_of, select
 
 # The guards of each variant, and whether it calibrates.
 VARIANTS = {
@@ -46,7 +46,7 @@ def combined(
         for method, (guards, calibrates) in VARIANTS.items():
             seen, unseen = (scaled, scaled_new) if calibrates else (validation, new)
             yield method, name, select(seen, labels, 2, metric, guards, False, seed).predict(unseen)
-        yield "best", name, scaled_new[judge_of(metric, labels).best(scaled)[0]]
+        yield "best", name, scaled_new[scorer_of(metric, labels).best(scaled)[0]]
         blind = select(scaled, shuffled, 2, metric, Guards(), False, seed)
         yield "shuffled", name, blind.predict(scaled_new)
         yield from ((method, name, found) for method, found in whatever_the_metric.items())

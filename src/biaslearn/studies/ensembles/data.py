@@ -13,19 +13,19 @@ from biaslearn.data.splits import grouped_folds
 from biaslearn.errors import InputError
 from biaslearn.seeds import rng_at
 
-_LEAST_OF_A_CLASS = 20
+_MIN_ROWS_OF_A_CLASS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LabelledRows:
     features: pd.DataFrame
     labels: np.ndarray
 
-    def at(self, rows: np.ndarray) -> "Rows":
-        return Rows(self.features.iloc[rows].reset_index(drop=True), self.labels[rows])
+    def at(self, rows: np.ndarray) -> "LabelledRows":
+        return LabelledRows(self.features.iloc[rows].reset_index(drop=True), self.labels[rows])
 
 
-def load(name: str, config: Mapping[str, Any]) -> Rows:
+def load(name: str, config: Mapping[str, Any]) -> LabelledRows:
     """One of `files`, or else a data set that scikit-learn or statsmodels installs."""
     if name in config["files"]:
         return _read(config["files"][name], Path(config.get("data_dir") or "."))
@@ -45,23 +45,25 @@ def load(name: str, config: Mapping[str, Any]) -> Rows:
         }[name]
         features = source.load_pandas().data
         positive = features.pop(column) > level
-    return Rows(features.astype(float), positive.to_numpy(int))
+    return LabelledRows(features.astype(float), positive.to_numpy(int))
 
 
-def _read(entry: Mapping[str, Any], folder: Path) -> Rows:
+def _read(entry: Mapping[str, Any], folder: Path) -> LabelledRows:
     path, roles = folder / entry["file"], {key: entry[key] for key in ("drop", "categorical")}
     options = ProblemOptions(targets=(entry["target"],), positive=entry["positive"], **roles)
     problem = read_problem(path, options)
     [task] = problem.tasks
-    if task.kind != "binary" or np.bincount(task.targets, minlength=2).min() < _LEAST_OF_A_CLASS:
+    if task.kind != "binary" or np.bincount(task.targets, minlength=2).min() < _MIN_ROWS_OF_A_CLASS:
         raise InputError(
             f"{path}: the target {entry['target']!r} must have two classes, with "
-            f"{_LEAST_OF_A_CLASS} rows or more of each"
+            f"{_MIN_ROWS_OF_A_CLASS} rows or more of each"
         )
-    return Rows(problem.features.iloc[task.rows].reset_index(drop=True), task.targets)
+    return LabelledRows(problem.features.iloc[task.rows].reset_index(drop=True), task.targets)
 
 
-def split(data: Rows, settings: Mapping[str, Any]) -> tuple[Rows, Rows, Rows]:
+def split(
+    data: LabelledRows, settings: Mapping[str, Any]
+) -> tuple[LabelledRows, LabelledRows, LabelledRows]:
     """One fold tests, the next validates, and the others train.
 
     Rows with identical features stay together, since they may be one person seen twice.

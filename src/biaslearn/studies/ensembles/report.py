@@ -11,7 +11,7 @@ from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.pipeline.kinds import Config
 from biaslearn.report.figures import GREY, new_figure, style
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table, format_p, write_csv
+from biaslearn.report.tables import ReportTable, format_p, write_csv
 from biaslearn.studies.common.claims import show_claims, tally, write_claims
 from biaslearn.studies.common.provenance import show_provenance
 from biaslearn.studies.ensembles.analysis import ALL, BASELINES, COSTS, NETS, WITHOUT, Analysis
@@ -47,13 +47,15 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         "rows. Intervals are corrected for the folds' overlap, and hold for these data sets only."
     )
     rows = splits.groupby("dataset", as_index=False)[["train", "validation", "test"]].mean()
-    page.table(Table(rows, "Mean rows in a split", dict.fromkeys(rows.columns[1:], ",.0f")))
+    page.table(ReportTable(rows, "Mean rows in a split", dict.fromkeys(rows.columns[1:], ",.0f")))
     _selection(page, analysis)
     _compression(page, analysis, config["compression"])
     page.section("Claims")
     show_claims(page, claims)
     tests = analysis.comparisons.drop(columns=["family", "alternative", "std_error", "df", "note"])
-    page.table(Table(tests, formats={"p_value": format_p, "p_holm": format_p}), folded="All tests")
+    page.table(
+        ReportTable(tests, formats={"p_value": format_p, "p_holm": format_p}), folded="All tests"
+    )
     show_provenance(page, folder)
     page.write(out / "report.html")
 
@@ -82,7 +84,9 @@ def _selection(page: Page, analysis: Analysis) -> None:
     table.insert(1, "published", pd.Series(PUBLISHED))
     formats = dict.fromkeys(table.columns, ".3f")
     table = table.rename(index=_METHODS).reset_index()
-    page.table(Table(table, "Normalised test scores, as means over data sets and splits", formats))
+    page.table(
+        ReportTable(table, "Normalised test scores, as means over data sets and splits", formats)
+    )
 
 
 def _compression(page: Page, analysis: Analysis, settings: Mapping[str, int]) -> None:
@@ -104,11 +108,13 @@ def _compression(page: Page, analysis: Analysis, settings: Mapping[str, int]) ->
     scores = analysis.scores.query("metric == 'squared_error' and repeat < @settings['repeats']")
     columns = {"constant": "constant", "selection": "ensemble", **NETS}
     errors = scores.pivot_table("score", "dataset", "method")[list(columns)].rename(columns=columns)
-    page.table(Table(errors.reset_index(), "RMS test error", dict.fromkeys(errors.columns, ".4f")))
+    page.table(
+        ReportTable(errors.reset_index(), "RMS test error", dict.fromkeys(errors.columns, ".4f"))
+    )
     ratios = analysis.ratios.pivot_table("ratio", "dataset", "cost", sort=False)
     ratios = ratios.rename(columns=COSTS)
     caption = "The ensemble's cost over the mimic's: bytes in arrays, and CPU time on one thread"
-    page.table(Table(ratios.reset_index(), caption, dict.fromkeys(ratios.columns, ",.0f")))
+    page.table(ReportTable(ratios.reset_index(), caption, dict.fromkeys(ratios.columns, ",.0f")))
 
 
 def _dots(frame: pd.DataFrame, names: Mapping[str, str], label: str, line: float) -> Figure:

@@ -18,13 +18,15 @@ from biaslearn.data.encoding import Encoder
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
 from biaslearn.studies.ensembles.combining import combined
-from biaslearn.studies.ensembles.data import Rows
-from biaslearn.studies.ensembles.shrinking import array_bytes, small_nets
+from biaslearn.studies.ensembles.compression import array_bytes, small_nets
+from biaslearn.studies.ensembles.data import LabelledRows
 
 _CLASSES = np.arange(2)
 
 
-def run_trial(train: Rows, validation: Rows, test: Rows, settings: Mapping[str, Any]) -> Arrays:
+def run_trial(
+    train: LabelledRows, validation: LabelledRows, test: LabelledRows, settings: Mapping[str, Any]
+) -> Arrays:
     seed = seed_at(*(settings[key] for key in ("seed", "dataset", "repeat", "fold"))) % 2**31
     encoder = Encoder.fit(train.features)
     known, held_out, new = (

@@ -18,7 +18,7 @@ from biaslearn.errors import InputError
 from biaslearn.methods.base import Settings, Trial
 from biaslearn.seeds import seed_at
 from biaslearn.selection import Score, choose
-from biaslearn.studies.extra_tasks.frame import Arm
+from biaslearn.studies.extra_tasks.systems.base import Arm
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Schedule
 
@@ -45,7 +45,7 @@ class Knn:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class TrainedCandidate:
     """Its model predicts values, or the probability of class 1."""
 
     settings: Settings
@@ -55,7 +55,9 @@ class Candidate:
     capped: bool = False
 
 
-def candidates_of(arm: Arm, grid: Settings, schedule: Schedule, seed: int) -> list[list[Candidate]]:
+def candidates_of(
+    arm: Arm, grid: Settings, schedule: Schedule, seed: int
+) -> list[list[TrainedCandidate]]:
     """The trained candidates of each task if they learn alone, and else one list for all."""
     sample = arm.sample
     units = [(sample.train, sample.validation)]
@@ -65,7 +67,7 @@ def candidates_of(arm: Arm, grid: Settings, schedule: Schedule, seed: int) -> li
         settings = _settings(arm, "penalty", grid["penalties"], grid["knn_extra_weights"])
         return [[fit_knn(*unit, one) for one in settings] for unit in units]
     settings = _settings(arm, "decay", grid["decays"], grid["extra_weights"])
-    found: list[list[Candidate]] = [[] for _ in units]
+    found: list[list[TrainedCandidate]] = [[] for _ in units]
     for hidden in grid["hidden"]:
         jobs = [
             (unit, {"hidden": hidden, **one}, seed_at(seed, index, hidden, one))
@@ -77,7 +79,7 @@ def candidates_of(arm: Arm, grid: Settings, schedule: Schedule, seed: int) -> li
     return found
 
 
-def best_of(candidates: Sequence[Candidate]) -> Candidate:
+def best_of(candidates: Sequence[TrainedCandidate]) -> TrainedCandidate:
     best = choose([one.score for one in candidates], "loss")
     if best is None:
         raise InputError("training.learning_rate: every candidate of an arm diverged; lower it")
@@ -96,7 +98,7 @@ def _settings(
 
 def fit_nets(
     jobs: Sequence[tuple[tuple[TaskSet, TaskSet], Settings, int]], sharing: str, schedule: Schedule
-) -> list[Candidate]:
+) -> list[TrainedCandidate]:
     """Train nets of one width, each job being its tasks, its settings and its seed.
 
     The cost is each row's loss, summed, plus `decay` times the squared weights. The extra tasks
@@ -120,7 +122,7 @@ def fit_nets(
     if len(trials) < _RUNS_TO_BATCH:
         schedule = replace(schedule, batch_width=1)
     return [
-        Candidate(
+        TrainedCandidate(
             settings, Net(network, fit.weights), fit.score, fit.best_epoch, fit.status == "capped"
         )
         for (_, settings, _), fit in zip(
@@ -129,7 +131,7 @@ def fit_nets(
     ]
 
 
-def fit_knn(train: TaskSet, validation: TaskSet, settings: Settings) -> Candidate:
+def fit_knn(train: TaskSet, validation: TaskSet, settings: Settings) -> TrainedCandidate:
     """The tasks share their inputs, and the first is the main one."""
     classes = [0 if task.loss == Loss.SQUARED else 2 for task in train]
     inputs = train[0].inputs.astype(np.float32)
@@ -137,4 +139,4 @@ def fit_knn(train: TaskSet, validation: TaskSet, settings: Settings) -> Candidat
     search = Search(settings["penalty"])
     model = Knn(learn_for_main(labels, 0, settings.get("extra_weight", 0.0), search)[0])
     error = float(np.mean((model.predict(validation[0], 0) - validation[0].targets) ** 2))
-    return Candidate(settings, model, (error, error))
+    return TrainedCandidate(settings, model, (error, error))

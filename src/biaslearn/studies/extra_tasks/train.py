@@ -11,8 +11,8 @@ from biaslearn.errors import InputError
 from biaslearn.files import Arrays
 from biaslearn.methods.base import Settings
 from biaslearn.seeds import rng_at, seed_at
-from biaslearn.studies.extra_tasks.fitting import Candidate, best_of, candidates_of
-from biaslearn.studies.extra_tasks.frame import System
+from biaslearn.studies.extra_tasks.fitting import TrainedCandidate, best_of, candidates_of
+from biaslearn.studies.extra_tasks.systems.base import System
 from biaslearn.training.paths import schedule_of
 
 SETTINGS = ["hidden", "decay", "penalty", "extra_weight"]
@@ -55,7 +55,7 @@ def run_trial(system: System, config: Settings) -> Arrays:
     return {"scores": _records(scores), "tried": _records(tried), **system.extras(arms, models)}
 
 
-def _described(arm: str, candidate: Candidate) -> dict[str, Any]:
+def _described(arm: str, candidate: TrainedCandidate) -> dict[str, Any]:
     return {
         "method": arm,
         **{key: float(candidate.settings.get(key, np.nan)) for key in SETTINGS},

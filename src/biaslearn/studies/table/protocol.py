@@ -12,7 +12,7 @@ from biaslearn.seeds import rng_at
 from biaslearn.tabular.encoding import labelled_rows
 
 Scheme = Literal["cross_validation", "rolling_origin", "test_file"]
-LEAST_ROWS = 12
+MIN_ROWS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +34,9 @@ class Protocol:
     def splits(self, scheme: Scheme, folds: int, repeats: int) -> list[Split]:
         rows, tasks = labelled_rows(self.problem), self.problem.tasks
         judged = rows if self.main is None else tasks[self.main].rows
-        if len(judged) < max(LEAST_ROWS, folds):
+        if len(judged) < max(MIN_ROWS, folds):
             raise InputError(
-                f"{len(judged)} labelled rows are too few: it takes {LEAST_ROWS} or more, "
+                f"{len(judged)} labelled rows are too few: it takes {MIN_ROWS} or more, "
                 "and no fewer than --folds"
             )
         found = []
@@ -98,7 +98,7 @@ class Protocol:
             train, test = rows[earlier], rows[later]
             if groups is not None:
                 train = train[~np.isin(groups[train], groups[test])]
-                if len(train) < LEAST_ROWS / 2:
+                if len(train) < MIN_ROWS / 2:
                     raise InputError(
                         "--time with --group: nearly every group goes on into the later rows, so "
                         "nothing is left to train on. To predict the future of known groups, "

@@ -16,8 +16,8 @@ from biaslearn.tabular.models import Model, by_task
 from biaslearn.tabular.trees import Trees, from_scikit_learn
 
 # With fewer rows, trees can make hardly a split, and the task's mean stands in for them.
-LEAST_ROWS = 30
-_MOST_CATEGORIES = 255
+MIN_ROWS = 30
+_MAX_CATEGORIES = 255
 
 
 def boost(
@@ -98,7 +98,7 @@ class Boosting(_Boosted):
     side = "separate"
 
     def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
-        if max(counts[task] for task in layout.judged) < 1.5 * LEAST_ROWS:
+        if max(counts[task] for task in layout.judged) < 1.5 * MIN_ROWS:
             return "no task has enough rows to grow trees on its own"
         return None
 
@@ -108,7 +108,7 @@ class Boosting(_Boosted):
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
         models: list[Model] = [task_means(train)] * train.layout.n_tasks
         shift, scale = prepare.scaling(train, "task")
-        for task in np.flatnonzero(train.counts >= LEAST_ROWS).tolist():
+        for task in np.flatnonzero(train.counts >= MIN_ROWS).tolist():
             inputs, targets = train.of(task)
             if np.ptp(targets) > 0:
                 models[task] = boost(
@@ -156,7 +156,7 @@ def _codes(train: Examples, targets: np.ndarray) -> np.ndarray:
     """Number the tasks by their mean target. One with no rows joins the middle one."""
     present = np.flatnonzero(train.counts)
     ranks = np.argsort(np.argsort(train.task_means(targets)[present], kind="stable"))
-    count = min(len(present), _MOST_CATEGORIES)
+    count = min(len(present), _MAX_CATEGORIES)
     codes = np.full(train.layout.n_tasks, count // 2)
     codes[present] = ranks * count // len(present)
     return codes

@@ -13,7 +13,7 @@ from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
 from biaslearn.tabular.models import Nets, outputs_of
 
 # Pooling a wide table copies its rows once for each task.
-MOST_POOLED_CELLS = 200_000_000
+MAX_POOLED_CELLS = 200_000_000
 
 
 def _coefficients(
@@ -89,7 +89,7 @@ class PooledLinear(Learner):
     cost = 0.2
 
     def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
-        if layout.wide and sum(counts) * budget.inputs > MOST_POOLED_CELLS:
+        if layout.wide and sum(counts) * budget.inputs > MAX_POOLED_CELLS:
             return "a copy of the rows for each target would take too much memory"
         return pooling_obstacle(layout)
 

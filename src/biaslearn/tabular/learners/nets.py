@@ -37,7 +37,7 @@ def _own(settings: Settings) -> Settings:
 
 
 def learner_of(method: Method) -> Learner:
-    return SeparateNets(method) if method.trains_apart else SharingNets(method)
+    return NetsTrainedApart(method) if method.trains_apart else SharingNets(method)
 
 
 class _NetLearner(Learner):
@@ -161,7 +161,7 @@ def _separate_start(network: Network, trial: Trial, schedule: Schedule) -> np.nd
     return fit.weights
 
 
-class SeparateNets(_NetLearner):
+class NetsTrainedApart(_NetLearner):
     """A task with enough validation rows stops on its own; the others stop at one epoch."""
 
     side = "separate"

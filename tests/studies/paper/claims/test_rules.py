@@ -6,7 +6,7 @@ import pytest
 from synthetic_study import make_config, make_study, small_config
 
 from biaslearn.studies.paper.claims import choice_claims, error_claims
-from biaslearn.studies.paper.claims.evidence import CHOICE, Evidence
+from biaslearn.studies.paper.claims.evidence import CHOICE, StudyData
 from biaslearn.studies.paper.claims.rules import judge_claims
 from biaslearn.studies.paper.claims.scope import departures
 
@@ -18,7 +18,7 @@ def study():
 
 @pytest.fixture
 def evidence(study):
-    return Evidence(make_config(), *(frame.copy() for frame in study))
+    return StudyData(make_config(), *(frame.copy() for frame in study))
 
 
 def assign(frame, query, **values):
@@ -105,7 +105,7 @@ def test_mostly_must_beat_blind_choice(evidence, judge, method, column, hit, mis
 def test_claim_7(evidence):
     evidence.scores["n_layers"] = 3
     assert choice_claims.shares_everything(evidence) == ("0 of 225 choices", False)
-    few = Evidence(evidence.config, evidence.scores.query("combination == 10"), pd.DataFrame())
+    few = StudyData(evidence.config, evidence.scores.query("combination == 10"), pd.DataFrame())
     assert choice_claims.shares_everything(few) == ("0 of 15 choices", None)
     assign(evidence.scores, "method == 'shared_layers'", layers_shared=in_first(1 / 225, 3, 2))
     assert choice_claims.shares_everything(evidence) == ("1 of 225 choices", True)
@@ -124,7 +124,7 @@ def test_claim_12(evidence):
     assert choice_claims.lambda_helps_midway(evidence)[1] is True
     grid = evidence.diagnostics
     one = grid.query("train_size == 300 and combination_size == 3")
-    alone = Evidence(evidence.config, evidence.scores, one)
+    alone = StudyData(evidence.config, evidence.scores, one)
     assert choice_claims.lambda_helps_midway(alone)[1] is None
     assign(grid, "`lambda` >= 0.1 and d > 0.7 * n_parameters", value=0.0)
     assert choice_claims.lambda_helps_midway(evidence)[1] is False

@@ -10,8 +10,8 @@ from biaslearn.pipeline.config import find, read, resolve
 from biaslearn.pipeline.kinds import kind_of
 from biaslearn.stats.design import Design
 from biaslearn.studies.paper.plan import choices, tasks_of
+from biaslearn.studies.paper.variants.claim_tests import judge
 from biaslearn.studies.paper.variants.hypotheses import complete_claims
-from biaslearn.studies.paper.variants.judging import judge
 
 CLAIM = {"claim": "c", "method": "a", "versus": ["b"]}
 

@@ -2,7 +2,7 @@
 
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.extra_tasks.report.results import Results, control_claim, gain_claim
-from biaslearn.studies.extra_tasks.report.story import Story
+from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 
 _ARMS = {
     "net_alone": "a net for the main task.",
@@ -19,7 +19,7 @@ _PUBLISHED = {
 }
 
 
-def story(results: Results) -> Story:
+def report_spec(results: Results) -> ReportSpec:
     config, claims = results.config, []
     pairs: list[tuple[str, str, str | None]] = []
     for learner, (name, share, published) in _PUBLISHED.items():
@@ -61,4 +61,4 @@ def story(results: Results) -> Story:
             f"work, and nothing about pneumonia. A trial has {config['train_rows']:,} training "
             f"rows and {config['validation_rows']:,} that validate."
         )
-    return Story(title, setting, _ARMS, pairs, claims)
+    return ReportSpec(title, setting, _ARMS, pairs, claims)

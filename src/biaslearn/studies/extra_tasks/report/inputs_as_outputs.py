@@ -6,7 +6,7 @@ from biaslearn.stats.adjust import holm
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.extra_tasks.report.results import Results, control_claim, gain_claim
-from biaslearn.studies.extra_tasks.report.story import Story
+from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 
 _ARMS = {
     "unused": "the net sees only the 20 bits.",
@@ -16,9 +16,9 @@ _ARMS = {
 }
 
 
-def story(results: Results) -> Story:
+def report_spec(results: Results) -> ReportSpec:
     config, least = results.config, results.levels[0]
-    return Story(
+    return ReportSpec(
         "Are some inputs better as outputs?",
         "The target is sigmoid(A) + sigmoid(B), with A and B in (−5, 5) and each given as 10 bits. "
         "Two more features are sigmoid(A) and sigmoid(B), each plus λ times noise from (−1, 1). "

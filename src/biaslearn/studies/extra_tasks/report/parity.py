@@ -1,7 +1,7 @@
 """The claims on parity. Each is judged on the mean over the training sizes."""
 
 from biaslearn.studies.extra_tasks.report.results import Results, control_claim, gain_claim
-from biaslearn.studies.extra_tasks.report.story import Story
+from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 
 _ARMS = {
     "alone": "task 1, B1 or parity.",
@@ -12,9 +12,9 @@ _ARMS = {
 }
 
 
-def story(results: Results) -> Story:
+def report_spec(results: Results) -> ReportSpec:
     published, contrast = "accuracy rises with the related tasks", results.contrast
-    return Story(
+    return ReportSpec(
         "Do tasks built on one parity help each other?",
         "Four tasks on eight bits all depend on the parity of bits 2 to 6. In each trial, "
         f"{results.config['validation_rows']} of the 256 patterns validate, and those that do not "

@@ -4,7 +4,7 @@ import pandas as pd
 
 from biaslearn.algorithms.similarity.figures import show_relations
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table
+from biaslearn.report.tables import ReportTable
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.extra_tasks.report.results import (
     GAIN_RULE,
@@ -14,7 +14,7 @@ from biaslearn.studies.extra_tasks.report.results import (
     interval,
     is_negative,
 )
-from biaslearn.studies.extra_tasks.report.story import Story
+from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 from biaslearn.studies.extra_tasks.systems.peaks import NAMES
 
 _ARMS = {
@@ -37,7 +37,7 @@ def _rank_correlations(results: Results) -> pd.DataFrame:
     return stored.pivot_table("rank_correlation", "trial", ["level", "measure", "pairs"])
 
 
-class _PeaksStory(Story):
+class _PeaksSpec(ReportSpec):
     def add_sections(self, page: Page, results: Results) -> None:
         page.section("Clustering")
         show_relations(
@@ -59,10 +59,10 @@ class _PeaksStory(Story):
         ]
         columns = ["Inputs a variable", "Measure", "All pairs", "Pairs of zero true correlation"]
         caption = "Rank correlation with the number of variables that two tasks share"
-        page.table(Table(pd.DataFrame(rows, columns=columns), caption))
+        page.table(ReportTable(pd.DataFrame(rows, columns=columns), caption))
 
 
-def story(results: Results) -> Story:
+def report_spec(results: Results) -> ReportSpec:
     config, claims = results.config, []
     for level in results.levels:
         inputs = "plain inputs" if level == 1 else f"{level} inputs a variable"
@@ -91,7 +91,7 @@ def story(results: Results) -> Story:
                     f"The rank correlation exceeds the control's by {_CHANCE}. {GAIN_RULE}",
                 )
             )
-    return _PeaksStory(
+    return _PeaksSpec(
         "Do 120 related tasks help each other, and does the net see how?",
         'Each task is "if A > 0.5 then B else C", for three of six variables. A variable is one '
         "input, or a Gaussian peak over several. All tasks label the same "

@@ -8,7 +8,7 @@ from biaslearn.studies.extra_tasks.report.results import (
     interval,
     is_negative,
 )
-from biaslearn.studies.extra_tasks.report.story import Story
+from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 from biaslearn.studies.extra_tasks.systems.sites import site_name
 
 _ARMS = {
@@ -19,14 +19,14 @@ _ARMS = {
 }
 
 
-def story(results: Results) -> Story:
+def report_spec(results: Results) -> ReportSpec:
     sites = [site_name(cases) for cases in results.config["site_cases"]]
     small, contrast = sites[0], results.contrast
     changes = [results.errors("shared", task=s) - results.errors("separate", task=s) for s in sites]
     margins = [results.test(changes[0], change) for change in changes[1:]]
     larger = [is_negative(margin) for margin in margins]
     pairs = [(arm, "separate", site) for site in sites for arm in ("pooled", "shared")]
-    return Story(
+    return ReportSpec(
         "Should hospitals of different sizes share a net?",
         "The patients are generated. Four hidden conditions raise the risk everywhere, but each "
         "site has its own mix of patients, its own base rate and its own risk from each condition. "

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.extra_tasks.frame import System
+from biaslearn.studies.extra_tasks.systems.base import System
 
 SYSTEMS = {
     "parity": "Parity",

@@ -5,8 +5,14 @@ import numpy as np
 from biaslearn.data.tasks import Loss
 from biaslearn.errors import InputError
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.extra_tasks.frame import Arm, Rows, Sample, System, part_sizes
 from biaslearn.studies.extra_tasks.systems import myocardial
+from biaslearn.studies.extra_tasks.systems.base import (
+    Arm,
+    InputsAndTargets,
+    Sample,
+    System,
+    part_sizes,
+)
 from biaslearn.studies.extra_tasks.systems.patients import CONDITIONS, Population, happens
 
 _FEATURES, _LABS, _COMPLICATIONS = 30, 4, 4
@@ -22,7 +28,7 @@ def stand_in(rng: np.random.Generator, sizes: tuple[int, ...]) -> Sample:
     by_lab = rng.normal(size=(CONDITIONS, _LABS))
     by_complication = 4 * rng.dirichlet(np.full(CONDITIONS, 0.5), _COMPLICATIONS).T
 
-    def patients(count: int) -> Rows:
+    def patients(count: int) -> InputsAndTargets:
         features = rng.normal(size=(count, _FEATURES))
         conditions = population.conditions(features)
         outcome = happens(rng, conditions @ risks - 5)

@@ -4,13 +4,19 @@ import numpy as np
 
 from biaslearn.data.tasks import Loss
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.extra_tasks.frame import Arm, Rows, Sample, System, part_sizes
+from biaslearn.studies.extra_tasks.systems.base import (
+    Arm,
+    InputsAndTargets,
+    Sample,
+    System,
+    part_sizes,
+)
 
 _BITS = 10
 _TASKS = dict.fromkeys(("sum", "noisy sigmoid(A)", "noisy sigmoid(B)"), Loss.SQUARED)
 
 
-def draw(rng: np.random.Generator, count: int, noise: float) -> Rows:
+def draw(rng: np.random.Generator, count: int, noise: float) -> InputsAndTargets:
     """The 20 bits as ±1, and the target followed by the two extra features."""
     codes = rng.integers(2**_BITS, size=(count, 2))
     terms = 1 / (1 + np.exp(5 - 10 * (codes + 0.5) / 2**_BITS))

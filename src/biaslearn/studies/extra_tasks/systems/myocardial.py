@@ -15,7 +15,7 @@ from biaslearn.data.tasks import Loss
 from biaslearn.errors import InputError
 from biaslearn.pipeline.kinds import Config
 from biaslearn.seeds import rng_at
-from biaslearn.studies.extra_tasks.frame import Sample
+from biaslearn.studies.extra_tasks.systems.base import Sample
 
 FILE = "myocardial.csv"
 DEATH = "LET_IS"

@@ -5,7 +5,7 @@ import numpy as np
 from biaslearn.data.tasks import Loss
 from biaslearn.errors import InputError
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.extra_tasks.frame import Arm, Sample, System
+from biaslearn.studies.extra_tasks.systems.base import Arm, Sample, System
 
 NAMES = ("B1 or parity", "not B1 or parity", "B1 and parity", "not B1 and parity")
 PATTERNS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)

@@ -9,7 +9,7 @@ import numpy as np
 
 from biaslearn.data.tasks import Loss, TaskSet
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.extra_tasks.frame import Arm, Sample, System, part_sizes
+from biaslearn.studies.extra_tasks.systems.base import Arm, Sample, System, part_sizes
 
 TRIPLES = np.array(list(permutations(range(6), 3)))
 NAMES = ["{}?{}:{}".format(*("ABCDEF"[index] for index in triple)) for triple in TRIPLES]

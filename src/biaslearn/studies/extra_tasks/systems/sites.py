@@ -4,7 +4,7 @@ import numpy as np
 
 from biaslearn.data.tasks import Loss, Task
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.extra_tasks.frame import Arm, Sample, System
+from biaslearn.studies.extra_tasks.systems.base import Arm, Sample, System
 from biaslearn.studies.extra_tasks.systems.patients import CONDITIONS, Population, happens
 
 _FEATURES, _VALIDATION_SHARE = 12, 0.25

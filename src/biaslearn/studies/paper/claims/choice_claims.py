@@ -8,9 +8,9 @@ from biaslearn.stats.paired import paired_t
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.paper.claims.evidence import (
     CHOICE,
-    Evidence,
     Finding,
     NotAddressedError,
+    StudyData,
     architectures_of,
     grid_of,
     hidden_sizes,
@@ -19,14 +19,14 @@ from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SHARED
 
 _DEEP = 2
 _NARROW = 6
-_FEWEST_CHOICES = 30
+_MIN_CHOICES = 30
 _LARGE_EIGENVALUE = 0.1
 _SATURATED = 0.1
 _LARGE_LAMBDA = 0.1
 _SIZES = ["train_size", "combination_size"]
 
 
-def deep_and_narrow(evidence: Evidence) -> Finding:
+def deep_and_narrow(evidence: StudyData) -> Finding:
     def fits(hidden: list[int]) -> bool:
         return len(hidden) >= _DEEP and max(hidden) <= _NARROW
 
@@ -41,14 +41,14 @@ def deep_and_narrow(evidence: Evidence) -> Finding:
     return _mostly(chosen, _blind_share(grid["fits"], "architectures", grid))
 
 
-def shares_everything(evidence: Evidence) -> Finding:
+def shares_everything(evidence: StudyData) -> Finding:
     chosen = evidence.choices(SHARED)
     count = int((chosen["layers_shared"] == chosen["n_layers"]).sum())
-    settled = count > 0 or len(chosen) >= _FEWEST_CHOICES
+    settled = count > 0 or len(chosen) >= _MIN_CHOICES
     return f"{count} of {len(chosen)} choices", count > 0 if settled else None
 
 
-def few_components(evidence: Evidence) -> Finding:
+def few_components(evidence: StudyData) -> Finding:
     tasks = 6
     kept = evidence.choices(FAMILY, combination_size=tasks).set_index(CHOICE)["components"]
     spectra = evidence.measured("eigenvalue", FAMILY, combination_size=tasks).groupby(CHOICE)
@@ -64,26 +64,26 @@ def few_components(evidence: Evidence) -> Finding:
     )
 
 
-def warm_starts_saturate(evidence: Evidence) -> Finding:
+def warm_starts_saturate(evidence: StudyData) -> Finding:
     warm = evidence.measured("start_saturation", FAMILY)["value"].mean()
     fresh = evidence.measured("fresh_saturation", FAMILY)["value"].mean()
     text = f"{warm:.1%} of activations, against {fresh:.1%} at a random start"
     return text, bool(warm >= _SATURATED and warm >= 2 * fresh)
 
 
-def extreme_dimension(evidence: Evidence) -> Finding:
+def extreme_dimension(evidence: StudyData) -> Finding:
     grid = _manifold_grid(evidence)
     chance = _blind_share(_band(grid) != "middle", "values of d", grid)
     return _mostly(_band(evidence.choices(MANIFOLD)) != "middle", chance)
 
 
-def large_lambda(evidence: Evidence) -> Finding:
+def large_lambda(evidence: StudyData) -> Finding:
     grid = _manifold_grid(evidence)
     chance = _blind_share(grid["lambda"].isin([0.1, 1.0]), "values of λ", grid)
     return _mostly(evidence.choices(MANIFOLD)["lambda"].isin([0.1, 1.0]), chance)
 
 
-def lambda_helps_midway(evidence: Evidence) -> Finding:
+def lambda_helps_midway(evidence: StudyData) -> Finding:
     grid = _manifold_grid(evidence)
     grid = grid.assign(band=_band(grid), large=grid["lambda"] >= _LARGE_LAMBDA)
     _require_both(grid["large"], "values of λ")
@@ -125,7 +125,7 @@ def _blind_share(hits: pd.Series, what: str, grid: pd.DataFrame) -> float:
     return float(hits.groupby(grid["train_size"]).mean().mean())
 
 
-def _manifold_grid(evidence: Evidence) -> pd.DataFrame:
+def _manifold_grid(evidence: StudyData) -> pd.DataFrame:
     return evidence.measured("validation_error_by_setting", MANIFOLD)
 
 

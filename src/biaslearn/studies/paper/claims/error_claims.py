@@ -6,29 +6,29 @@ import pandas as pd
 
 from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.design import arrange
-from biaslearn.studies.paper.claims.evidence import CHOICE, Evidence, Finding, NotAddressedError
+from biaslearn.studies.paper.claims.evidence import CHOICE, Finding, NotAddressedError, StudyData
 from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SEPARATE, SHARED
 
 _SEPARATE_ERROR = 0.0515
 _CLOSE_FACTOR = 1.5
 # About the 95% margin for the difference between two shares of 75 pairs.
 _WIN_MARGIN = 0.15
-_FEWEST_PAIRS = 30
+_MIN_PAIRS = 30
 # Far below one test example, and far above the rounding of a mean.
 _TIE = 1e-9
 
 
-def sharing_is_perfect(evidence: Evidence) -> Finding:
+def sharing_is_perfect(evidence: StudyData) -> Finding:
     texts, perfect = zip(*(_errorless(evidence, name) for name in (MANIFOLD, SHARED)), strict=True)
     return f"manifold {texts[0]}; shared layers {texts[1]}", all(perfect)
 
 
-def family_is_imperfect(evidence: Evidence) -> Finding:
+def family_is_imperfect(evidence: StudyData) -> Finding:
     text, perfect = _errorless(evidence, FAMILY)
     return text, not perfect
 
 
-def separate_error(evidence: Evidence) -> Finding:
+def separate_error(evidence: StudyData) -> Finding:
     # The same nets stand under every combination size; the smallest has the most combinations.
     result = analyse(arrange(evidence.tasks(SEPARATE, train_size=300))[0], SEPARATE).comparison
     mean, margin = result.mean_difference, result.ci_high - result.mean_difference
@@ -43,15 +43,15 @@ def separate_error(evidence: Evidence) -> Finding:
     return text, False if abs(mean - _SEPARATE_ERROR) > math.sqrt(2) * margin else None
 
 
-def manifold_against_shared(evidence: Evidence) -> Finding:
+def manifold_against_shared(evidence: StudyData) -> Finding:
     return _wins(evidence, SHARED, {50: 50 / 75, 100: 35 / 75})
 
 
-def manifold_against_family(evidence: Evidence) -> Finding:
+def manifold_against_family(evidence: StudyData) -> Finding:
     return _wins(evidence, FAMILY, {50: 47 / 75, 100: 62 / 75})
 
 
-def _errorless(evidence: Evidence, method: str) -> tuple[str, bool]:
+def _errorless(evidence: StudyData, method: str) -> tuple[str, bool]:
     tasks = evidence.tasks(method, train_size=300)
     clean = tasks.groupby(CHOICE)[["error", "validation_error"]].max().eq(0).all(axis=1)
     text = (
@@ -60,7 +60,7 @@ def _errorless(evidence: Evidence, method: str) -> tuple[str, bool]:
     return text, bool(clean.all())
 
 
-def _wins(evidence: Evidence, rival: str, published: dict[int, float]) -> Finding:
+def _wins(evidence: StudyData, rival: str, published: dict[int, float]) -> Finding:
     lead = _cell_errors(evidence, rival) - _cell_errors(evidence, MANIFOLD)
     texts, passed = [], []
     for size, leads in lead.groupby("train_size"):
@@ -69,7 +69,7 @@ def _wins(evidence: Evidence, rival: str, published: dict[int, float]) -> Findin
         wins, losses = (leads > _TIE).mean(), (leads < -_TIE).mean()
         ties = (leads.abs() <= _TIE).mean()
         texts.append(f"wins {wins:.2%} and ties {ties:.2%} of {len(leads)} at {size}")
-        if len(leads) >= _FEWEST_PAIRS:
+        if len(leads) >= _MIN_PAIRS:
             close = abs(wins - published[size]) <= _WIN_MARGIN
             passed.append(bool(close and (published[size] <= 0.5 or wins > losses)))
     if not texts:
@@ -78,5 +78,5 @@ def _wins(evidence: Evidence, rival: str, published: dict[int, float]) -> Findin
     return "; ".join(texts), None if unsettled else all(passed)
 
 
-def _cell_errors(evidence: Evidence, method: str) -> pd.Series:
+def _cell_errors(evidence: StudyData, method: str) -> pd.Series:
     return evidence.tasks(method).groupby(CHOICE)["error"].mean()

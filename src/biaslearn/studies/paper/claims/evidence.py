@@ -20,7 +20,7 @@ class NotAddressedError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class StudyData:
     config: Mapping[str, Any]
     scores: pd.DataFrame
     diagnostics: pd.DataFrame

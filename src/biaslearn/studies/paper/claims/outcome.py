@@ -10,16 +10,16 @@ from biaslearn.stats.comparisons import Comparisons, compare_designs
 from biaslearn.stats.design import Design, arrange
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.paper.claims.cells import paper_cells
-from biaslearn.studies.paper.claims.evidence import Evidence
+from biaslearn.studies.paper.claims.evidence import StudyData
 from biaslearn.studies.paper.claims.rules import judge_claims
 from biaslearn.studies.paper.claims.scope import departures
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Assessment:
     """`cells` is the frame of `paper_cells`; `departures` is empty for the paper's full design."""
 
-    evidence: Evidence
+    evidence: StudyData
     designs: Sequence[Design]
     comparisons: Comparisons
     cells: pd.DataFrame
@@ -27,11 +27,13 @@ class Outcome:
     departures: Sequence[str]
 
 
-def assess(config: Mapping[str, Any], scores: pd.DataFrame, diagnostics: pd.DataFrame) -> Outcome:
+def assess(
+    config: Mapping[str, Any], scores: pd.DataFrame, diagnostics: pd.DataFrame
+) -> Assessment:
     designs = arrange(scores)
     comparisons = compare_designs(designs, config["baseline"])
-    return Outcome(
-        Evidence(config, scores, diagnostics),
+    return Assessment(
+        StudyData(config, scores, diagnostics),
         designs,
         comparisons,
         paper_cells(comparisons.frame),

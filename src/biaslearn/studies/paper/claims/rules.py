@@ -8,7 +8,7 @@ import pandas as pd
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.paper.claims import choice_claims as choices
 from biaslearn.studies.paper.claims import error_claims as errors
-from biaslearn.studies.paper.claims.evidence import Evidence, Finding, NotAddressedError
+from biaslearn.studies.paper.claims.evidence import Finding, NotAddressedError, StudyData
 from biaslearn.studies.paper.claims.scope import departures
 
 _MOSTLY = (
@@ -27,7 +27,7 @@ class _Rule(NamedTuple):
     claim: str
     published: str
     rule: str
-    judge: Callable[[Evidence], Finding]
+    judge: Callable[[StudyData], Finding]
 
 
 _RULES = (
@@ -118,7 +118,7 @@ def judge_claims(
     config: Mapping[str, Any], scores: pd.DataFrame, diagnostics: pd.DataFrame
 ) -> list[Claim]:
     """Judge all twelve. One that the study cannot address is inconclusive, and says why."""
-    evidence = Evidence(config, scores, diagnostics)
+    evidence = StudyData(config, scores, diagnostics)
     # claims.csv is read on its own too, so each measurement carries the warning.
     caveat = " [not the paper's design]" if departures(config, diagnostics) else ""
     claims = []

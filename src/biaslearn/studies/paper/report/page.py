@@ -6,12 +6,12 @@ import pandas as pd
 
 from biaslearn.report.comparisons import anova_tables
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table, format_p
+from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import show_claims, tally
 from biaslearn.studies.paper.claims.cells import AGREES, DIFFERS, REVERSED
-from biaslearn.studies.paper.claims.outcome import Outcome
+from biaslearn.studies.paper.claims.outcome import Assessment
 from biaslearn.studies.paper.report import figures, tables
 from biaslearn.studies.paper.report.training_sections import (
     show_architectures,
@@ -20,7 +20,7 @@ from biaslearn.studies.paper.report.training_sections import (
 )
 
 
-def build_page(outcome: Outcome) -> Page:
+def build_page(outcome: Assessment) -> Page:
     config = outcome.evidence.config
     page = Page(
         f"Study “{config['name']}”"
@@ -47,7 +47,7 @@ def build_page(outcome: Outcome) -> Page:
     return page
 
 
-def _show_verdicts(page: Page, outcome: Outcome) -> None:
+def _show_verdicts(page: Page, outcome: Assessment) -> None:
     page.section("Beside the paper" if outcome.departures else "What replicated")
     page.callout(f"{_cell_tally(outcome.cells)} Of the paper's claims: {tally(outcome.claims)}.")
     page.bullets(_gains(outcome.cells))
@@ -94,7 +94,7 @@ def _gains(cells: pd.DataFrame) -> Iterator[str]:
         yield f"Better than {baseline} at 5% with {size} examples: {', '.join(winners) or 'none'}."
 
 
-def _show_errors(page: Page, outcome: Outcome) -> None:
+def _show_errors(page: Page, outcome: Assessment) -> None:
     page.section("Error by training size")
     methods = tables.in_order(outcome.designs[0].errors)
     means = pd.DataFrame(
@@ -120,7 +120,7 @@ def _show_errors(page: Page, outcome: Outcome) -> None:
     page.table(frame[methods].rename_axis(["M", "n"]).reset_index(allow_duplicates=True))
 
 
-def _show_differences(page: Page, outcome: Outcome) -> None:
+def _show_differences(page: Page, outcome: Assessment) -> None:
     if outcome.cells.empty:
         return
     page.section("Paired differences")
@@ -159,7 +159,7 @@ def _show_sensitivity(page: Page, cells: pd.DataFrame) -> None:
     page.table(tables.sensitivity(cells), folded="Every cell under each test")
 
 
-def _show_anova(page: Page, outcome: Outcome) -> None:
+def _show_anova(page: Page, outcome: Assessment) -> None:
     by_size: dict[str, list[pd.DataFrame]] = {}
     for place, table in anova_tables(outcome.comparisons):
         table.insert(0, "difference", [f"{place['method']} − {place['versus']}", "", ""])
@@ -174,4 +174,4 @@ def _show_anova(page: Page, outcome: Outcome) -> None:
     )
     for title, parts in by_size.items():
         frame = pd.concat(parts, ignore_index=True)
-        page.table(Table(frame, formats={"PR(>F)": format_p}), folded=title)
+        page.table(ReportTable(frame, formats={"PR(>F)": format_p}), folded=title)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from biaslearn.report.tables import Table, format_p
+from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.paper import published
 from biaslearn.studies.paper.claims.cells import DIFFERS, REVERSED
@@ -20,7 +20,7 @@ _CAPTIONS = {
 _AXES = " M is the number of tasks in a combination, and n the training size."
 _MARKS = " †: not the published conclusion at 5%."
 # Beyond this many columns of p-values the paper's layout no longer fits a page.
-_WIDEST = 12
+_MAX_COLUMNS = 12
 
 
 def in_order(methods: Iterable[str]) -> list[str]:
@@ -47,13 +47,15 @@ def sorted_cells(cells: pd.DataFrame) -> pd.DataFrame:
     return ordered.drop(columns="pair")
 
 
-def layout(cells: pd.DataFrame, number: int, baseline: str, caveat: str = "") -> Table:
+def layout(cells: pd.DataFrame, number: int, baseline: str, caveat: str = "") -> ReportTable:
     """Table 1 or 2 as the paper prints it, with the published p-value under each of ours."""
     cells = sorted_cells(cells[cells["table"] == number])
     caption = _CAPTIONS[number].format(baseline=baseline)
     if cells.empty:
-        return Table(pd.DataFrame({"This study has too few methods for this table.": []}), caption)
-    turned = len(pairs_of(cells)) * cells["train_size"].nunique() > _WIDEST
+        return ReportTable(
+            pd.DataFrame({"This study has too few methods for this table.": []}), caption
+        )
+    turned = len(pairs_of(cells)) * cells["train_size"].nunique() > _MAX_COLUMNS
     stub = [("", "methods" if turned else "M"), ("", "")]
     texts: dict[Any, dict[Any, str]] = {}
     bold: dict[Any, dict[Any, bool]] = {}
@@ -74,14 +76,14 @@ def layout(cells: pd.DataFrame, number: int, baseline: str, caveat: str = "") ->
     rows = list(dict.fromkeys(row for row, _ in texts))
     order = sorted(texts, key=lambda key: (rows.index(key[0]), key[1]))
     caption += _AXES + (_MARKS if cells["published_p"].notna().any() else "")
-    return Table(
+    return ReportTable(
         _frame([texts[key] for key in order]),
         f"{caption} {caveat}".strip(),
         bold=_frame([bold[key] for key in order]),
     )
 
 
-def details(cells: pd.DataFrame) -> Table:
+def details(cells: pd.DataFrame) -> ReportTable:
     """What stands behind each p-value."""
     cells = sorted_cells(cells)
     intervals = [
@@ -100,7 +102,7 @@ def details(cells: pd.DataFrame) -> Table:
             "note": cells["note"],
         }
     )
-    return Table(
+    return ReportTable(
         frame.loc[:, frame.ne("").any()],
         "Differences are method minus versus, in percentage points of test error.",
         {
@@ -111,10 +113,10 @@ def details(cells: pd.DataFrame) -> Table:
     )
 
 
-def sensitivity(cells: pd.DataFrame) -> Table:
+def sensitivity(cells: pd.DataFrame) -> ReportTable:
     cells = sorted_cells(cells)
     frame = cells[[*TESTS, "published_p"]].rename(columns={**TESTS, "published_p": "published"})
-    return Table(
+    return ReportTable(
         _named(cells).join(frame),
         "P-values, bold under 5%.",
         dict.fromkeys(frame.columns, format_p),

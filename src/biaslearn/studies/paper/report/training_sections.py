@@ -3,8 +3,8 @@
 import pandas as pd
 
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table
-from biaslearn.studies.paper.claims.evidence import CHOICE, Evidence
+from biaslearn.report.tables import ReportTable
+from biaslearn.studies.paper.claims.evidence import CHOICE, StudyData
 from biaslearn.studies.paper.report import figures
 from biaslearn.studies.paper.report.tables import in_order
 
@@ -18,7 +18,7 @@ _HEALTH = {
 }
 
 
-def show_architectures(page: Page, evidence: Evidence) -> None:
+def show_architectures(page: Page, evidence: StudyData) -> None:
     scores = evidence.scores.dropna(subset="architecture")
     if scores.empty:
         return
@@ -42,7 +42,7 @@ def show_architectures(page: Page, evidence: Evidence) -> None:
     )
 
 
-def show_settings(page: Page, evidence: Evidence) -> None:
+def show_settings(page: Page, evidence: StudyData) -> None:
     diagnostics = evidence.diagnostics.dropna(subset="value")
     grids = diagnostics[diagnostics["measurement"] == "validation_error_by_setting"]
     if grids.empty:
@@ -72,12 +72,12 @@ def show_settings(page: Page, evidence: Evidence) -> None:
         frame.columns = [f"λ = {weight:g}" for weight in frame.columns]
         formats = dict.fromkeys(frame.columns, ".2%")
         page.table(
-            Table(frame.reset_index().rename(columns=_SHORT), formats=formats),
+            ReportTable(frame.reset_index().rename(columns=_SHORT), formats=formats),
             folded=f"Validation error of {method} for every architecture",
         )
 
 
-def show_training(page: Page, evidence: Evidence) -> None:
+def show_training(page: Page, evidence: StudyData) -> None:
     rows = evidence.diagnostics[evidence.diagnostics["measurement"].isin(list(_HEALTH))]
     places = ["method", "combination_size", "train_size"]
     frame = rows.groupby([*places, "measurement"])["value"].mean().unstack()
@@ -91,4 +91,4 @@ def show_training(page: Page, evidence: Evidence) -> None:
     )
     names = {key: name for key, (name, _) in _HEALTH.items() if key in frame.columns}
     frame = frame[list(names)].reset_index().rename(columns=_SHORT | names)
-    page.table(Table(frame, formats=dict(_HEALTH.values())), folded="Runs of each method")
+    page.table(ReportTable(frame, formats=dict(_HEALTH.values())), folded="Runs of each method")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.algorithms.similarity.clustering import STARTS, learn_sharing
+from biaslearn.algorithms.similarity.clustering import STARTS, learn_similarity
 from biaslearn.algorithms.similarity.measures import correlation, mutual_information
 from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at, seed_at
@@ -39,27 +39,27 @@ def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
     shift, scale = targets.scaling(train, "task")
     network = net_training.network_for(layout, examples.inputs.shape[1], hidden)
     sets = [net_training.task_set(p, network.n_inputs, shift, scale) for p in (train, validation)]
-    sharing = learn_sharing(network, sets[0], sets[1], _EPOCHS, seed_at(seed, "relations"))
-    if sharing is None:
+    learned = learn_similarity(network, sets[0], sets[1], _EPOCHS, seed_at(seed, "relations"))
+    if learned is None:
         return {}
 
     if layout.wide:
         outputs, classes = _label_columns(examples), layout.classes
     else:
         rows = rng.permutation(examples.inputs)[:_ROWS_TO_PREDICT]
-        nets = [Nets(layout.classes, network.widths, f.weights, shift, scale) for f in sharing.fits]
+        nets = [Nets(layout.classes, network.widths, f.weights, shift, scale) for f in learned.fits]
         outputs = np.column_stack([_predicted(nets, rows, task) for task in range(layout.n_tasks)])
         classes = tuple(count if count > 2 else 0 for count in layout.classes)
-    losses = np.mean([fit.loss for fit in sharing.fits], axis=0) * scale**2
+    losses = np.mean([fit.loss for fit in learned.fits], axis=0) * scale**2
     return {
         "matrices": np.array(
             [
-                sharing.similarity,
+                learned.similarity,
                 correlation(outputs, classes),
                 mutual_information(outputs, classes),
             ]
         ),
-        "agreement": np.array(sharing.agreement),
+        "agreement": np.array(learned.agreement),
         "explained": 1 - losses / scales_of(validation),
     }
 

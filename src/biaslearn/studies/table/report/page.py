@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from biaslearn.messages import counted, listed, shown
 from biaslearn.report.figures import GREY, new_figure, style
 from biaslearn.report.page import Page, Tone
-from biaslearn.report.tables import Table, format_p
+from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.studies.common.provenance import show_provenance
 from biaslearn.studies.table.choosing import BEST_SEPARATE, BEST_SHARING, ENSEMBLE
 from biaslearn.studies.table.report import wording
@@ -61,7 +61,9 @@ def _methods(page: Page, outcome: Outcome, folder: Path) -> None:
     }
     formats: dict[str, Any] = {title: wording.number, "p against separate (Holm)": format_p}
     bold = pd.DataFrame({"Method": ranked["method"] == outcome.recommended})
-    page.table(Table(pd.DataFrame(columns), "The recommended method is in bold.", formats, bold))
+    page.table(
+        ReportTable(pd.DataFrame(columns), "The recommended method is in bold.", formats, bold)
+    )
     settings = {"Method": ranked["method"], "Settings": ranked["settings"].map(_settings)}
     page.table(pd.DataFrame(settings), folded="The settings chosen on all rows")
     if about["skipped"]:
@@ -110,7 +112,7 @@ def _tasks(page: Page, outcome: Outcome, folder: Path) -> None:
     frame["Verdict"] = tasks["verdict"].str.replace("_", " ")
     caption = f"Each task's {outcome.evidence.metric.title}, and its gain with a 95% interval."
     page.table(
-        Table(frame, caption, {"p (adjusted)": format_p}),
+        ReportTable(frame, caption, {"p (adjusted)": format_p}),
         folded=f"All {len(frame):,} tasks" if len(frame) > _TASKS_IN_FULL else "",
         tones={"gains": "good", "harmed": "bad"},
     )
@@ -154,7 +156,7 @@ def _ensemble(page: Page, outcome: Outcome, folder: Path) -> None:
     )
     members = pd.DataFrame(outcome.about[ENSEMBLE]["members"])
     members = members.assign(settings=members["settings"].map(_settings))
-    page.table(Table(members.rename(columns=str.capitalize), formats={"Weight": ".1%"}))
+    page.table(ReportTable(members.rename(columns=str.capitalize), formats={"Weight": ".1%"}))
 
 
 def _procedure(page: Page, outcome: Outcome, folder: Path) -> None:

@@ -11,11 +11,11 @@ from biaslearn.algorithms.similarity.figures import heat_map, show_relations
 from biaslearn.algorithms.similarity.measures import MEASURES
 from biaslearn.messages import listed
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table, format_p
+from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.studies.table.relations.collect import read_relations
 from biaslearn.studies.table.verdict import Outcome
 
-_LEAST_EXPLAINED, _LEAST_AGREEMENT = 0.02, 0.5
+_MIN_EXPLAINED, _MIN_AGREEMENT = 0.02, 0.5
 _PAIRS_IN_FULL = 12
 
 
@@ -40,10 +40,10 @@ def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
     if agreement is not None:
         text += f" Similarities from different random starts correlate at {agreement:.2f}."
     page.paragraph(text)
-    if agreement is not None and agreement < _LEAST_AGREEMENT:
+    if agreement is not None and agreement < _MIN_AGREEMENT:
         page.callout("The random starts disagree, so do not rely on these clusters.", "warning")
     explained = zip(names, stored["explained"], strict=True)
-    if weak := [name for name, share in explained if (share or 0) < _LEAST_EXPLAINED]:
+    if weak := [name for name, share in explained if (share or 0) < _MIN_EXPLAINED]:
         page.callout(
             f"On held-out rows this net hardly beats the average for {len(weak)} of "
             f"{len(names)} tasks, whose place in the tree may be chance: {listed(weak, 8)}.",
@@ -78,7 +78,7 @@ def _transfer(page: Page, outcome: Outcome, frame: pd.DataFrame) -> None:
     shown = shown.rename(columns=lambda name: names.get(name, name.capitalize()))
     caption = f"The helped task's {title}, and its gain with a 95% interval."
     page.table(
-        Table(shown, caption, {"p (adjusted)": format_p}),
+        ReportTable(shown, caption, {"p (adjusted)": format_p}),
         folded=f"All {len(frame)} pairs" if len(frame) > _PAIRS_IN_FULL else "",
         tones={"helps": "good", "harms": "bad"},
     )

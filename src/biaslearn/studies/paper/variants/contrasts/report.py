@@ -6,14 +6,14 @@ from biaslearn.errors import InputError
 from biaslearn.pipeline.kinds import Config
 from biaslearn.stats.design import arrange
 from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
-from biaslearn.studies.paper.variants.findings import Part, write_findings
+from biaslearn.studies.paper.variants.report import PartScores, write_parts_report
 
 
 def write_report(config: Config, folder: Path, out: Path) -> None:
-    write_findings(config, [_part(part, folder) for part in config["parts"]], folder, out)
+    write_parts_report(config, [_part(part, folder) for part in config["parts"]], folder, out)
 
 
-def _part(part: Config, folder: Path) -> Part:
+def _part(part: Config, folder: Path) -> PartScores:
     name, design = part["name"], part["design"]
     designs = arrange(read_scores(folder / "scores.csv", design, part=name))
     measured = read_diagnostics(folder / "diagnostics.csv", design, part=name)
@@ -31,4 +31,4 @@ def _part(part: Config, folder: Path) -> Part:
         f"{design['input_coding']} inputs, {len(design['architectures'])} architectures and seed "
         f"{design['seed']}."
     )
-    return Part(name, [part["about"], facts], designs, design["baseline"], candidates)
+    return PartScores(name, [part["about"], facts], designs, design["baseline"], candidates)

@@ -7,7 +7,7 @@ import pandas as pd
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.paper.claims.cells import AGREES
-from biaslearn.studies.paper.claims.outcome import Outcome
+from biaslearn.studies.paper.claims.outcome import Assessment
 from biaslearn.studies.paper.report import tables
 
 CELL = ["table", "method", "versus", "combination_size", "train_size"]
@@ -43,7 +43,7 @@ def count_cells(cells: pd.DataFrame) -> pd.DataFrame:
     return tables.sorted_cells(counts.join(p_values).reset_index())
 
 
-def count_claims(outcomes: Mapping[int, Outcome]) -> list[Claim]:
+def count_claims(outcomes: Mapping[int, Assessment]) -> list[Claim]:
     counted = []
     for claims in zip(*(outcome.claims for outcome in outcomes.values()), strict=True):
         verdicts = [claim.verdict for claim in claims]

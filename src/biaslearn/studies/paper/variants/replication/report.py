@@ -7,12 +7,12 @@ import pandas as pd
 
 from biaslearn.pipeline.kinds import Config
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table, format_p, write_csv, write_latex, write_markdown
+from biaslearn.report.tables import ReportTable, format_p, write_csv, write_latex, write_markdown
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import claims_frame, show_claims, tally, write_claims
 from biaslearn.studies.common.provenance import show_provenance
 from biaslearn.studies.paper.claims.cells import AGREES
-from biaslearn.studies.paper.claims.outcome import Outcome, assess
+from biaslearn.studies.paper.claims.outcome import Assessment, assess
 from biaslearn.studies.paper.report import tables
 from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
 from biaslearn.studies.paper.variants.replication.counts import (
@@ -85,7 +85,7 @@ def _summary(counts: pd.DataFrame, cells: pd.DataFrame) -> str:
     )
 
 
-def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> Table:
+def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> ReportTable:
     names = {"method": "method", "versus": "versus", "combination_size": "M", "train_size": "n"}
     p_names = {"published_p": "published", **{f"p_{seed}": f"seed {seed}" for seed in seeds}}
     p_values = counts[list(p_names)].rename(columns=p_names)
@@ -94,7 +94,7 @@ def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> Table:
         for row in counts.itertuples()
     ]
     frame = counts[list(names)].rename(columns=names).join(p_values)
-    return Table(
+    return ReportTable(
         frame.assign(agrees=agrees, difference=counts["mean_difference"]),
         f"{_CAPTIONS[number]}, bold under 5%, for M tasks and n examples. A seed agrees if it "
         "reaches the published conclusion. The difference is method minus versus, in points of "
@@ -104,9 +104,9 @@ def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> Table:
     )
 
 
-def _errors(outcomes: Mapping[int, Outcome]) -> Table:
+def _errors(outcomes: Mapping[int, Assessment]) -> ReportTable:
     scores = over_seeds({seed: outcome.evidence.scores for seed, outcome in outcomes.items()})
     means = scores.pivot_table("error", ["train_size", "combination_size", "seed"], "method")
     methods = tables.in_order(means.columns)
     frame = means[methods].rename_axis(["n", "M", "seed"]).reset_index()
-    return Table(frame, "Mean test error.", dict.fromkeys(methods, ".2%"))
+    return ReportTable(frame, "Mean test error.", dict.fromkeys(methods, ".2%"))

@@ -6,7 +6,7 @@ from biaslearn.errors import InputError
 from biaslearn.pipeline.kinds import Config
 from biaslearn.stats.design import arrange
 from biaslearn.studies.paper.report.stored import read_rows
-from biaslearn.studies.paper.variants.findings import Part, write_findings
+from biaslearn.studies.paper.variants.report import PartScores, write_parts_report
 
 _KEYS = ["method", "train_size", "combination_size"]
 
@@ -32,5 +32,5 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         f"{len(design['architectures'])} architectures and seed {design['seed']}.",
     ]
     candidates = valid["n_candidates"].first().astype(int).to_dict()
-    part = Part("new_tasks", about, arrange(scores), design["baseline"], candidates)
-    write_findings(config, [part], folder, out)
+    part = PartScores("new_tasks", about, arrange(scores), design["baseline"], candidates)
+    write_parts_report(config, [part], folder, out)

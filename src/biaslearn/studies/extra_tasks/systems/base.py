@@ -10,7 +10,7 @@ from biaslearn.data.tasks import Loss, Task, TaskSet
 from biaslearn.pipeline.kinds import Config
 
 # Inputs [rows, features] and targets [rows, tasks].
-Rows = tuple[np.ndarray, np.ndarray]
+InputsAndTargets = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Sample:
     test: TaskSet
 
     @classmethod
-    def of_rows(cls, losses: Mapping[str, Loss], parts: Sequence[Rows]) -> "Sample":
+    def of_rows(cls, losses: Mapping[str, Loss], parts: Sequence[InputsAndTargets]) -> "Sample":
         """From training, validation and test rows that all of the named tasks label."""
         real = np.array([loss == Loss.SQUARED for loss in losses.values()])
         known = parts[0][1]

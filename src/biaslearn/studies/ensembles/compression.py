@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
-from biaslearn.algorithms.ensembles.mimic import Lesson, MimicNet, fit_mimic, fit_net
+from biaslearn.algorithms.ensembles.mimic import DistillationSet, MimicNet, fit_mimic, fit_net
 from biaslearn.algorithms.ensembles.synthetic import munge, uniform_rows
 from biaslearn.data.encoding import Encoder
 from biaslearn.seeds import rng_at
-from biaslearn.studies.ensembles.data import Rows
+from biaslearn.studies.ensembles.data import LabelledRows
 
 _DECAYS = (0.0, 1e-3, 1e-2)
 
@@ -20,8 +20,8 @@ _DECAYS = (0.0, 1e-3, 1e-2)
 def small_nets(
     ensemble: Callable[[np.ndarray], np.ndarray],
     encoder: Encoder,
-    train: Rows,
-    validation: Rows,
+    train: LabelledRows,
+    validation: LabelledRows,
     settings: Mapping[str, Any],
     seed: int,
 ) -> dict[str, MimicNet]:
@@ -29,23 +29,23 @@ def small_nets(
     real = pd.concat([train.features, validation.features], ignore_index=True)
     count, hidden, epochs = (settings[key] for key in ("synthetic_rows", "hidden", "epochs"))
 
-    def labelled(rows: pd.DataFrame) -> Lesson:
+    def labelled(rows: pd.DataFrame) -> DistillationSet:
         inputs = encoder.transform(rows)
-        return Lesson(inputs, ensemble(inputs))
+        return DistillationSet(inputs, ensemble(inputs))
 
-    lessons = {"original_rows": (original := labelled(real))}
+    sets = {"original_rows": (original := labelled(real))}
     for name, make in (("munge", munge), ("uniform", uniform_rows)):
         made = labelled(make(real, count, seed=seed))
-        lessons[name] = Lesson(
+        sets[name] = DistillationSet(
             np.vstack([original.inputs, made.inputs]), np.vstack([original.outputs, made.outputs])
         )
     nets = {
-        name: fit_mimic({0: lesson}, hidden, epochs, rng_at(seed))
-        for name, lesson in lessons.items()
+        name: fit_mimic({0: task_set}, hidden, epochs, rng_at(seed))
+        for name, task_set in sets.items()
     }
 
     known, held_out = (
-        Lesson(encoder.transform(part.features), np.eye(2)[part.labels])
+        DistillationSet(encoder.transform(part.features), np.eye(2)[part.labels])
         for part in (train, validation)
     )
     tried = [

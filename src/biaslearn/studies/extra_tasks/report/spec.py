@@ -14,7 +14,7 @@ from biaslearn.studies.extra_tasks.report.results import Results
 
 
 @dataclass(frozen=True, eq=False)
-class Story:
+class ReportSpec:
     """A study's page.
 
     Attributes:

@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 
 from biaslearn.report.figures import new_figure, style
 from biaslearn.report.page import Page
-from biaslearn.report.tables import Table, format_p, write_csv
+from biaslearn.report.tables import ReportTable, format_p, write_csv
 from biaslearn.stats.adjust import holm
 from biaslearn.stats.design import Design
 from biaslearn.studies.common.claims import show_claims, tally, write_claims
 from biaslearn.studies.common.provenance import show_provenance
 from biaslearn.studies.paper.report.tables import points
-from biaslearn.studies.paper.variants.judging import compare, judge
+from biaslearn.studies.paper.variants.claim_tests import compare, judge
 
 # With this many training sizes, errors are drawn as learning curves.
 _CURVE = 4
@@ -25,7 +25,7 @@ _NAMES = {"train_size": "n", "combination_size": "M", "p_value": "p", "p_holm": 
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class PartScores:
     """`candidates` counts what each method chose from, by its name and the two sizes."""
 
     name: str
@@ -35,8 +35,8 @@ class Part:
     candidates: Mapping[tuple[str, int, int], int]
 
 
-def write_findings(
-    config: Mapping[str, Any], parts: Sequence[Part], folder: Path, out: Path
+def write_parts_report(
+    config: Mapping[str, Any], parts: Sequence[PartScores], folder: Path, out: Path
 ) -> None:
     """Write errors.csv, comparisons.csv, claim_tests.csv, claims.csv and report.html."""
     claims, tests = judge(config["claims"], {part.name: part.designs for part in parts})
@@ -62,7 +62,7 @@ def write_findings(
     page.write(out / "report.html")
 
 
-def _errors(part: Part) -> pd.DataFrame:
+def _errors(part: PartScores) -> pd.DataFrame:
     rows = []
     for design in part.designs:
         for method in design.errors:
@@ -76,7 +76,7 @@ def _errors(part: Part) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _against_baseline(part: Part) -> pd.DataFrame:
+def _against_baseline(part: PartScores) -> pd.DataFrame:
     frame = pd.DataFrame(
         {"part": part.name, **design.split, "method": method, "versus": part.baseline}
         | asdict(compare(design.cells(method)[0], design.cells(part.baseline)[0], "less"))
@@ -88,7 +88,9 @@ def _against_baseline(part: Part) -> pd.DataFrame:
     return frame
 
 
-def _show_part(page: Page, part: Part, errors: pd.DataFrame, comparisons: pd.DataFrame) -> None:
+def _show_part(
+    page: Page, part: PartScores, errors: pd.DataFrame, comparisons: pd.DataFrame
+) -> None:
     page.section(part.name.replace("_", " ").capitalize())
     for text in filter(None, part.about):
         page.paragraph(text)
@@ -110,10 +112,10 @@ def _show_part(page: Page, part: Part, errors: pd.DataFrame, comparisons: pd.Dat
     )
     frame = by_size.join(counts).reset_index()
     caption = "Mean test error with n examples and M tasks, and the candidates chosen from."
-    page.table(Table(frame, caption, dict.fromkeys(by_size, ".2%")))
+    page.table(ReportTable(frame, caption, dict.fromkeys(by_size, ".2%")))
     shown = ["method", "train_size", "combination_size", "mean_difference", "ci_low", "ci_high"]
     page.table(
-        Table(
+        ReportTable(
             comparisons[[*shown, "p_value", "p_holm", "note"]].rename(columns=_NAMES),
             "Differences and their 95% intervals in points of test error; p is one-sided.",
             dict.fromkeys(shown[3:], points) | dict.fromkeys(["p", "Holm p"], format_p),
@@ -122,10 +124,10 @@ def _show_part(page: Page, part: Part, errors: pd.DataFrame, comparisons: pd.Dat
     )
 
 
-def _test_table(tests: pd.DataFrame) -> Table:
+def _test_table(tests: pd.DataFrame) -> ReportTable:
     errors = ["error", "versus_error", "bound"]
     shown = ["claim", "method", "versus", "train_size", "combination_size", *errors]
-    return Table(
+    return ReportTable(
         tests[[*shown, "p_value", "p_opposite"]].rename(columns=_NAMES),
         "p tests that the error is below the bound, and p_opposite that it is above.",
         dict.fromkeys(errors, ".2%") | dict.fromkeys(["p", "p_opposite"], format_p),
