@@ -26,7 +26,7 @@ input_coding: centred
 # Above 1, the functions fall into this many families that are unrelated to each other.
 n_families: 1
 
-# Ours: the widths of the tanh hidden layers. The paper says only 23, with 0 to 4 hidden layers.
+# Ours: the widths of the hidden layers. The paper says only 23, with 0 to 4 hidden layers.
 architectures: [
   [],
   [2], [3], [5], [8], [12],
@@ -34,13 +34,21 @@ architectures: [
   [1, 4, 4], [1, 6, 6], [2, 3, 3], [2, 5, 5], [3, 3, 3], [5, 5, 5],
   [1, 4, 4, 4], [2, 3, 3, 3], [2, 4, 4, 4], [3, 3, 3, 3],
 ]
+# Ours: the hidden units, `tanh` or `logistic`.
+activation: tanh
+# Ours: a factor on every task's starting weights, which at 1 are uniform in ±1/√fan-in.
+start_scale: 1
 
 methods: [separate, shared_layers, family_discovery, affine_manifold]
 # Table 1 tests every other method against this one.
 baseline: separate
 
-# Ours, and the same for every method: full-batch Adam with early stopping.
+# Ours, and the same for every method: full-batch steps with early stopping.
 training:
+  # `adam`, or `momentum` for gradient descent, which needs a learning rate of its own.
+  optimiser: adam
+  # The share of its velocity that gradient descent keeps at each step; Adam ignores it.
+  momentum: 0.9
   learning_rate: 0.05
   max_epochs: 3000
   # Stop after this many epochs with no better validation score.
@@ -70,7 +78,7 @@ grids:
     dimension_step: 10
     dimensions: null
     lambdas: [0, 0.01, 0.1, 1]
-    # Ours: the deviation of the normal starting values of θ and α.
+    # Ours: the deviation of the normal starting values of θ and α. start_scale multiplies α.
     deviation: 0.1
     # Ours: the pilot's best 8, 10 and 1.
     architectures:

@@ -41,9 +41,9 @@ class _Batch:
         )
         size = (self.n_runs, self.n_tasks, network.n_parameters)
         self.weights = self.learned.get("private", torch.empty(size))
-        self.by_weights = self.gradient.get("private", torch.empty(size))
+        self.net_gradient = self.gradient.get("private", torch.empty(size))
         self.layers = self._layers(self.weights, self.learned)
-        self.by_layers = self._layers(self.by_weights, self.gradient)
+        self.layer_gradients = self._layers(self.net_gradient, self.gradient)
 
     def _layers(self, private: Tensor, named: dict[str, Tensor]) -> list[Tensor]:
         """Views [runs, 1 or tasks, units, fan_in + 1]."""
@@ -73,12 +73,12 @@ class _Batch:
         offsets = self._place_on_manifold() if "theta" in self.learned else None
         inputs, targets = self.data["train"]
         *steps, (_, outputs) = self._forward(inputs)
-        misses = (outputs - targets).mul_(2 / targets[0].numel())
+        residuals = (outputs - targets).mul_(2 / targets[0].numel())
         if outputs.shape != targets.shape:
-            misses = misses.sum(dim=1, keepdim=True)
-        delta = _sigmoid_backward(misses, outputs)
+            residuals = residuals.sum(dim=1, keepdim=True)
+        delta = _sigmoid_backward(residuals, outputs)
         for depth in reversed(range(len(steps))):
-            (matrix, values), out = steps[depth], self.by_layers[depth]
+            (matrix, values), out = steps[depth], self.layer_gradients[depth]
             delta = delta.view(*matrix.shape[:2], -1)
             out[..., :-1] = torch.bmm(delta, values.mT).view(*out.shape[:3], -1)
             out[..., -1] = delta.sum(dim=2).view(out.shape[:3])
@@ -88,8 +88,10 @@ class _Batch:
 
         fixed, gradient = self.fixed, self.gradient
         if offsets is not None:
-            torch.sum(self.by_weights, dim=1, out=gradient["beta"])
-            total = torch.addcmul(self.by_weights, offsets, fixed["lambda"][:, None, None], value=2)
+            torch.sum(self.net_gradient, dim=1, out=gradient["beta"])
+            total = torch.addcmul(
+                self.net_gradient, offsets, fixed["lambda"][:, None, None], value=2
+            )
             alpha, theta = self.learned["alpha"], self.learned["theta"]
             head, tail = total.split([alpha.shape[2], theta.shape[2]], dim=2)
             torch.baddbmm(head, tail, theta.mT, out=gradient["alpha"])
@@ -97,14 +99,14 @@ class _Batch:
         elif "axes" in fixed:
             away = self.weights - fixed["centre"][:, None]
             away = torch.baddbmm(away, torch.bmm(away, fixed["axes"].mT), fixed["axes"], alpha=-1)
-            self.by_weights.addcmul_(away, fixed["weight"][:, None, None], value=2)
+            self.net_gradient.addcmul_(away, fixed["weight"][:, None, None], value=2)
 
     def validate(self) -> tuple[Tensor, Tensor]:
         if "theta" in self.learned:
             self._place_on_manifold()
         inputs, targets = self.data["validation"]
-        misses = self._forward(inputs)[-1][1] - targets
-        return (misses.abs() > 0.5).sum(dim=(1, 2)), misses.square_().mean(dim=(1, 2))
+        residuals = self._forward(inputs)[-1][1] - targets
+        return (residuals.abs() > 0.5).sum(dim=(1, 2)), residuals.square_().mean(dim=(1, 2))
 
 
 @torch.no_grad()

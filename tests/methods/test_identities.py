@@ -36,10 +36,10 @@ def gradient_in_training(kernel, method, tasks, learned, fixed):
 
     @jax.jit
     def gradient(learned, fixed, pool):
-        examples = nets.examples(nets.describe(NETWORK), pool, packed.places)
+        examples = nets.examples(nets.describe(NETWORK), pool, packed.spans)
         scales = np.float32(1 / len(tasks) / packed.labelled)
-        by_weights = nets.gradient(loop.weights_of(program, learned, fixed), scales, examples)
-        return loop.pull_back(program, learned, fixed, by_weights)
+        net_gradient = nets.gradient(loop.weights_of(program, learned, fixed), scales, examples)
+        return loop.pull_back(program, learned, fixed, net_gradient)
 
     batched = jax.tree.map(lambda value: np.float32([value]), (learned, fixed))
     return {name: np.array(value[0]) for name, value in gradient(*batched, packed.pool).items()}
@@ -76,11 +76,11 @@ def test_the_manifolds_gradient_is_that_of_equation_3(kernel, d):
 
     theta = np.vstack([np.eye(d), learned["theta"].T])
     offsets = learned["alpha"] @ theta.T
-    by_weights = finite_differences(
+    net_gradient = finite_differences(
         lambda w: mean_loss(NETWORK, w, tasks), offsets + learned["beta"]
     )
-    total = by_weights + 2 * strength * offsets
-    assert_allclose(found["beta"], by_weights.sum(axis=0), atol=1e-5)
+    total = net_gradient + 2 * strength * offsets
+    assert_allclose(found["beta"], net_gradient.sum(axis=0), atol=1e-5)
     assert_allclose(found["alpha"], total @ theta, atol=1e-5)
     assert_allclose(found["theta"].T, (total.T @ learned["alpha"])[d:], atol=1e-5)
 
@@ -150,3 +150,14 @@ def test_the_grids_are_the_papers():
     assert sorted({each["d"] for each in grid}) == [1, 11, 21, 31, 41, 47]
     assert sorted({each["lambda"] for each in grid}) == [0, 0.01, 0.1, 1]
     assert [len(FAMILY.candidates(FAMILY.grid, network, m)) for m in (2, 3, 6)] == [0, 5, 20]
+
+
+@pytest.mark.parametrize("name", methods.BUILT_IN)
+def test_the_start_scale_multiplies_every_methods_starting_nets(name):
+    method, network = methods.get(name), Network(4, (4, 4))
+    settings = method.candidates(method.grid, network, 6)[0]
+    plain, scaled = (
+        jax.jit(method.weights)(*method.start(np.random.default_rng(0), each, 6, settings))
+        for each in (network, replace(network, start_scale=3))
+    )
+    assert_allclose(scaled, 3 * np.array(plain), atol=1e-5)

@@ -64,10 +64,11 @@ def test_todays_plan_still_finds_the_stored_batches_by_their_settings():
 def test_the_stored_models_give_the_stored_scores():
     tasks = tasks_of(provenance.stored_config(V1))
     models, scores = read_arrays(V1 / "models.npz", MODELS_VERSION), pd.read_csv(V1 / "scores.csv")
+    settings = Replay(V1).batches[0].settings
     weights = np.split(models["weights"], models["start"][1:-1])
     errors = [
         error_on_test(
-            tasks, row.task, row.dataset, network_named(tasks, str(row.architecture)), net
+            tasks, row.task, row.dataset, network_named(settings, str(row.architecture)), net
         )
         for row, net in zip(scores.itertuples(), weights, strict=True)
     ]

@@ -25,9 +25,10 @@ from biaslearn.training.rewriting import with_fused_products, without_repeats
 pytestmark = needs_kernel
 
 
-def random_case(seed, n_inputs, hidden, tasks, spread, missing, shared=False):
+def random_case(seed, n_inputs, hidden, tasks, spread, missing, shared=False, activation="tanh"):
     rng = np.random.default_rng(seed)
-    network = Network(n_inputs, tuple(hidden), 4 if any(t[1] == Loss.SOFTMAX for t in tasks) else 1)
+    n_outputs = 4 if any(loss == Loss.SOFTMAX for _, loss in tasks) else 1
+    network = Network(n_inputs, tuple(hidden), n_outputs, activation)
     common = rng.normal(size=(tasks[0][0], n_inputs))
     made = []
     for rows, loss in tasks:
@@ -50,11 +51,11 @@ def evaluate(kind, network, tasks, weights):
     )
     scales = (1 / np.maximum(packed.labelled, 1)).astype(np.float32)
 
-    def both(weights, description, pool, places):
-        examples = nets.examples(description, pool, places)
+    def both(weights, description, pool, spans):
+        examples = nets.examples(description, pool, spans)
         return nets.score(weights, scales, examples), nets.gradient(weights, scales, examples)
 
-    arguments = (weights[None], nets.describe(network), packed.pool, packed.places)
+    arguments = (weights[None], nets.describe(network), packed.pool, packed.spans)
     compiled = jax.jit(both, compiler_options=FusedNets.compiler_options)
     scores, gradient = compiled(*arguments)
     return np.array(scores[0]), np.array(gradient[0])
@@ -70,6 +71,7 @@ cases = st.builds(
     spread=st.sampled_from([1, 4, 30]),
     missing=st.sampled_from([0, 0.3, 1]),
     shared=st.booleans(),
+    activation=st.sampled_from(["tanh", "logistic"]),
 )
 
 

@@ -41,6 +41,18 @@ def test_the_loop_is_adam_on_the_mean_loss(schedule, decay):
     assert_allclose(SEPARATE.fit(NETWORK, [one], short)[0].weights, weights, atol=2e-4)
 
 
+def test_the_loop_can_be_gradient_descent_with_momentum_on_logistic_units(schedule):
+    one, network = trial({}), replace(NETWORK, activation="logistic", start_scale=3)
+    weights, velocity = 3 * NETWORK.random_weights(np.random.default_rng(one.seed), 3), 0
+    for _ in range(5):
+        slope = finite_differences(lambda w: mean_loss(network, w, one.train), weights)
+        velocity = 0.7 * velocity + slope
+        weights -= 5 * velocity
+    short = replace(schedule, max_epochs=5, check_every=5)
+    short = replace(short, optimiser="momentum", momentum=0.7, learning_rate=5)
+    assert_allclose(SEPARATE.fit(network, [one], short)[0].weights, weights, atol=2e-5)
+
+
 def test_a_run_is_exactly_the_same_whatever_its_neighbours(schedule):
     trials = [trial(SETTINGS, seed) for seed in range(9)]
     together = MANIFOLD.fit(NETWORK, trials, schedule)

@@ -21,6 +21,8 @@ properties:
     minItems: 1
     uniqueItems: true
     items: {type: array, maxItems: 16, items: {type: integer, minimum: 1, maximum: 1024}}
+  activation: {enum: [tanh, logistic]}
+  start_scale: {type: number, exclusiveMinimum: 0}
   methods:
     type: array
     minItems: 2
@@ -31,6 +33,8 @@ properties:
     type: object
     additionalProperties: false
     properties:
+      optimiser: {enum: [adam, momentum]}
+      momentum: {type: number, minimum: 0, exclusiveMaximum: 1}
       learning_rate: {type: number, exclusiveMinimum: 0}
       max_epochs: &epochs {type: integer, minimum: 1, maximum: 10000000}
       patience: *epochs

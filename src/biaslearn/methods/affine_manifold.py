@@ -53,7 +53,7 @@ class AffineManifold(Method):
         d, deviation = settings["d"], settings["deviation"]
         learned = {
             "beta": network.random_weights(rng),
-            "alpha": rng.normal(0, deviation, (n_tasks, d)),
+            "alpha": rng.normal(0, deviation, (n_tasks, d)) * network.start_scale,
             "theta": rng.normal(0, deviation, (d, network.n_parameters - d)),
         }
         return learned, {"lambda": float(settings["lambda"])}

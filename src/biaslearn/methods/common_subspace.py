@@ -49,11 +49,12 @@ class CommonSubspace(Method):
     def start(
         self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
     ) -> Start:
-        rank, slope, units = settings["rank"], settings["slope"], network.widths[1]
-        facing = rng.normal(size=(n_tasks * units, rank))
+        rank, units = settings["rank"], network.widths[1]
+        slope = settings["slope"] * network.start_scale
+        normals = rng.normal(size=(n_tasks * units, rank))
         learned = {
             "u": rng.normal(0, network.n_inputs**-0.5, (rank, network.n_inputs)),
-            "v": slope * facing / np.linalg.norm(facing, axis=1, keepdims=True),
+            "v": slope * normals / np.linalg.norm(normals, axis=1, keepdims=True),
             "bias": slope * rng.uniform(-_SPREAD, _SPREAD, (n_tasks, units, 1)),
             "rest": network.random_weights(rng, n_tasks)[:, network.layer_of > 0],
         }

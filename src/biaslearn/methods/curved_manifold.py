@@ -37,7 +37,7 @@ class CurvedManifold(AffineManifold):
             "alpha": rng.normal(0, 0.1, (n_tasks, d)),
             "bend": rng.normal(0, d**-0.5, (d, units)),
             "bias": rng.normal(0, 0.1, (1, units)),
-            "theta": rng.normal(0, 0.1, (units, network.n_parameters)),
+            "theta": rng.normal(0, 0.1, (units, network.n_parameters)) * network.start_scale,
         }
         return learned, {"lambda": settings["lambda"]}
 

@@ -41,10 +41,10 @@ class FamilyDiscovery(Method):
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         # With M - 1 components every net lies on the manifold already, and nothing is shared.
-        most = min(n_tasks - 2, network.n_parameters - 1, grid["max_components"] or n_tasks)
+        limit = min(n_tasks - 2, network.n_parameters - 1, grid["max_components"] or n_tasks)
         return [
             {"components": count, "weight": float(weight), "max_rounds": grid["max_rounds"]}
-            for count in range(1, most + 1)
+            for count in range(1, limit + 1)
             for weight in grid["weights"]
         ]
 

@@ -18,8 +18,8 @@ def cluster(weights: np.ndarray, n_groups: int, components: int) -> tuple[np.nda
     """Each net's group, and that group's centre and axes, by k-means with manifolds for means."""
     rng, found = np.random.default_rng(0), []
     for _ in range(_STARTS):
-        founders = rng.permutation(weights)[:n_groups]
-        nearest = np.linalg.norm(weights - founders[:, None], axis=2).argmin(axis=0)
+        seeds = rng.permutation(weights)[:n_groups]
+        nearest = np.linalg.norm(weights - seeds[:, None], axis=2).argmin(axis=0)
         for _ in range(_STEPS):
             group_of = np.unique(nearest, return_inverse=True)[1]
             centres = np.zeros((group_of.max() + 1, weights.shape[1]))

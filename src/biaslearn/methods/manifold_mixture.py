@@ -1,7 +1,7 @@
 """A mixture of affine manifolds, which learns which tasks belong together.
 
 Rounds alternate as in k-means. Each manifold is trained on its own tasks. Then it is frozen, every
-task finds its best place on it, and each task moves to the manifold with its least validation loss.
+task finds its best coordinates on it, and each task moves to the manifold with its least validation loss.
 """
 
 from collections.abc import Mapping, Sequence
@@ -51,25 +51,23 @@ class ManifoldMixture(AffineManifold):
             for i, t in enumerate(trials)
         }
         while moving:
-            places = [(i, k) for i, group_of in moving.items() for k in range(group_of.max() + 1)]
+            pairs = [(i, k) for i, group_of in moving.items() for k in range(group_of.max() + 1)]
             groups = [
                 replace(
                     restricted(trials[i], moving[i] == k),
                     seed=seed_at(trials[i].seed, len(rounds[i]), k),
                 )
-                for i, k in places
+                for i, k in pairs
             ]
-            fits = dict(zip(places, AffineManifold().fit(network, groups, schedule), strict=True))
+            fits = dict(zip(pairs, AffineManifold().fit(network, groups, schedule), strict=True))
             for i, group_of in moving.items():
                 rounds[i].append(joined(trials[i], _of_trial(i, fits), group_of))
 
-            places = [
-                (i, k) for i, k in places if len(rounds[i]) < trials[i].settings["max_rounds"]
-            ]
-            everyone, manifolds = [trials[i] for i, _ in places], [fits[p] for p in places]
-            placed = FrozenManifold().adapt(network, everyone, manifolds, schedule)
-            fits = dict(zip(places, placed, strict=True))
-            nearest = {i: _nearest(trials[i], _of_trial(i, fits), moving[i]) for i, _ in places}
+            pairs = [(i, k) for i, k in pairs if len(rounds[i]) < trials[i].settings["max_rounds"]]
+            everyone, manifolds = [trials[i] for i, _ in pairs], [fits[p] for p in pairs]
+            adapted = FrozenManifold().adapt(network, everyone, manifolds, schedule)
+            fits = dict(zip(pairs, adapted, strict=True))
+            nearest = {i: _nearest(trials[i], _of_trial(i, fits), moving[i]) for i, _ in pairs}
             moving = {i: new for i, new in nearest.items() if not np.array_equal(new, moving[i])}
         return [own[choose([fit.score for fit in own], schedule.criterion) or 0] for own in rounds]
 
@@ -78,8 +76,8 @@ def _of_trial(index: int, fits: Mapping[tuple[int, int], Fit]) -> list[Fit]:
     return [fit for (i, _), fit in fits.items() if i == index]
 
 
-def _nearest(trial: Trial, placed: Sequence[Fit], group_of: np.ndarray) -> np.ndarray:
+def _nearest(trial: Trial, adapted: Sequence[Fit], group_of: np.ndarray) -> np.ndarray:
     """Each task's new group. A manifold that every task has left is dropped."""
-    losses = [np.where(fit.status == "diverged", np.inf, fit.loss) for fit in placed]
+    losses = [np.where(fit.status == "diverged", np.inf, fit.loss) for fit in adapted]
     nearest = np.where(has_validation(trial), np.argmin(losses, axis=0), group_of)
     return np.unique(nearest, return_inverse=True)[1]

@@ -15,7 +15,7 @@ from biaslearn.data.tasks import TaskSet
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Pool
 from biaslearn.training.rewriting import with_fused_products
-from biaslearn.training.runs import AdamState, Values
+from biaslearn.training.runs import OptimiserState, Values
 
 
 @cache
@@ -46,12 +46,12 @@ class FusedNets:
         return cls()
 
     def describe(self, network: Network) -> np.ndarray:
-        """The layer widths, ended by at least one zero."""
-        widths = np.array(network.widths, np.int32)
+        """1 for logistic units, then the layer widths, ended by at least one zero."""
+        widths = np.array([network.activation == "logistic", *network.widths], np.int32)
         return np.pad(widths, (0, 8 - len(widths) % 8))
 
-    def examples(self, description: Array, pool: Pool, places: Array) -> tuple[Any, ...]:
-        return (description, *pool, places)
+    def examples(self, description: Array, pool: Pool, spans: Array) -> tuple[Any, ...]:
+        return (description, *pool, spans)
 
     def gradient(self, weights: Array, scales: Array, examples: tuple[Array, ...]) -> Array:
         """The gradient of the sum over tasks of scale times summed loss; a zero scale is free."""
@@ -63,7 +63,7 @@ class FusedNets:
         return jax.ffi.ffi_call("biaslearn_score", result)(weights, scales, *examples)
 
     @staticmethod
-    def adam(settings: Array, gradient: Values, state: AdamState) -> AdamState:
+    def adam(settings: Array, gradient: Values, state: OptimiserState) -> OptimiserState:
         """Update every array in place; a zero rate is free.
 
         It is one call because XLA copies an array that it cannot prove has no later reader.

@@ -11,7 +11,7 @@ from jax import Array, lax
 from biaslearn.training.fused import FusedNets
 from biaslearn.training.reference import ReferenceNets
 from biaslearn.training.rewriting import without_repeats
-from biaslearn.training.runs import AdamState, Sharing, Values
+from biaslearn.training.runs import OptimiserState, Sharing, Values
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 # Mean error rates that differ by less than this are the same count, summed in another order.
@@ -30,12 +30,13 @@ class Program(NamedTuple):
     train: FusedNets | ReferenceNets
     validation: FusedNets | ReferenceNets
     decays: bool
+    optimiser: str = "adam"
 
 
 class Slots(NamedTuple):
     """What training changes. Every array has one row for each run in the batch."""
 
-    adam: AdamState
+    state: OptimiserState
     best_learned: dict[str, Any]
     best_weights: Any  # [runs, tasks, parameters]
     progress: Any  # [runs, tasks, 7]
@@ -45,7 +46,7 @@ class Inputs(NamedTuple):
     """What training only reads, with one row for each run."""
 
     fixed: Values
-    places: Any  # [runs, 2, tasks, 5], for training and for validation
+    spans: Any  # [runs, 2, tasks, 5], for training and for validation
     factors: Any  # [runs, tasks, 3]
 
 
@@ -54,7 +55,7 @@ class Common(NamedTuple):
 
     description: Any
     pools: tuple[Any, Any]
-    # Learning rate, max epochs, patience, epochs a check, 1 if error counts, weight decay.
+    # Learning rate, max epochs, patience, epochs a check, 1 if error counts, weight decay, momentum.
     schedule: Any
 
 
@@ -64,25 +65,35 @@ def _adam_settings(rate: Array, epoch: Array) -> Array:
     return jnp.stack([rate / first, lax.rsqrt(second), *constants], axis=1)
 
 
-def _learned(adam: AdamState) -> dict[str, Array]:
-    return {name: state[0] for name, state in adam.items()}
+def momentum_step(
+    rates: Array, momentum: Array, gradient: Values, state: OptimiserState
+) -> OptimiserState:
+    def update(slope: Array, values: Array, velocity: Array, unused: Array) -> tuple[Array, ...]:
+        velocity = momentum * velocity + slope
+        return values - rates.reshape(-1, *[1] * (values.ndim - 1)) * velocity, velocity, unused
+
+    return {name: update(gradient[name], *arrays) for name, arrays in state.items()}
+
+
+def _learned(state: OptimiserState) -> dict[str, Array]:
+    return {name: arrays[0] for name, arrays in state.items()}
 
 
 def weights_of(program: Program, learned: Values, fixed: Values) -> Array:
     return program.train.tuned(jax.vmap(program.sharing.weights))(learned, fixed)
 
 
-def pull_back(program: Program, learned: Values, fixed: Values, by_weights: Array) -> Values:
+def pull_back(program: Program, learned: Values, fixed: Values, net_gradient: Array) -> Values:
     """From the gradient by each task's weights, the whole cost's gradient by what is learned."""
 
-    def one_run(learned: Values, fixed: Values, by_weights: Array) -> Values:
+    def one_run(learned: Values, fixed: Values, net_gradient: Array) -> Values:
         def cost(learned: Values) -> Array:
             weights = program.sharing.weights(learned, fixed)
-            return jnp.sum(weights * by_weights) + program.sharing.penalty(learned, fixed)
+            return jnp.sum(weights * net_gradient) + program.sharing.penalty(learned, fixed)
 
         return jax.grad(without_repeats(cost))(learned)
 
-    return program.train.tuned(jax.vmap(one_run))(learned, fixed, by_weights)
+    return program.train.tuned(jax.vmap(one_run))(learned, fixed, net_gradient)
 
 
 _compiled: dict[Any, Callable[..., Slots]] = {}
@@ -100,23 +111,23 @@ def compiled(program: Program, *arguments: Any) -> Callable[..., Slots]:
 
 def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> Slots:
     """Train until one of the running runs ends, so that its slot can be given to another."""
-    rate, max_epochs, patience, check_every, error_counts, decay = common.schedule
-    train: Any = program.train.examples(common.description, common.pools[0], inputs.places[:, 0])
+    rate, max_epochs, patience, check_every, error_counts, decay, momentum = common.schedule
+    train: Any = program.train.examples(common.description, common.pools[0], inputs.spans[:, 0])
     validation: Any = program.validation.examples(
-        common.description, common.pools[1], inputs.places[:, 1]
+        common.description, common.pools[1], inputs.spans[:, 1]
     )
     factors = jnp.moveaxis(inputs.factors, -1, 0)
 
     def running_runs(slots: Slots) -> Array:
         return slots.progress[..., RUNNING].max(axis=1)
 
-    def train_until_check(slots: Slots) -> tuple[AdamState, Array]:
+    def train_until_check(slots: Slots) -> tuple[OptimiserState, Array]:
         rates = rate * running_runs(slots)
         scales = factors[TRAIN_SCALE] * slots.progress[..., RUNNING]
         epochs = slots.progress[..., EPOCH].max(axis=1)
 
-        def epoch(index: Array, adam: AdamState) -> AdamState:
-            learned = _learned(adam)
+        def epoch(index: Array, state: OptimiserState) -> OptimiserState:
+            learned = _learned(state)
             weights = weights_of(program, learned, inputs.fixed)
             # The fused kernel would read past the end of weights that are too short.
             if weights.shape != slots.best_weights.shape:
@@ -124,25 +135,27 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
                     f"{type(program.sharing).__name__}.weights gives {weights.shape[1:]}, where "
                     f"[tasks, n_parameters] is {slots.best_weights.shape[1:]}"
                 )
-            by_weights = program.train.gradient(weights, scales, train)
+            net_gradient = program.train.gradient(weights, scales, train)
             if program.decays:
-                by_weights += 2 * decay / weights.shape[1] * weights
-            gradient = pull_back(program, learned, inputs.fixed, by_weights)
-            return program.train.adam(_adam_settings(rates, epochs + index + 1), gradient, adam)
+                net_gradient += 2 * decay / weights.shape[1] * weights
+            gradient = pull_back(program, learned, inputs.fixed, net_gradient)
+            if program.optimiser == "momentum":
+                return momentum_step(rates, momentum, gradient, state)
+            return program.train.adam(_adam_settings(rates, epochs + index + 1), gradient, state)
 
-        return lax.fori_loop(0, check_every.astype(int), epoch, slots.adam), epochs + check_every
+        return lax.fori_loop(0, check_every.astype(int), epoch, slots.state), epochs + check_every
 
     def train_and_check(slots: Slots) -> Slots:
-        adam, epochs = train_until_check(slots)
-        learned, old = _learned(adam), jnp.moveaxis(slots.progress, -1, 0)
+        state, epochs = train_until_check(slots)
+        learned, old = _learned(state), jnp.moveaxis(slots.progress, -1, 0)
         weights = weights_of(program, learned, inputs.fixed)
         scales = factors[VALIDATION_SCALE] * old[RUNNING]
         scores = program.validation.score(weights, scales, validation)
-        judged = scores
+        stop_scores = scores
         if not program.sharing.stops_tasks_apart:
-            judged = jnp.sum(scores * factors[STOP_WEIGHT][..., None], axis=1, keepdims=True)
-        judged = jnp.broadcast_to(judged, scores.shape)
-        error, loss = judged[..., 0], judged[..., 1]
+            stop_scores = jnp.sum(scores * factors[STOP_WEIGHT][..., None], axis=1, keepdims=True)
+        stop_scores = jnp.broadcast_to(stop_scores, scores.shape)
+        error, loss = stop_scores[..., 0], stop_scores[..., 1]
 
         running = old[RUNNING] > 0
         finite = jnp.isfinite(weights.sum(axis=(1, 2)) + loss.sum(axis=1))[:, None]
@@ -168,7 +181,7 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
             return jnp.where(better.any(axis=1).reshape(-1, *[1] * (new.ndim - 1)), new, kept)
 
         return Slots(
-            adam,
+            state,
             jax.tree.map(keep, learned, slots.best_learned),
             jnp.where(better[..., None], weights, slots.best_weights),
             jnp.moveaxis(progress, 0, -1),

@@ -1,13 +1,17 @@
-"""A tanh network as one flat vector of weights, in NumPy, for planning and for prediction."""
+"""A network as one flat vector of weights, in NumPy, for planning and for prediction."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from biaslearn.data.tasks import Loss
+
+
+def _logistic(values: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(values / 2)  # this form cannot overflow
 
 
 @dataclass(frozen=True)
@@ -16,11 +20,21 @@ class Network:
 
     Its weights run layer by layer from the input and, within a layer, unit by unit: first the
     unit's incoming weights, then its bias.
+
+    Attributes:
+        activation: of the hidden units.
+        start_scale: the factor on every task's starting weights.
     """
 
     n_inputs: int
     hidden: tuple[int, ...]
     n_outputs: int = 1
+    activation: Literal["tanh", "logistic"] = "tanh"
+    start_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.activation not in ("tanh", "logistic"):
+            raise ValueError(f"activation is {self.activation!r}, and must be tanh or logistic")
 
     @cached_property
     def widths(self) -> tuple[int, ...]:
@@ -46,8 +60,8 @@ class Network:
         return np.array(self.widths)[self.layer_of] ** -0.5
 
     def random_weights(self, rng: np.random.Generator, *shape: int) -> np.ndarray:
-        """Weights uniform in ±1/√fan-in, [*shape, n_parameters]."""
-        return rng.uniform(-1, 1, (*shape, self.n_parameters)) * self._bounds
+        """Weights uniform in ±start_scale/√fan-in, [*shape, n_parameters]."""
+        return rng.uniform(-1, 1, (*shape, self.n_parameters)) * self._bounds * self.start_scale
 
     def layers(self, weights: Any) -> list[Any]:
         """Cut [..., n_parameters] into one [..., units, fan_in + 1] for each layer."""
@@ -64,7 +78,7 @@ class Network:
         for depth, layer in enumerate(self.layers(weights), start=1):
             values = values @ layer[:, :-1].T + layer[:, -1]
             if depth < self.n_layers:
-                values = np.tanh(values)
+                values = np.tanh(values) if self.activation == "tanh" else _logistic(values)
             found.append(values)
         return found
 

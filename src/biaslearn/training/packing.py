@@ -1,5 +1,6 @@
 """Lays the examples of many task sets end to end, with examples on the last axis."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from biaslearn.data.tasks import Loss, Task, TaskSet
 
 LANES = 8
 # Pools grow by doubling from these sizes, so that one compiled program serves many data sizes.
-_LEAST_INPUTS, _LEAST_LABELS = 2048, 65536
+_MIN_INPUTS, _MIN_LABELS = 2048, 65536
 # Rows a power of two apart would compete for the same cache lines.
 _STAGGER = 208
 
@@ -24,16 +25,16 @@ class Pool(NamedTuple):
 class Packed(NamedTuple):
     pool: Pool
     # [task sets, tasks, 5]: start in inputs, start in labels, examples, loss, classes
-    places: np.ndarray
+    spans: np.ndarray
     labelled: np.ndarray  # [task sets, tasks]
 
 
 def _padded(count: int) -> int:
-    return -(-count // LANES) * LANES
+    return math.ceil(count / LANES) * LANES
 
 
-def _capacity(needed: int, least: int) -> int:
-    return max(least, 1 << (needed - 1).bit_length()) + _STAGGER
+def _capacity(needed: int, minimum: int) -> int:
+    return max(minimum, 1 << (needed - 1).bit_length()) + _STAGGER
 
 
 def _check(task: Task, n_inputs: int, n_outputs: int) -> None:
@@ -60,7 +61,7 @@ def pack(task_sets: Sequence[TaskSet], n_inputs: int, n_outputs: int) -> Packed:
 
     arrays = {id(task.inputs): task.inputs for task in tasks}
     needed = sum(_padded(len(array)) for array in arrays.values())
-    inputs = np.zeros((n_inputs, _capacity(needed, _LEAST_INPUTS)), np.float32)
+    inputs = np.zeros((n_inputs, _capacity(needed, _MIN_INPUTS)), np.float32)
     input_start, start = {}, 0
     for identity, array in arrays.items():
         inputs[:, start : start + len(array)] = array.T
@@ -70,14 +71,14 @@ def pack(task_sets: Sequence[TaskSet], n_inputs: int, n_outputs: int) -> Packed:
         raise ValueError("a task's inputs must be finite; impute missing values first")
 
     needed = sum(_padded(len(task.targets)) for task in tasks)
-    labels = np.zeros((2, _capacity(needed, _LEAST_LABELS)), np.float32)
+    labels = np.zeros((2, _capacity(needed, _MIN_LABELS)), np.float32)
     rows, start = {}, 0
     for task in tasks:
         count, present = len(task.targets), ~np.isnan(task.targets)
         labels[0, start : start + count] = np.where(present, task.targets, 0)
         labels[1, start : start + count] = present
-        place = (input_start[id(task.inputs)], start, count, task.loss, task.n_classes)
-        rows[task] = (*place, np.count_nonzero(present))
+        span = (input_start[id(task.inputs)], start, count, task.loss, task.n_classes)
+        rows[task] = (*span, np.count_nonzero(present))
         start += _padded(count)
 
     table = np.array([[rows[task] for task in task_set] for task_set in task_sets], np.int32)

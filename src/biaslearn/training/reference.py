@@ -1,5 +1,6 @@
 """The nets and Adam in pure JAX: the reference for the fused kernel, and the path for a GPU."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,12 +14,13 @@ from jax import Array, lax
 from biaslearn.data.tasks import Loss, TaskSet
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Pool
-from biaslearn.training.runs import AdamState, Values
+from biaslearn.training.runs import OptimiserState, Values
 
 # A GPU would otherwise round the factors to fewer bits than float32 has.
 _einsum = partial(jnp.einsum, precision="highest")
 # A CPU takes about this many of a run's examples at a time, since more fall out of its cache.
 _BLOCK = 4096
+_ACTIVATIONS = {"tanh": jnp.tanh, "logistic": jax.nn.sigmoid}
 
 
 class _Chunks(NamedTuple):
@@ -36,7 +38,7 @@ def _on_cpu() -> bool:
 def _bucket(count: int) -> int:
     """Round up to three significant bits: few shapes to compile, at most a quarter padding."""
     unit = 1 << max(count.bit_length() - 3, 3)
-    return max(1, -(-count // unit)) * unit
+    return max(1, math.ceil(count / unit)) * unit
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,15 @@ class ReferenceNets:
     @classmethod
     def for_tasks(cls, network: Network, tasks: TaskSet) -> "ReferenceNets":
         sizes = [len(task.targets) for task in tasks]
-        mean = -(-sum(sizes) // len(sizes))
+        mean = math.ceil(sum(sizes) / len(sizes))
         length = max(sizes) if max(sizes) <= 2 * mean else mean
         if length > _BLOCK and _on_cpu():
-            length = -(-length // -(-length // _BLOCK))
+            length = math.ceil(length / math.ceil(length / _BLOCK))
         length = _bucket(length)
         return cls(
             network,
             length,
-            tuple(max(1, -(-size // length)) for size in sizes),
+            tuple(max(1, math.ceil(size / length)) for size in sizes),
             max(sizes) <= length and all(task.inputs is tasks[0].inputs for task in tasks),
             frozenset(task.loss for task in tasks),
         )
@@ -76,10 +78,10 @@ class ReferenceNets:
     def _by_chunk(self, values: Array) -> Array:
         return values if max(self.chunks_per_task) == 1 else values[:, self._owners]
 
-    def examples(self, description: None, pool: Pool, places: Array) -> _Chunks:
+    def examples(self, description: None, pool: Pool, spans: Array) -> _Chunks:
         skipped = np.concatenate([np.arange(count) for count in self.chunks_per_task])
         along = (skipped[:, None] * self.length + np.arange(self.length))[None]
-        input_start, label_start, count, loss, classes = jnp.split(self._by_chunk(places), 5, -1)
+        input_start, label_start, count, loss, classes = jnp.split(self._by_chunk(spans), 5, -1)
         inside = along < count
         offsets = jnp.where(inside, along, 0)
         targets, mask = jnp.asarray(pool.labels)[:, label_start + offsets] * inside[None]
@@ -96,7 +98,7 @@ class ReferenceNets:
                 sums = _einsum("rcoi,rcie->rcoe", layer[..., :-1], values)
             values = sums + layer[..., -1:]
             if depth < len(self.network.hidden):
-                values = jnp.tanh(values)
+                values = _ACTIVATIONS[self.network.activation](values)
         return values
 
     def _scores(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
@@ -105,7 +107,7 @@ class ReferenceNets:
         errors = losses = jnp.zeros_like(chunks.targets)
         for kind in sorted(self.losses):
             applies = (chunks.loss == int(kind)) & (chunks.mask > 0)
-            error, loss = _judge(kind, outputs, chunks)
+            error, loss = _error_and_loss(kind, outputs, chunks)
             errors, losses = jnp.where(applies, error, errors), jnp.where(applies, loss, losses)
         return jnp.stack([errors.sum(axis=-1) * scales, losses.sum(axis=-1) * scales], axis=-1)
 
@@ -131,7 +133,7 @@ class ReferenceNets:
         return self._by_task(self._scores, weights, scales, chunks)
 
     @staticmethod
-    def adam(settings: Array, gradient: Values, state: AdamState) -> AdamState:
+    def adam(settings: Array, gradient: Values, state: OptimiserState) -> OptimiserState:
         def update(slope: Array, values: Array, first: Array, second: Array) -> tuple[Array, ...]:
             shape = (5, len(values)) + (1,) * (values.ndim - 1)
             rate, correction, beta1, beta2, epsilon = settings.T.reshape(shape)
@@ -159,10 +161,10 @@ def _in_blocks(function: Callable[..., Array], arguments: Any, count: int, block
         return lax.dynamic_update_slice_in_dim(found, part, index * block, 1)
 
     blank = jnp.zeros(jax.eval_shape(function, *arguments).shape)
-    return lax.fori_loop(0, -(-count // block), fill, blank)
+    return lax.fori_loop(0, math.ceil(count / block), fill, blank)
 
 
-def _judge(kind: Loss, outputs: Array, chunks: _Chunks) -> tuple[Array, Array]:
+def _error_and_loss(kind: Loss, outputs: Array, chunks: _Chunks) -> tuple[Array, Array]:
     """Each example's error and loss."""
     first, targets = outputs[:, :, 0], chunks.targets
     if kind == Loss.SQUARED:

@@ -9,13 +9,13 @@ import numpy as np
 from biaslearn.data.tasks import TaskSet
 
 Values = Mapping[str, Any]
-# For each learned array: its values and Adam's two moments.
-AdamState = dict[str, tuple[Any, ...]]
+# For each learned array: its values, then Adam's two moments or the velocity and an unused array.
+OptimiserState = dict[str, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """How every method is trained: full-batch Adam with early stopping.
+    """How every method is trained: full-batch steps with early stopping.
 
     Attributes:
         patience: stop after this many epochs with no better validation score.
@@ -26,6 +26,8 @@ class Schedule:
             identity. 0 picks the width that suits the device.
         memory_mb: narrow a batch whose runs would need more than this; 0 for no limit.
         kernel: `fused`, `jax`, or `auto` for the fused one where it is built and on a CPU.
+        optimiser: `adam`, or `momentum` for gradient descent: v ← momentum · v + gradient, then
+            values ← values − learning_rate · v.
     """
 
     learning_rate: float = 0.03
@@ -37,6 +39,12 @@ class Schedule:
     batch_width: int = 0
     memory_mb: int = 0
     kernel: Literal["auto", "fused", "jax"] = "auto"
+    optimiser: Literal["adam", "momentum"] = "adam"
+    momentum: float = 0.9
+
+    def __post_init__(self) -> None:
+        if self.optimiser not in ("adam", "momentum"):
+            raise ValueError(f"optimiser is {self.optimiser!r}, and must be adam or momentum")
 
 
 class Sharing(Protocol):
@@ -58,7 +66,7 @@ class Run:
     """One model to train.
 
     Attributes:
-        learned: starting values of the arrays that Adam updates.
+        learned: starting values of the arrays that training updates.
         fixed: arrays and numbers that the sharing reads and training leaves alone.
         task_weights: each task's factor in the training cost; by default 1 / tasks.
         stop_weights: each task's share in the validation score; by default equal among the tasks

@@ -14,7 +14,7 @@ from biaslearn.training import loop
 from biaslearn.training.fused import FusedNets
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Packed, pack
-from biaslearn.training.paths import instruction_set, settle
+from biaslearn.training.paths import instruction_set, resolve
 from biaslearn.training.reference import ReferenceNets
 from biaslearn.training.runs import Fit, Run, Schedule, Sharing, Values
 
@@ -28,7 +28,7 @@ USAGE: dict[str, Any] = {"kernel": "", "compile_seconds": 0.0}
 
 def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Schedule) -> list[Fit]:
     """Train every run, batching those of one shape. No run's result depends on the others."""
-    schedule = settle(schedule)
+    schedule = resolve(schedule)
     nets = FusedNets if schedule.kernel == "fused" else ReferenceNets
     size = network.n_parameters
     extra = -size % _PADDING if schedule.kernel == "fused" and sharing.allows_padding else 0
@@ -43,6 +43,7 @@ def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Sch
             nets.for_tasks(network, run.train),
             nets.for_tasks(network, run.validation),
             schedule.weight_decay != 0,
+            schedule.optimiser,
         )
         groups[program, len(run.train), _shapes(run.learned), _shapes(run.fixed)].append(index)
 
@@ -120,6 +121,7 @@ class _Batch:
         ]
         numbers = [schedule.learning_rate, schedule.max_epochs, schedule.patience]
         numbers += [schedule.check_every, schedule.criterion == "error", schedule.weight_decay]
+        numbers += [schedule.momentum]
         self.common = jax.device_put(
             loop.Common(
                 program.train.describe(network),
@@ -168,14 +170,14 @@ class _Batch:
 
     def _start(self, slot: int, index: int) -> None:
         run = self.runs[index]
-        for name, (values, first, second) in self.slots.adam.items():
+        for name, (values, first, second) in self.slots.state.items():
             values[slot] = self.slots.best_learned[name][slot] = run.learned[name]
             first[slot] = second[slot] = 0
         self.slots.best_weights[slot] = 0
         self.slots.progress[slot] = [np.inf, np.inf, np.inf, np.inf, 0, 0, 1]
         for name, values in self.inputs.fixed.items():
             values[slot] = run.fixed[name]
-        self.inputs.places[slot] = [packed.places[index] for packed in self.packed]
+        self.inputs.spans[slot] = [packed.spans[index] for packed in self.packed]
         self.inputs.factors[slot] = _factors(run, *(p.labelled[index] for p in self.packed))
 
     def _take(self, slot: int) -> Fit:

@@ -1,7 +1,7 @@
 """A tiny study of the paper's design, computed and collected without Snakemake."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,8 @@ CELL = ["method", "dataset", "combination"]
 SCORE = ["validation_error", "validation_mse"]
 
 
-def run(folder):
-    study, store = config.resolve(TINY, "tiny"), Store(folder)
+def run(folder, given=TINY):
+    study, store = config.resolve(given, "tiny"), Store(folder)
     batches = kind.plan(study)
     for batch in batches:
         store.save(batch, kind.compute(study, batch, store))
@@ -88,16 +88,49 @@ def test_family_discovery_takes_the_architecture_that_did_best_apart(finished):
         assert set(rows["architecture"]) == {best}
 
 
-def test_the_stored_models_give_the_stored_errors(finished):
-    study, folder, scores, _ = finished
-    tasks = tasks_of(study)
+def assert_models_give_the_errors(study, folder, activation):
+    tasks, scores = tasks_of(study), pd.read_csv(folder / "scores.csv")
+    settings = {"tasks": asdict(tasks), "activation": activation}
     with np.load(folder / "models.npz", allow_pickle=False) as models:
         nets = np.split(models["weights"], models["start"][1:-1])
     for weights, row in zip(nets, scores.itertuples(), strict=True):
         for part, error in (("test", row.error), ("validation", row.validation_error)):
             task = tasks.task(row.task, row.dataset, part)
-            outputs = network_named(tasks, row.architecture).activations(weights, task.inputs)[-1]
+            outputs = network_named(settings, row.architecture).activations(weights, task.inputs)[
+                -1
+            ]
             assert np.mean((outputs[:, 0] > 0) != task.targets) == pytest.approx(error)
+
+
+def test_the_stored_models_give_the_stored_errors(finished):
+    assert_models_give_the_errors(*finished[:2], "tanh")
+
+
+def test_other_units_optimiser_and_start_reach_every_result(finished, tmp_path):
+    training = TINY["training"] | {"optimiser": "momentum", "learning_rate": 2}
+    given = TINY | {"activation": "logistic", "start_scale": 4, "training": training}
+    study = run(tmp_path, given)
+    assert_models_give_the_errors(study, tmp_path, "logistic")
+    with np.load(tmp_path / "models.npz") as models:
+        assert set(models["activation"]) == {"logistic"}
+    measured = pd.read_csv(tmp_path / "diagnostics.csv")
+    assert measured.query("measurement == 'saturation'")["value"].between(0, 1).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"activation": "logistic"},
+        {"start_scale": 2},
+        {"training": TINY["training"] | {"optimiser": "momentum"}},
+    ],
+)
+def test_each_such_key_makes_every_batch_a_new_one(change):
+    before, after = (
+        {batch.key for batch in kind.plan(config.resolve(given, "tiny"))}
+        for given in (TINY, TINY | change)
+    )
+    assert not before & after
 
 
 def test_scrambling_test_labels_changes_no_choice(finished, tmp_path, monkeypatch):

@@ -190,13 +190,13 @@ def run_checks(method: Method) -> Iterator[tuple[str, str]]:
         except BreachError as breach:
             failure = str(breach)
         except Exception as error:
-            failure = _placed(method, error)
+            failure = _located(method, error)
         yield check.__name__.replace("_", " "), failure
 
 
-def _placed(method: Method, error: Exception) -> str:
+def _located(method: Method, error: Exception) -> str:
     """The error's first line, after the last line of the method's own file that led to it."""
     file = inspect.getfile(type(method))
     lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == file]
-    place = f"{file}, line {lines[-1]}: " if lines else ""
-    return place + f"{type(error).__name__}: {error}".splitlines()[0]
+    location = f"{file}, line {lines[-1]}: " if lines else ""
+    return location + f"{type(error).__name__}: {error}".splitlines()[0]

@@ -9,13 +9,13 @@ from biaslearn.methods.grids import grid_schema
 from biaslearn.pipeline import bundle
 from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper.plan import candidates_of, tasks_of
-from biaslearn.training.paths import settle
+from biaslearn.training.paths import resolve
 from biaslearn.training.runs import Schedule
 
 
-def complete(config: Config, least_combinations: int = 2) -> Config:
+def complete(config: Config, min_combinations: int = 2) -> Config:
     """The analysis of variance needs two combinations; a paired t test does with one."""
-    _check_sizes(config, least_combinations)
+    _check_sizes(config, min_combinations)
     _check_training(config["training"])
     if config["baseline"] not in config["methods"]:
         raise InputError(f"baseline: {config['baseline']} is not among methods")
@@ -44,7 +44,7 @@ def complete(config: Config, least_combinations: int = 2) -> Config:
     return config
 
 
-def _check_sizes(config: Config, least_combinations: int) -> None:
+def _check_sizes(config: Config, min_combinations: int) -> None:
     tasks = tasks_of(config)
     if not tasks.min_ones < tasks.max_ones <= tasks.n_bits:
         raise InputError("max_ones: must be above min_ones and at most n_bits")
@@ -62,15 +62,16 @@ def _check_sizes(config: Config, least_combinations: int) -> None:
             f"train_sizes: {max(config['train_sizes'])} is above n_train, {tasks.n_train}"
         )
     for size in config["combination_sizes"]:
-        if tasks.n_functions % size or tasks.n_functions < least_combinations * size:
+        if tasks.n_functions % size or tasks.n_functions < min_combinations * size:
+            count = "two or more " if min_combinations > 1 else ""
             raise InputError(
                 f"combination_sizes: {size} must cut n_functions, {tasks.n_functions}, into "
-                f"{'two or more ' * (least_combinations > 1)}equal combinations"
+                f"{count}equal combinations"
             )
 
 
 def _check_training(training: dict[str, Any]) -> None:
-    settle(Schedule(**training))
+    resolve(Schedule(**training))
     if training["max_epochs"] % training["check_every"]:
         raise InputError(
             f"training.max_epochs: must be a multiple of check_every, {training['check_every']}"

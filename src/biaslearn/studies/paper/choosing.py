@@ -63,7 +63,7 @@ def chosen_models(
                     f"training size {size}; lower training.learning_rate"
                 )
             arrays = stored[winner]
-            network = network_named(tasks, str(arrays["architecture"][run]))
+            network = network_named(batches[winner].settings, str(arrays["architecture"][run]))
             row = {
                 "train_size": size,
                 "combination_size": n_tasks,

@@ -58,7 +58,8 @@ def _gather(config: Config, store: Store) -> Collected:
         rows = [*diagnostics.of_candidates(tasks, batches, stored)]
         rows += diagnostics.of_models(tasks, size, chosen)
         if batches[0].needs:
-            separate = SeparateNets(tasks, [store.load(need) for need in batches[0].needs])
+            needs = [store.load(need) for need in batches[0].needs]
+            separate = SeparateNets(batches[0].settings, needs)
             rows += diagnostics.of_warm_starts(tasks, size, n_tasks, separate)
         place = {"method": label, "train_size": size, "combination_size": n_tasks}
         measured += [row | place for row in rows]
@@ -121,9 +122,14 @@ def _runs(
 
 
 def _write_models(path: Path, models: Sequence[Model]) -> None:
-    """Row i of scores.csv has the weights `weights[start[i] : start[i + 1]]`."""
+    """Row i of scores.csv has the weights `weights[start[i] : start[i + 1]]`.
+
+    Its hidden units are `activation[i]`; where that array is absent, all are tanh.
+    """
     arrays = {
         "weights": np.concatenate([model.weights for model in models]),
         "start": np.cumsum([0, *(len(model.weights) for model in models)]),
     }
+    if any(model.network.activation != "tanh" for model in models):
+        arrays["activation"] = np.array([model.network.activation for model in models])
     write_arrays(path, arrays, MODELS_VERSION)

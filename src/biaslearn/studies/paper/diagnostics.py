@@ -23,16 +23,18 @@ _SATURATED = 0.99
 Row = dict[str, Any]
 
 
-def _row(measurement: str, value: Any, network: Network | None = None, **place: Any) -> Row:
+def _row(measurement: str, value: Any, network: Network | None = None, **coordinates: Any) -> Row:
     if network:
-        place["architecture"] = architecture_name(network.hidden)
-        place["n_parameters"] = network.n_parameters
-    return {"measurement": measurement, **place, "value": float(f"{value:.7g}")}
+        coordinates["architecture"] = architecture_name(network.hidden)
+        coordinates["n_parameters"] = network.n_parameters
+    return {"measurement": measurement, **coordinates, "value": float(f"{value:.7g}")}
 
 
 def saturation(network: Network, weights: np.ndarray, inputs: np.ndarray) -> float:
     """The share of one net's hidden and output activations beyond 0.99 of their range."""
     *hidden, output = network.activations(weights, inputs)
+    if network.activation == "logistic":
+        hidden = [2 * values - 1 for values in hidden]
     return float(np.mean(np.abs(np.hstack([*hidden, np.tanh(output / 2)])) > _SATURATED))
 
 
@@ -50,7 +52,7 @@ def of_candidates(
             arrays["error"][arrays["status"] != "diverged"],
         )
         if {"d", "lambda"} <= candidate.keys() and errors.size:
-            network = network_named(tasks, str(arrays["architecture"][0]))
+            network = network_named(batch.settings, str(arrays["architecture"][0]))
             setting = {key: candidate[key] for key in ("d", "lambda")}
             yield _row("validation_error_by_setting", errors.mean(), network, **setting)
 
@@ -70,12 +72,12 @@ def of_warm_starts(
     tasks: BooleanTasks, size: int, n_tasks: int, separate: SeparateNets
 ) -> Iterator[Row]:
     for dataset, combination, functions in cells(tasks, n_tasks):
-        place = {"dataset": dataset, "combination": combination}
+        coordinates = {"dataset": dataset, "combination": combination}
         network, start = separate.best_for(dataset, functions)
         for index, value in enumerate(principal_axes(start)[1][: n_tasks - 1], start=1):
-            yield _row("eigenvalue", value, network, index=index, **place)
+            yield _row("eigenvalue", value, network, index=index, **coordinates)
         inputs = [tasks.task(function, dataset, "train", size).inputs for function in functions]
         fresh = network.random_weights(rng_at(tasks.seed, "fresh", dataset, functions), n_tasks)
         for name, nets in (("start_saturation", start), ("fresh_saturation", fresh)):
             shares = [saturation(network, *pair) for pair in zip(nets, inputs, strict=True)]
-            yield _row(name, np.mean(shares), network, **place)
+            yield _row(name, np.mean(shares), network, **coordinates)

@@ -9,6 +9,7 @@ from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.train import network_options
 from biaslearn.training import paths
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Schedule
@@ -80,6 +81,7 @@ def _batches(config: Config, label: str, size: int, n_tasks: int) -> list[Batch]
     common = {
         "tasks": asdict(tasks),
         "schedule": paths.identity(Schedule(**config["training"])),
+        **network_options(config),
         "method": grid["method"],
         "train_size": size,
         "n_tasks": 1 if method.trains_apart else n_tasks,

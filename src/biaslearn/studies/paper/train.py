@@ -38,8 +38,25 @@ def architecture_name(hidden: Sequence[int]) -> str:
     return "-".join(map(str, hidden)) or "none"
 
 
-def network_named(tasks: BooleanTasks, name: str) -> Network:
-    return Network(tasks.n_bits, () if name == "none" else tuple(map(int, name.split("-"))))
+def network_options(source: Mapping[str, Any]) -> dict[str, Any]:
+    """The activation and the start's scale in a config or in a batch's settings.
+
+    Defaults are left out, so that a study from before these keys has the settings that it had.
+    """
+    return {
+        key: kind(source[key])
+        for key, kind in (("activation", str), ("start_scale", float))
+        if source.get(key, getattr(Network, key)) != getattr(Network, key)
+    }
+
+
+def network_of(settings: Mapping[str, Any], hidden: Sequence[int]) -> Network:
+    """A batch's network with these hidden layers."""
+    return Network(settings["tasks"]["n_bits"], tuple(hidden), **network_options(settings))
+
+
+def network_named(settings: Mapping[str, Any], name: str) -> Network:
+    return network_of(settings, [] if name == "none" else [int(n) for n in name.split("-")])
 
 
 def row_apart(tasks: BooleanTasks, dataset: int, function: str) -> int:
@@ -56,8 +73,8 @@ def mean_scores(stored: Arrays) -> np.ndarray:
 class SeparateNets:
     """The stored results of separate training, as a start for another method."""
 
-    def __init__(self, tasks: BooleanTasks, batches: Sequence[Arrays]) -> None:
-        self._tasks = tasks
+    def __init__(self, settings: Mapping[str, Any], batches: Sequence[Arrays]) -> None:
+        self._settings, self._tasks = settings, BooleanTasks(**settings["tasks"])
         restarts = defaultdict(list)
         for stored in batches:
             restarts[str(stored["architecture"][0])].append(stored)
@@ -75,31 +92,32 @@ class SeparateNets:
             means.append(scores[rows, best].mean(axis=0).tolist())
             nets.append([restarts[b]["weights"][row, 0] for row, b in zip(rows, best, strict=True)])
         index = choose(means) or 0
-        return network_named(self._tasks, list(self._by_architecture)[index]), np.array(nets[index])
+        network = network_named(self._settings, list(self._by_architecture)[index])
+        return network, np.array(nets[index])
 
 
 def trial_for(settings: Mapping[str, Any], cell: Cell, start: np.ndarray | None = None) -> Trial:
     tasks, (dataset, _, functions) = BooleanTasks(**settings["tasks"]), cell
     size, candidate = settings["train_size"], settings["candidate"]
-    place = (tasks.seed, dataset, size, functions)
+    coordinates = (tasks.seed, dataset, size, functions)
     return Trial(
         [tasks.task(function, dataset, "train", size) for function in functions],
         [tasks.task(function, dataset, "validation") for function in functions],
         candidate,
-        seed_at(*place, settings["method"], settings["hidden"], candidate),
+        seed_at(*coordinates, settings["method"], settings["hidden"], candidate),
         start,
     )
 
 
 def train_batch(settings: Mapping[str, Any], needs: Sequence[Arrays]) -> Arrays:
     tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
-    separate = SeparateNets(tasks, needs)
+    separate = SeparateNets(settings, needs)
     trials: dict[Network, dict[int, Trial]] = defaultdict(dict)
     for row, cell in enumerate(cells(tasks, settings["n_tasks"])):
         if method.starts_from_separate:
             network, start = separate.best_for(cell[0], cell[2])
         else:
-            network, start = Network(tasks.n_bits, tuple(settings["hidden"])), None
+            network, start = network_of(settings, settings["hidden"]), None
         trials[network][row] = trial_for(settings, cell, start)
 
     results: dict[int, tuple[Network, Fit]] = {}

@@ -16,6 +16,7 @@ struct Network {
   int layers;
   int parameters;
   int units;
+  bool logistic;  // the hidden units' activation; otherwise tanh
 };
 
 // One task's examples. Every row is readable up to the next multiple of kLanes.

@@ -28,7 +28,7 @@ class Nets {
         labels_(labels.typed_data()),
         n_labels_(labels.dimensions()[1]),
         places_(places.typed_data()) {
-    net = {widths.typed_data(), 0, 0, 0};
+    net = {widths.typed_data() + 1, 0, 0, 0, widths.typed_data()[0] == 1};
     for (const int32_t* width = net.widths; width[1]; ++width, ++net.layers)
       net.parameters += (width[0] + 1) * width[1], net.units += width[1];
     thread_local std::vector<float> memory;

@@ -15,7 +15,8 @@ INLINE void Forward(const Network& net, const float* w, const float* in, std::pt
         const Vec weight = Splat(w[i]);
         EACH(v, V) z[v] += weight * Load(row + v * kLanes);
       }
-      if (hidden) EACH(v, V) z[v] = Tanh(z[v]);
+      if (hidden && net.logistic) { EACH(v, V) z[v] = Sigmoid(z[v]); }
+      else if (hidden) { EACH(v, V) z[v] = Tanh(z[v]); }
       EACH(v, V) Store(out + unit * kTile + v * kLanes, z[v]);
     }
     in = out, stride = kTile, out += units * kTile;
@@ -101,7 +102,7 @@ static void GradientTile(const Network& net, const float* weights, const Task& t
       EACH(v, V) {
         float* at = below + i * kTile + v * kLanes;
         const Vec a = Load(at);
-        Store(at, back[v] * (1.f - a * a));
+        Store(at, back[v] * ((net.logistic ? a : Splat(1.f)) - a * a));
       }
     }
     deltas = below;
@@ -138,9 +139,9 @@ static void ScoreTile(const Network& net, const float* weights, const Task& task
     EACH(v, V) {
       const int at = v * kLanes;
       const Vec z = Load(out + at), target = Load(targets + at), weight = Load(mask + at);
-      const Vec miss = ((task.loss == kSquared ? z : Sigmoid(z)) - target) * weight;
+      const Vec residual = ((task.loss == kSquared ? z : Sigmoid(z)) - target) * weight;
       totals[0] += (z > 0.f) != (target > 0.5f) ? weight : Vec{};
-      totals[1] += miss * miss;
+      totals[1] += residual * residual;
     }
     const Vec total = SumEach(totals);
     tile[0] = total[task.loss == kSquared ? 1 : 0], tile[1] = total[1];

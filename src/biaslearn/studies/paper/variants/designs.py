@@ -8,7 +8,7 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper import checks
 
 
-def complete_design(at: str, *changes: Config, least_combinations: int = 2) -> Config:
+def complete_design(at: str, *changes: Config, min_combinations: int = 2) -> Config:
     """The paper's study with these changes, in turn. `at` is the key to blame for a fault."""
     design = read(bundle.studies()["paper"])
     design = {key: design[key] for key in design.keys() & bundle.schema("boolean")["properties"]}
@@ -16,6 +16,6 @@ def complete_design(at: str, *changes: Config, least_combinations: int = 2) -> C
         design = merged(design, change)
     try:
         checked = schemas.checked(design, bundle.schema("boolean"))
-        return dict(sorted(checks.complete(checked, least_combinations).items()))
+        return dict(sorted(checks.complete(checked, min_combinations).items()))
     except InputError as error:
         raise InputError(f"{at}.{error}") from None

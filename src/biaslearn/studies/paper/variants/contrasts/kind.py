@@ -25,7 +25,7 @@ def complete(config: Config) -> Config:
         if part["name"] in parts:
             raise InputError(f"parts[{index}].name: {part['name']} is given twice")
         changes = ({"seed": config["seed"]}, config["design"], part["design"])
-        design = complete_design(f"parts[{index}].design", *changes, least_combinations=1)
+        design = complete_design(f"parts[{index}].design", *changes, min_combinations=1)
         parts[part["name"]] = part | {"design": design}
     config = config | {"design": {}, "parts": list(parts.values())}
     return config | {"claims": complete_claims(config["claims"], _studies(config))}

@@ -15,8 +15,7 @@ from biaslearn.selection import choose
 from biaslearn.studies.paper.choosing import settings_columns
 from biaslearn.studies.paper.evaluation import error_on_test
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import architecture_name, cells
-from biaslearn.training.network import Network
+from biaslearn.studies.paper.train import architecture_name, cells, network_of
 
 
 def write_scores(choices: Mapping[str, Sequence[Batch]], store: Store, path: Path) -> None:
@@ -38,7 +37,7 @@ def _rows(label: str, batches: Sequence[Batch], store: Store) -> Iterator[dict[s
                 "lower design.training.learning_rate"
             )
         settings, weights = batches[winner].settings, stored[winner]["weights"][place]
-        network = Network(tasks.n_bits, tuple(settings["hidden"]))
+        network = network_of(settings, settings["hidden"])
         yield {
             "train_size": size,
             "combination_size": n_sources + 1,

@@ -13,6 +13,7 @@ from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
 from biaslearn.pipeline.store import Store
 from biaslearn.studies.paper.plan import candidates_of, tasks_of
+from biaslearn.studies.paper.train import network_options
 from biaslearn.studies.paper.variants.designs import complete_design
 from biaslearn.studies.paper.variants.hypotheses import complete_claims
 from biaslearn.studies.paper.variants.transfer.train import train_batch
@@ -34,7 +35,7 @@ def complete(config: Config) -> Config:
     for key, value in derived.items():
         if config["design"].get(key, value) != value:
             raise InputError(f"design.{key}: follows from this study's other keys; leave it out")
-    design = complete_design("design", config["design"], derived, least_combinations=1)
+    design = complete_design("design", config["design"], derived, min_combinations=1)
     for label in design["methods"]:
         method = methods.get(design["grids"][label]["method"])
         if not (isinstance(method, Transfer) or method.trains_apart):
@@ -54,6 +55,7 @@ def _batches(config: Config, label: str) -> list[Batch]:
     common = {key: config[key] for key in ("n_sources", "n_new", "source_size", "train_sizes")} | {
         "tasks": asdict(tasks_of(design)),
         "schedule": paths.identity(Schedule(**design["training"])),
+        **network_options(design),
         "method": name,
     }
     seconds = (

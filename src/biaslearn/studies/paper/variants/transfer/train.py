@@ -17,8 +17,7 @@ from biaslearn.methods.base import Trial
 from biaslearn.methods.transfer import Transfer
 from biaslearn.seeds import seed_at
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import Cell, cells
-from biaslearn.training.network import Network
+from biaslearn.studies.paper.train import Cell, cells, network_of
 from biaslearn.training.paths import schedule_of
 
 Settings = Mapping[str, Any]
@@ -56,7 +55,7 @@ def _seed(settings: Settings, *place: Any) -> int:
 
 def train_batch(settings: Settings) -> Arrays:
     tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
-    network = Network(tasks.n_bits, tuple(settings["hidden"]))
+    network = network_of(settings, settings["hidden"])
     schedule, sizes = schedule_of(settings["schedule"]), settings["train_sizes"]
     groups = cells(tasks, settings["n_sources"] + settings["n_new"])
     places = [
