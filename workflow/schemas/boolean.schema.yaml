@@ -21,8 +21,8 @@ properties:
     minItems: 1
     uniqueItems: true
     items: {type: array, maxItems: 16, items: {type: integer, minimum: 1, maximum: 1024}}
-  activation: {enum: [tanh, logistic]}
-  start_scale: {type: number, exclusiveMinimum: 0}
+  activation: {enum: [tanh, logistic], default: tanh}
+  start_scale: {type: number, exclusiveMinimum: 0, default: 1}
   methods:
     type: array
     minItems: 2

@@ -6,14 +6,22 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start, jnp
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
+
+
+def _for_tables(examples: float, tasks: int, quick: bool) -> Settings:
+    dimensions = [2, "N"] if quick else [2, min(6, tasks), "N"]
+    return {"dimensions": dimensions, "lambdas": [c / examples for c in (300, 20, 0.3)]}
 
 
 class AffineManifold(Method):
     """θ is N × d with an identity for its first d rows; `theta` holds the rest, transposed."""
 
     name = "affine_manifold"
+    summary = "nets whose weights lie on a learned affine manifold"
+    table_grid = TableGrid(_for_tables, private=0, decays=(15.0, 0.3), job="sharing")
     grid: ClassVar[Mapping[str, Any]] = {
         "dimension_step": 10,
         "dimensions": None,

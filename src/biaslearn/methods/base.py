@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from biaslearn.data.tasks import TaskSet
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Run, Schedule, Values
 
@@ -62,6 +63,7 @@ class Method:
 
     Attributes:
         name: what study files and tables call it.
+        summary, table_grid: what `compare` says of it, and how it tunes it. Neither is inherited.
         grid: the default value of each key that a study may set under `grids`.
         grid_schema: JSON Schema for those keys, where "like the default" is not strict enough.
         trains_apart: every task is a run of its own, and chooses its own candidate.
@@ -74,6 +76,8 @@ class Method:
     """
 
     name: ClassVar[str]
+    summary: ClassVar[str] = "nets that share"
+    table_grid: ClassVar[TableGrid] = TableGrid()
     grid: ClassVar[Mapping[str, Any]] = {}
     grid_schema: ClassVar[Mapping[str, Any]] = {}
     trains_apart: ClassVar[bool] = False
@@ -82,7 +86,9 @@ class Method:
     allows_padding: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        cls.allows_padding = vars(cls).get("allows_padding", False)
+        for attribute in ("summary", "table_grid", "allows_padding"):
+            if attribute not in vars(cls):
+                setattr(cls, attribute, getattr(Method, attribute))
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         """The settings to try, as JSON numbers or text; none where the method cannot apply."""

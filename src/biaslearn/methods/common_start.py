@@ -11,6 +11,7 @@ from biaslearn.training.runs import Values
 
 class CommonStart(Method):
     name = "common_start"
+    summary = "nets that start alike and stop together"
     allows_padding = True
 
     def start(

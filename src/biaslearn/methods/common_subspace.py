@@ -23,6 +23,7 @@ _PRIVATE_DECAY = 0.01
 
 class CommonSubspace(Method):
     name = "common_subspace"
+    summary = "nets that read the same few combinations of the inputs"
     grid: ClassVar[Mapping[str, Any]] = {
         "ranks": [1, 2, 3],
         "slopes": [2, 4],

@@ -14,6 +14,7 @@ from biaslearn.training.runs import Values
 
 class CurvedManifold(AffineManifold):
     name = "curved_manifold"
+    summary = "nets whose weights lie on a learned curved surface"
     grid: ClassVar[Mapping[str, Any]] = {"dimensions": [2], "lambdas": [1e-3, 0.1], "units": 8}
     grid_schema: ClassVar[Mapping[str, Any]] = {
         "dimensions": COUNTS,

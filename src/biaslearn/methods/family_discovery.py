@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start, Trial, jnp
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.selection import rank
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Run, Schedule, Values
@@ -19,8 +20,18 @@ def principal_axes(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     return centre, singular**2 / max(len(weights) - 1, 1), axes
 
 
+def _for_tables(examples: float, tasks: int, quick: bool) -> Settings:
+    return {
+        "weights": [c / examples for c in (300, 20, 1)],
+        "max_components": 2 if quick else 4,
+        "max_rounds": 2 if quick else 4,
+    }
+
+
 class FamilyDiscovery(Method):
     name = "family_discovery"
+    summary = "separate nets, drawn towards their principal components"
+    table_grid = TableGrid(_for_tables, decays=(3.0, 0.1), job="nets")
     grid: ClassVar[Mapping[str, Any]] = {
         "weights": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1],
         "max_components": None,

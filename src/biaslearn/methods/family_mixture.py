@@ -40,6 +40,7 @@ def cluster(weights: np.ndarray, n_groups: int, components: int) -> tuple[np.nda
 
 class FamilyMixture(FamilyDiscovery):
     name = "family_mixture"
+    summary = "separate nets, drawn towards the principal components of their group"
     grid: ClassVar[Mapping[str, Any]] = {
         "weights": [1e-3, 1e-1],
         "max_components": 1,

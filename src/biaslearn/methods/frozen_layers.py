@@ -10,6 +10,7 @@ from biaslearn.training.network import Network
 
 class FrozenLayers(Transfer):
     name = "frozen_layers"
+    summary = "nets on first layers that other tasks have learned"
     source = SharedLayers()
     private = "private"
     allows_padding = True

@@ -10,6 +10,7 @@ from biaslearn.methods.transfer import Transfer
 
 class FrozenManifold(Transfer):
     name = "frozen_manifold"
+    summary = "nets placed on a manifold that other tasks have learned"
     grid: ClassVar[Mapping[str, Any]] = {**AffineManifold.grid, **SMALL_MANIFOLDS}
     grid_schema = AffineManifold.grid_schema
     source = AffineManifold()

@@ -1,7 +1,7 @@
 """A mixture of affine manifolds, which learns which tasks belong together.
 
 Rounds alternate as in k-means. Each manifold is trained on its own tasks. Then it is frozen, every
-task finds its best coordinates on it, and each task moves to the manifold with its least validation loss.
+task finds its best α on it, and each task moves to the manifold with its least validation loss.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,6 +23,7 @@ from biaslearn.training.runs import Fit, Schedule
 
 class ManifoldMixture(AffineManifold):
     name = "manifold_mixture"
+    summary = "nets in learned groups, each on an affine manifold"
     grid: ClassVar[Mapping[str, Any]] = {
         **AffineManifold.grid,
         **SMALL_MANIFOLDS,

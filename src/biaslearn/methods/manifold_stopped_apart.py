@@ -9,5 +9,6 @@ from biaslearn.methods.grid_parts import SMALL_MANIFOLDS
 
 class ManifoldStoppedApart(AffineManifold):
     name = "manifold_stopped_apart"
+    summary = "nets on an affine manifold, each stopped at its own best epoch"
     grid: ClassVar[Mapping[str, Any]] = {**AffineManifold.grid, **SMALL_MANIFOLDS}
     stops_tasks_apart = True

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 
 
 class Pooled(Method):
     name = "pooled"
+    summary = "one net for all tasks, which is not told the task"
+    table_grid = TableGrid(private=0, job="nets")
 
     def start(
         self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings

@@ -11,12 +11,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start, jnp
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 
 
+def _for_tables(examples: float, tasks: int, quick: bool) -> Settings:
+    return {"private_units": [2], "private_decays": [c / examples for c in (100, 10, 0.3)]}
+
+
 class PrivatePath(Method):
     name = "private_path"
+    summary = "nets with a shared trunk beside a private path"
+    table_grid = TableGrid(_for_tables, private=0, needs_hidden=True, job="sharing")
     grid: ClassVar[Mapping[str, Any]] = {"private_units": [1, 2], "private_decays": [0.0, 1e-4]}
     grid_schema: ClassVar[Mapping[str, Any]] = {
         "private_units": {

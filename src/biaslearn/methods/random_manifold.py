@@ -14,6 +14,7 @@ from biaslearn.training.runs import Values
 
 class RandomManifold(AffineManifold):
     name = "random_manifold"
+    summary = "nets whose weights lie on a random affine manifold"
     grid: ClassVar[Mapping[str, Any]] = {**AffineManifold.grid, **SMALL_MANIFOLDS}
 
     def start(

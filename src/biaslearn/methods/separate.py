@@ -6,12 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 
 
 class Separate(Method):
     name = "separate"
+    summary = "a net for each task"
+    table_grid = TableGrid(private=1, job="nets")
     grid: ClassVar[Mapping[str, Any]] = {"restarts": 1}
     grid_schema: ClassVar[Mapping[str, Any]] = {"restarts": {"type": "integer", "minimum": 1}}
     trains_apart = True

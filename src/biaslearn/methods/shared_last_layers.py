@@ -11,6 +11,7 @@ from biaslearn.training.network import Network
 
 class SharedLastLayers(SharedLayers):
     name = "shared_last_layers"
+    summary = "nets that share their last layers"
     allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:

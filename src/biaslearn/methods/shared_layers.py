@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start, jnp
+from biaslearn.methods.table_grid import TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 
 
 class SharedLayers(Method):
     name = "shared_layers"
+    summary = "nets that share their first layers"
+    table_grid = TableGrid(needs_hidden=True, job="sharing")
     allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:

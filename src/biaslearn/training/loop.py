@@ -55,7 +55,7 @@ class Common(NamedTuple):
 
     description: Any
     pools: tuple[Any, Any]
-    # Learning rate, max epochs, patience, epochs a check, 1 if error counts, weight decay, momentum.
+    # Learning rate, max epochs, patience, epochs a check, 1 if error counts, decay, momentum.
     schedule: Any
 
 

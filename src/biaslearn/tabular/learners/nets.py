@@ -15,12 +15,12 @@ from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import net_training as training
 from biaslearn.tabular.learners import targets as prepare
 from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
-from biaslearn.tabular.learners.net_grids import EXTRA_WEIGHTS, grid_for
 from biaslearn.tabular.models import Nets
 from biaslearn.training.network import Network
 from biaslearn.training.paths import identity
 from biaslearn.training.runs import Schedule
 
+EXTRA_WEIGHTS = (0.3, 1.0, 3.0)
 # Fewer validation rows than this, or of a class, cannot tell a task when to stop.
 _ROWS_TO_STOP_ALONE, _OF_A_CLASS_TO_STOP_ALONE = 40, 10
 # A method's own setting of one of these names travels under another.
@@ -43,8 +43,8 @@ def learner_of(method: Method) -> Learner:
 class _NetLearner(Learner):
     def __init__(self, method: Method) -> None:
         self.method, self.name = method, method.name
-        self.tuning = grid_for(method.name)
-        self.summary, self.job = self.tuning.summary, self.tuning.job
+        self.tuning = method.table_grid
+        self.summary, self.job = method.summary, self.tuning.job or method.name
 
     def classes(self) -> list[type]:
         found: list[type] = [type(self), type(self.method)]
@@ -61,7 +61,7 @@ class _NetLearner(Learner):
         return pooling_obstacle(layout) if self.name == "pooled" else None
 
     def _own_candidates(self, layout: Layout, examples: float, budget: Budget) -> list[Settings]:
-        grid = {**self.method.grid, **self.tuning.grid(examples, layout.n_tasks, budget)}
+        grid = {**self.method.grid, **self.tuning.changes(examples, layout.n_tasks, budget.quick)}
         return [
             {"hidden": list(hidden), "decay": round(decay * max(1, budget.inputs / 30), 2)}
             | {_RENAMED.get(key, key): value for key, value in own.items()}
