@@ -1,5 +1,5 @@
-from .algorithms.bayes_nets.learn import LearnedStructure as LearnedStructure
 from .algorithms.bayes_nets.learn import learn_structure as learn_structure
+from .algorithms.bayes_nets.output import LearnedStructure as LearnedStructure
 from .algorithms.ensembles.compression import Mimic as Mimic
 from .algorithms.ensembles.compression import compress as compress
 from .algorithms.ensembles.selection import Selection as Selection

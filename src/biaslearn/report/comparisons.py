@@ -21,9 +21,9 @@ def write_comparisons(out: Path, comparisons: "Comparisons") -> None:
     folder = out / "anova"
     folder.mkdir(parents=True, exist_ok=True)
     written = set()
-    for place, table in anova_tables(comparisons):
-        path = folder / _file_name(place)
-        write_csv(path, table.assign(**place))
+    for coordinates, table in anova_tables(comparisons):
+        path = folder / _file_name(coordinates)
+        write_csv(path, table.assign(**coordinates))
         written.add(path)
     # Tables of an earlier analysis would pass for part of this one. Other files are left alone.
     for path in set(folder.glob("*.vs.*.csv")) - written:
@@ -34,14 +34,14 @@ def write_comparisons(out: Path, comparisons: "Comparisons") -> None:
 
 def anova_tables(comparisons: "Comparisons") -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Each comparison that could be tested: what names it, and its table."""
-    places = comparisons.frame[list(comparisons.names)].to_dict("records")
-    for place, table in zip(places, comparisons.tables, strict=True):
+    rows = comparisons.frame[list(comparisons.names)].to_dict("records")
+    for coordinates, table in zip(rows, comparisons.tables, strict=True):
         if not table.empty:
-            yield place, table.reset_index().astype({"df": int})
+            yield coordinates, table.reset_index().astype({"df": int})
 
 
-def _file_name(place: Mapping[str, Any]) -> str:
-    parts = {name: _plain(str(value)) for name, value in place.items()}
+def _file_name(coordinates: Mapping[str, Any]) -> str:
+    parts = {name: _plain(str(value)) for name, value in coordinates.items()}
     pair = [parts.pop("method"), "vs", parts.pop("versus")]
     return ".".join([*pair, *(f"{name}-{value}" for name, value in parts.items()), "csv"])
 

@@ -2,14 +2,18 @@
 
 import io
 import warnings
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, NullFormatter, StrMethodFormatter
 
+from biaslearn.files import replacing
 from biaslearn.report.escape import printable
 
 # Okabe and Ito's colours. Markers differ as well, so that colour is never the only cue.
@@ -17,6 +21,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#666666"
 
+_MAX_PIXELS = 6000
 _RENDERING: Any = {"svg.fonttype": "none", "svg.hashsalt": "biaslearn", "text.parse_math": False}
 
 
@@ -39,7 +44,29 @@ def new_figure(
     return figure, axes
 
 
-def to_svg(figure: Figure) -> bytes:
+def add_legend(axes: Axes, labels: Sequence[str]) -> None:
+    """Name the series that `errorbar` drew, in as many columns as fit under the figure."""
+    if names := [shortened(str(label), 36) for label in labels]:
+        handles: list[Any] = axes.containers
+        columns = int(
+            axes.figure.bbox.width / axes.figure.dpi / (0.6 + 0.066 * max(map(len, names)))
+        )
+        options: Any = {"ncols": max(columns, 1), "frameon": False, "fontsize": 9}
+        axes.figure.legend(handles, names, loc="outside lower center", **options)
+
+
+def shortened(name: str, limit: int = 28) -> str:
+    """A long name loses its middle, since related names often differ only at the end."""
+    return name if len(name) <= limit else f"{name[: limit // 2]}…{name[1 - limit // 2 :]}"
+
+
+def write_figure(path: Path, figure: Figure) -> None:
+    """Write SVG or PNG, as the path's suffix says."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(rendered(figure, path.suffix[1:]))
+
+
+def rendered(figure: Figure, file_format: str = "svg") -> bytes:
     """Render with every label taken literally: `$` does not start mathematics."""
     for panel in figure.axes:
         for axis in (panel.xaxis, panel.yaxis):
@@ -50,13 +77,14 @@ def to_svg(figure: Figure) -> bytes:
                 low, high = sorted(axis.get_view_interval())
                 narrow = 0 < high < 10 * low
                 axis.set_minor_formatter(StrMethodFormatter("{x:g}") if narrow else NullFormatter())
-    stream = io.StringIO()
+    stream = io.BytesIO()
     with matplotlib.rc_context(_RENDERING), warnings.catch_warnings():
         # The browser draws the text, with fonts that matplotlib may not have.
         warnings.filterwarnings("ignore", message="(?s)Glyph .* missing from font")
         for label in figure.findobj(Text):
             label.set_parse_math(False)
-        figure.savefig(
-            stream, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
-    return printable(stream.getvalue()).encode()
+        dpi = min(150, _MAX_PIXELS / figure.get_size_inches().max())
+        metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        figure.savefig(stream, format=file_format, dpi=dpi, metadata=metadata)
+    content = stream.getvalue()
+    return printable(content.decode()).encode() if file_format == "svg" else content

@@ -22,9 +22,14 @@ _PIXELS_PER_INCH = 96
 
 
 class Page:
-    """A page built from top to bottom. Every string is plain text; there is no way to add HTML."""
+    """A page built from top to bottom. Every string is plain text; there is no way to add HTML.
+
+    Attributes:
+        figures: those that were given a file name, with their captions.
+    """
 
     def __init__(self, title: str, subtitle: str = "") -> None:
+        self.figures: dict[str, tuple[Figure, str]] = {}
         self._title = title
         self._subtitle = subtitle
         self._blocks: list[dict[str, Any]] = []
@@ -72,19 +77,26 @@ class Page:
         )
 
     def figure(
-        self, figure: "Figure | Sequence[Figure]", alt: str | Sequence[str], caption: str = ""
+        self,
+        figure: "Figure | Sequence[Figure]",
+        alt: str | Sequence[str],
+        caption: str = "",
+        *,
+        names: Sequence[str] = (),
     ) -> None:
         """Add a figure, or several that sit side by side and stack on a narrow screen.
 
-        `alt` says what is drawn, for all of the figures or for each.
+        `alt` says what is drawn, for all of the figures or for each. `names` are stems for the
+        files of a study that also writes its figures out.
         """
-        from biaslearn.report.figures import to_svg
+        from biaslearn.report.figures import rendered
 
         figures = list(figure) if isinstance(figure, Sequence) else [figure]
         alts = [alt] * len(figures) if isinstance(alt, str) else alt
+        self.figures |= {name: (one, caption) for name, one in zip(names, figures, strict=False)}
         images = [
             {
-                "data": base64.b64encode(to_svg(one)).decode(),
+                "data": base64.b64encode(rendered(one)).decode(),
                 "width": round(one.get_figwidth() * _PIXELS_PER_INCH),
                 "alt": text,
             }

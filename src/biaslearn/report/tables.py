@@ -32,6 +32,12 @@ def format_p(p_value: float) -> str:
     return "<0.0001" if p_value < 0.0001 else "1" if p_value == 1 else f"{p_value:.4f}"
 
 
+def state_p(p_value: float) -> str:
+    """Such as "p = 0.0312" or "p <0.0001"."""
+    text = format_p(p_value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 @dataclass(frozen=True, eq=False)
 class ReportTable:
     """A frame as it is to be shown, without its index. Columns may have several levels.
@@ -45,6 +51,15 @@ class ReportTable:
     caption: str = ""
     formats: Mapping[Any, Format] = field(default_factory=dict)
     bold: pd.DataFrame | None = None
+
+    @classmethod
+    def of_columns(
+        cls, frame: pd.DataFrame, headings: Mapping[str, str], caption: str = "", **formats: Format
+    ) -> "ReportTable":
+        """These columns of a frame, under these headings. One named `p_...` holds p-values."""
+        known = {name: format_p for name in headings if name.startswith("p_")} | formats
+        by_heading = {headings[name]: how for name, how in known.items()}
+        return cls(frame[list(headings)].rename(columns=headings), caption, by_heading)
 
     def header(self) -> list[list[CellText]]:
         """One row for each level of the columns, with equal neighbours merged above the last."""

@@ -3,21 +3,16 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from biaslearn.errors import InputError
-from biaslearn.stats.adjust import holm
+from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.crossed import CrossedAnova, crossed_anova, too_few_levels
 from biaslearn.stats.design import Design, arrange, describe
 from biaslearn.stats.result import Alternative, Comparison
-
-COLUMNS = (
-    *("method", "versus", "alternative", "mean_difference", "std_error", "df"),
-    *("p_value", "p_holm", "ci_low", "ci_high", "note", "p_quasi_f", "p_fixed"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +41,23 @@ def compare_methods(scores: pd.DataFrame, baseline: str) -> Comparisons:
 
 def compare_designs(designs: Sequence[Design], baseline: str) -> Comparisons:
     """As `compare_methods`, but a design too small to test gives its means and a note."""
-    rows, tables = [], []
+    results = {}
     for design in designs:
         if baseline not in design.errors:
             methods = ", ".join(map(repr, design.errors))
             raise InputError(f"the baseline {baseline!r} is not among the methods: {methods}")
         others = sorted(set(design.errors) - {baseline})
-        for method, versus in [
-            *((m, baseline) for m in others),
-            *itertools.combinations(others, 2),
-        ]:
+        pairs = [*((other, baseline) for other in others), *itertools.combinations(others, 2)]
+        for method, versus in pairs:
             result = analyse(design, method, versus, "less" if versus == baseline else "two-sided")
-            tables.append(result.table)
-            rows.append(
-                {**design.split, "method": method, "versus": versus, **asdict(result.comparison)}
-                | {"p_quasi_f": result.p_quasi_f, "p_fixed": result.p_fixed}
-            )
-    splits = list(designs[0].split)
-    frame = pd.DataFrame(rows, columns=[*splits, *COLUMNS])
+            results[*design.split.values(), method, versus] = result
+    names = [*designs[0].split, "method", "versus"]
+    tests = {key: result.comparison for key, result in results.items()}
     # Each alternative is one table, and so one family of tests, across all of the splits.
-    frame["p_holm"] = frame.groupby("alternative")["p_value"].transform(holm)
-    return Comparisons(frame, tables, [*splits, "method", "versus"])
+    frame = holm_table(names, tests, within=["alternative"])
+    frame["p_quasi_f"] = [result.p_quasi_f for result in results.values()]
+    frame["p_fixed"] = [result.p_fixed for result in results.values()]
+    return Comparisons(frame, [result.table for result in results.values()], names)
 
 
 def analyse(

@@ -67,8 +67,8 @@ def arrange(scores: pd.DataFrame) -> list[Design]:
     ]
 
 
-def describe(place: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in place.items())
+def describe(coordinates: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in coordinates.items())
 
 
 def _design(split: dict[str, Any], methods: list[str], cells: dict[tuple[str, ...], Any]) -> Design:
@@ -80,8 +80,8 @@ def _design(split: dict[str, Any], methods: list[str], cells: dict[tuple[str, ..
         try:
             errors.append(_error(cells.get(cell)))
         except ValueError as problem:
-            place = describe({**split, **dict(zip(LABELS, cell, strict=True))})
-            raise InputError(f"the error for {place} {problem}") from None
+            coordinates = describe({**split, **dict(zip(LABELS, cell, strict=True))})
+            raise InputError(f"the error for {coordinates} {problem}") from None
     by_method = np.reshape(errors, (len(methods), len(datasets), len(tasks)))
     combinations = pd.Series([combination for combination, _ in tasks]).factorize()[0]
     return Design(split, dict(zip(methods, by_method, strict=True)), combinations)

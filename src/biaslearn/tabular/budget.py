@@ -72,7 +72,7 @@ def product(**choices: Sequence[Any]) -> list[Settings]:
 
 
 def thinned(candidates: Sequence[Settings], count: int) -> list[Settings]:
-    """At most `count`, picked to use each setting's values, and their pairs, evenly."""
+    """At most `count` of the candidates, picked to use all values, and pairs of them, evenly."""
     if len(candidates) <= count:
         return list(candidates)
     traits = []
@@ -80,7 +80,8 @@ def thinned(candidates: Sequence[Settings], count: int) -> list[Settings]:
         values = [(key, repr(value)) for key, value in candidate.items()]
         traits.append([*values, *itertools.combinations(values, 2)])
     used: Counter[Any] = Counter()
-    # Ties go by the golden ratio, which spreads them over a long list of values.
+    # The first of equals is picked. In order of index times the golden ratio, modulo 1, the first
+    # few candidates are spread evenly over the list, and do not all come from its start.
     left = sorted(range(len(candidates)), key=lambda index: index * 0.6180339887 % 1)
     picked = []
     for _ in range(count):

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from biaslearn.stats.metrics import NamedMetric
 from biaslearn.tabular.examples import Examples, Layout
 
 _MIN_PROBABILITY = 1e-6
@@ -54,7 +54,7 @@ def _auc(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Metric:
+class Metric(NamedMetric):
     """How predictions are scored.
 
     Attributes:
@@ -64,19 +64,11 @@ class Metric:
             count every row the same.
     """
 
-    name: str
-    title: str
     kinds: frozenset[str]
     by_example: ByExample
     finish: Callable[[np.ndarray], np.ndarray] = np.asarray
-    higher_is_better: bool = False
     relative: bool = False
     by_task: bool = False
-
-    @property
-    def sign(self) -> int:
-        """The factor that makes a score lower when it is better."""
-        return -1 if self.higher_is_better else 1
 
     def values(self, examples: Examples, predictions: np.ndarray, scales: np.ndarray) -> np.ndarray:
         """A number for each example, or NaN where its task cannot be scored."""
@@ -131,19 +123,18 @@ def kinds_of(layout: Layout) -> set[str]:
 
 
 _VALUES, _CLASSES = frozenset({"regression"}), frozenset({"binary", "multiclass"})
-_RELATIVE: dict[str, Any] = {"relative": True, "by_task": True}
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("rmse", "RMSE", _VALUES, loss, np.sqrt),
-        Metric("mse", "mean squared error", _VALUES, loss),
-        Metric("mae", "mean absolute error", _VALUES, _absolute),
-        Metric("nrmse", "normalised RMSE", _VALUES, loss, np.sqrt, **_RELATIVE),
-        Metric("r2", "R²", _VALUES, loss, lambda x: 1 - x, higher_is_better=True, **_RELATIVE),
-        Metric("auc", "AUC", frozenset({"binary"}), _auc, higher_is_better=True, by_task=True),
-        Metric("accuracy", "accuracy", _CLASSES, _correct, higher_is_better=True),
-        Metric("log_loss", "log loss", _CLASSES, loss),
-        Metric("brier", "Brier score", _CLASSES, _brier),
-        Metric("relative_loss", "relative loss", _VALUES | _CLASSES, loss, **_RELATIVE),
+        Metric("rmse", _VALUES, loss, np.sqrt),
+        Metric("mse", _VALUES, loss),
+        Metric("mae", _VALUES, _absolute),
+        Metric("nrmse", _VALUES, loss, np.sqrt, relative=True, by_task=True),
+        Metric("r2", _VALUES, loss, lambda x: 1 - x, relative=True, by_task=True),
+        Metric("auc", frozenset({"binary"}), _auc, by_task=True),
+        Metric("accuracy", _CLASSES, _correct),
+        Metric("log_loss", _CLASSES, loss),
+        Metric("brier", _CLASSES, _brier),
+        Metric("relative_loss", _VALUES | _CLASSES, loss, relative=True, by_task=True),
     )
 }

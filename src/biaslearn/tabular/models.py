@@ -111,7 +111,7 @@ class ByTask:
 
 def by_task(models: list[Model]) -> Model:
     """One model from a list with an entry for each task."""
-    places = {model: place for place, model in enumerate(dict.fromkeys(models))}
-    if len(places) == 1:
+    indices = {model: index for index, model in enumerate(dict.fromkeys(models))}
+    if len(indices) == 1:
         return models[0]
-    return ByTask(tuple(places), tuple(places[model] for model in models))
+    return ByTask(tuple(indices), tuple(indices[model] for model in models))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from biaslearn import learn_structure
 from biaslearn.algorithms.bayes_nets.discrete import discrete_tasks
 from biaslearn.algorithms.bayes_nets.export import bif, plain_names, xmlbif
-from biaslearn.algorithms.bayes_nets.layout import layered
+from biaslearn.algorithms.bayes_nets.layout import BOX_HEIGHT, box_width, lay_out
 from biaslearn.algorithms.bayes_nets.network import fit
 from biaslearn.algorithms.bayes_nets.output import earlier_networks
 from biaslearn.algorithms.bayes_nets.pgmpy_models import from_pgmpy
@@ -162,13 +162,23 @@ def test_plain_names_are_distinct_and_stay_in_their_folder(names):
     assert all(name.isascii() and "/" not in name and name[0] != "." for name in plain)
 
 
-def test_boxes_do_not_overlap_even_where_the_tasks_arcs_form_a_cycle():
-    arcs = [(0, 1), (1, 2), (2, 0), (1, 0), (0, 3), (0, 4)]
-    layout = layered([1.0] * 7, arcs, [0.3] * len(arcs))
-    gaps = np.abs(layout.boxes[:, None] - layout.boxes[None]).max(2)
-    assert (gaps + np.eye(7) >= 1).all()
-    for arc, route in zip(arcs, layout.routes, strict=True):
-        assert (route[[0, -1]] == layout.boxes[list(arc)]).all()
+@pytest.mark.parametrize("graphviz", [True, False])
+def test_boxes_do_not_overlap_even_where_the_tasks_arcs_form_a_cycle(graphviz, monkeypatch):
+    if not graphviz:
+        monkeypatch.setenv("PATH", "")
+    elif not shutil.which("dot"):
+        pytest.skip("Graphviz is not installed")
+    else:
+        monkeypatch.delattr("biaslearn.algorithms.bayes_nets.layout.by_networkx")
+    names = [*ODD, "ends in \\"]
+    arcs = {(0, 1): "", (1, 2): "a", (2, 0): "b c", (1, 0): "a", (0, 3): "", (0, 4): ""}
+    boxes, routes = lay_out(names, arcs)
+    halves = np.array([[box_width(name), BOX_HEIGHT] for name in names]) / 2
+    overlap = (np.abs(boxes[:, None] - boxes) < halves[:, None] + halves).all(axis=2)
+    assert (overlap == np.eye(len(names))).all()
+    for (parent, child), route in zip(arcs, routes, strict=True):
+        assert (np.abs(route.curve[0] - boxes[parent]) < halves[parent] + 0.05).all()
+        assert (np.abs(route.tip - boxes[child]) < halves[child] + 0.05).all()
 
 
 def test_the_command_writes_a_folder_and_replaces_only_its_own_files(tmp_path, capsys):
@@ -185,6 +195,7 @@ def test_the_command_writes_a_folder_and_replaces_only_its_own_files(tmp_path, c
         model = DiscreteBayesianNetwork.load(str(out / "networks" / f"{stem}.bif"))
         assert model.has_edge(index["variables"]["$\\a$ <b>"]["bif_name"], "b")
     assert "$\\a$ &lt;b&gt;" in (out / "arcs.svg").read_text()
+    assert (out / "arcs.dot").read_text().count(" -> ") == 2
     assert "'=1+1" in (out / "arcs.csv").read_text()
 
     (out / "networks" / "mine.bif").write_text("kept")

@@ -5,6 +5,7 @@ from scipy.special import expit, softmax
 
 from biaslearn import InputError, select_ensemble
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
+from biaslearn.stats.metrics import ALIASES
 
 UNGUARDED = {"keep": 1, "sorted_start": 1, "replacement": False, "calibrate": False, "bags": 1}
 
@@ -116,7 +117,7 @@ def test_three_classes(name):
         ([[0.1, 0.2]], [1, 1], {}, "one class"),
         ([[-3, 2]], [0, 1], {"metric": "roc_area"}, "between 0 and 1"),
         ([[0.1, 0.2]], [1, 2], {"metric": "accuracy"}, "numbered from 0"),
-        ([[0.1, 0.2]], [0, 1], {"metric": "auc"}, "roc_area"),
+        ([[0.1, 0.2]], [0, 1], {"metric": "area"}, "roc_area"),
         ([[0.1, 0.2]], [0, 1], {"keep": 0}, "keep must be above 0"),
         ([[0.1, 0.2]], [0, 1], {"bags": 2.5}, "bags must be a whole number"),
     ],
@@ -124,3 +125,12 @@ def test_three_classes(name):
 def test_bad_input_is_named(predictions, targets, options, message):
     with pytest.raises(InputError, match=message):
         select_ensemble(predictions, targets, **options)
+
+
+@pytest.mark.parametrize(("alias", "name"), ALIASES.items())
+def test_a_metric_selects_the_same_under_both_of_its_names(alias, name):
+    rng = np.random.default_rng(0)
+    labels = np.arange(40) % 2 if name in ("auc", "log_loss") else rng.random(40)
+    library = rng.random((6, 40))
+    first, second = (select_ensemble(library, labels, metric) for metric in (alias, name))
+    assert (first.score, first.weights.tolist()) == (second.score, second.weights.tolist())

@@ -1,112 +1,101 @@
-"""Placing a directed graph in layers, after Sugiyama, Tagawa and Toda (1981).
+"""Laying out a directed graph in layers: by Graphviz where it is installed, or else by networkx."""
 
-Variables sit on even layers. An arc has a waypoint on every layer that it crosses, so it runs
-between the boxes, and its label has room on the first of them.
-"""
-
-import itertools
-from collections import defaultdict
-from collections.abc import Sequence
+import json
+import subprocess
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
-from scipy.optimize import isotonic_regression
 
-from biaslearn.algorithms.bayes_nets.network import depths
+# Lengths are in inches.
+BOX_HEIGHT, _GAP, _LAYER, _HEAD = 0.24, 0.25, 0.8, 0.08
+_MAX_BOXES_IN_A_ROW = 8
+_GRAPHVIZ_SECONDS = 60
 
-_GAP = 0.14
-_LOOSE_ROW = 8.0
-_SWEEPS = 24
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Points are (x in the unit of the widths, layer). Routes run from parent to child."""
-
-    boxes: np.ndarray
-    routes: list[np.ndarray]
-    labels: list[np.ndarray]
+# Each arc, as the indices of its parent and its child, with its label.
+Arcs = Mapping[tuple[int, int], str]
 
 
-def layered(
-    box_widths: Sequence[float], arcs: Sequence[tuple[int, int]], label_widths: Sequence[float]
-) -> Layout:
-    """Where arcs form a cycle, the earlier ones point down."""
-    layers = list(2 * _ranks(box_widths, arcs))
-    widths, chains = list(box_widths), []
-    for arc, label_width in zip(arcs, label_widths, strict=True):
-        top, bottom = sorted(arc, key=layers.__getitem__)
-        crossed = range(layers[top] + 1, layers[bottom])
-        chains.append([top, *range(len(layers), len(layers) + len(crossed)), bottom])
-        layers += crossed
-        widths += [label_width] + [0.0] * (len(crossed) - 1)
-    links = [link for chain in chains for link in itertools.pairwise(chain)]
-    rows = _untangled(layers, links)
-    points = np.column_stack([_straightened(rows, links, np.array(widths)), layers])
-    return Layout(
-        boxes=points[: len(box_widths)],
-        routes=[
-            points[chain if chain[0] == parent else chain[::-1]]
-            for chain, (parent, _) in zip(chains, arcs, strict=True)
-        ],
-        labels=[points[chain[1]] for chain in chains],
+@dataclass(frozen=True, eq=False)
+class Route:
+    """An arc's cubic Bézier control points, the tip of its arrow, and the centre of its label."""
+
+    curve: np.ndarray
+    tip: np.ndarray
+    label: np.ndarray
+
+
+def dot_source(names: Sequence[str], arcs: Arcs) -> str:
+    """The graph in Graphviz's language. Arcs that have a label are dashed."""
+    lines = [
+        "nodesep=0.2 ranksep=0.3",
+        f"node [shape=box style=rounded fixedsize=true height={BOX_HEIGHT} fontsize=8.5]",
+        "edge [arrowsize=0.6 fontsize=8]",
+    ]
+    for index, name in enumerate(names):
+        text = name.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+        lines.append(f'{index} [label="{text}" width={box_width(name):.2f}]')
+    for (parent, child), label in arcs.items():
+        attributes = f' [label=" {label}" style=dashed]' if label else ""
+        lines.append(f"{parent} -> {child}{attributes}")
+    return "digraph {\n  " + "\n  ".join(lines) + "\n}\n"
+
+
+def box_width(name: str) -> float:
+    """An estimate, since a browser draws the text. East Asian characters are wider."""
+    return 0.16 + sum(0.133 if ord(c) > 0x2E7F else 0.083 if c.isupper() else 0.072 for c in name)
+
+
+def lay_out(names: Sequence[str], arcs: Arcs) -> tuple[np.ndarray, list[Route]]:
+    """The centre of each variable's box, and the route of each arc. Arcs may form cycles."""
+    try:
+        return by_graphviz(names, arcs)
+    except (OSError, subprocess.SubprocessError):
+        return by_networkx(names, arcs)
+
+
+def by_graphviz(names: Sequence[str], arcs: Arcs) -> tuple[np.ndarray, list[Route]]:
+    def points(text: str) -> np.ndarray:
+        return np.array([pair.split(",")[-2:] for pair in text.split()], float) / 72
+
+    # Arcs that are not drawn stack the unconnected variables, which would else make one long row.
+    loose = sorted(set(range(len(names))).difference(*arcs))
+    stacking = dict.fromkeys(zip(loose, loose[_MAX_BOXES_IN_A_ROW // 2 :], strict=False), "")
+    source = dot_source(names, {**arcs, **stacking}).encode()
+    done = subprocess.run(
+        ["dot", "-Tjson0"], input=source, capture_output=True, check=True, timeout=_GRAPHVIZ_SECONDS
     )
+    graph, routes = json.loads(done.stdout), {}
+    for edge in graph.get("edges", []):
+        tip, *curve = points(edge["pos"])
+        label = points(edge["lp"])[0] if edge.get("lp") else tip
+        routes[edge["tail"], edge["head"]] = Route(np.array(curve), tip, label)
+    return np.vstack([points(node["pos"]) for node in graph["objects"]]), [routes[a] for a in arcs]
 
 
-def _ranks(widths: Sequence[float], arcs: Sequence[tuple[int, int]]) -> np.ndarray:
-    graph = nx.empty_graph(len(widths), create_using=nx.DiGraph)
-    for parent, child in arcs:
-        graph.add_edge(*((child, parent) if nx.has_path(graph, child, parent) else (parent, child)))
-    down = nx.to_numpy_array(graph) > 0
-    ranks = depths(down)
-    for node in np.argsort(-ranks, kind="stable"):
-        if down[node].any() and down[node].sum() >= down[:, node].sum():
-            ranks[node] = ranks[down[node]].min() - 1  # Shortens more arcs than it lengthens.
-    loose = np.array(list(nx.isolates(graph)), dtype=int)
-    taken = np.cumsum(np.array(widths)[loose] + _GAP)
-    ranks[loose] = ranks.max() + 1 + (taken // _LOOSE_ROW).astype(int)
-    return ranks - ranks.min()
+def by_networkx(names: Sequence[str], arcs: Arcs) -> tuple[np.ndarray, list[Route]]:
+    """A plainer layout, in which a long arc may pass behind a box."""
+    graph = nx.empty_graph(len(names), create_using=nx.DiGraph)
+    graph.add_edges_from(arc for arc in arcs if not nx.has_path(graph, *arc[::-1]))
+    boxes, depth = np.zeros((len(names), 2)), 0
+    for layer in nx.topological_generations(graph):
+        layer.sort(key=lambda node: np.mean([boxes[p, 0] for p in graph.pred[node]] or [0]))
+        for start in range(0, len(layer), _MAX_BOXES_IN_A_ROW):
+            row = layer[start : start + _MAX_BOXES_IN_A_ROW]
+            widths = np.array([box_width(names[node]) + _GAP for node in row])
+            boxes[row, 0] = widths.cumsum() - widths / 2 - widths.sum() / 2
+            boxes[row, 1], depth = -_LAYER * depth, depth + 1
+    return boxes, [_bowed(boxes[parent], boxes[child]) for parent, child in arcs]
 
 
-def _untangled(layers: list[int], links: list[tuple[int, int]]) -> list[list[int]]:
-    """Order each layer by the mean place of its neighbours, and keep the fewest crossings."""
-    above, below = defaultdict(list), defaultdict(list)
-    for top, bottom in links:
-        above[bottom].append(top)
-        below[top].append(bottom)
-    ends = np.array(links, dtype=int).reshape(-1, 2)
-    bands = [ends[np.take(layers, ends[:, 0]) == layer].T for layer in range(max(layers))]
-    rng, tried = np.random.default_rng(0), []
-    for _ in range(8):
-        place = rng.random(len(layers))
-        rows = [np.flatnonzero(np.equal(layers, n)).tolist() for n in range(max(layers) + 1)]
-        for sweep in range(_SWEEPS):
-            neighbours = below if sweep % 2 else above
-            for row in rows[:: -1 if sweep % 2 else 1]:
-                pull = {n: [place[m] for m in neighbours[n] or [n]] for n in row}
-                row.sort(key=lambda n: sum(pull[n]) / len(pull[n]))
-                place[row] = (np.arange(len(row)) + 0.5) / max(len(row), 1)
-            crossings = sum(
-                ((top[:, None] < top) & (bottom[:, None] > bottom)).sum()
-                for top, bottom in (place[band] for band in bands)
-            )
-            tried.append((crossings, [row.copy() for row in rows if row]))
-    return min(tried, key=lambda each: each[0])[1]
-
-
-def _straightened(
-    rows: list[list[int]], links: list[tuple[int, int]], widths: np.ndarray
-) -> np.ndarray:
-    """Move each point towards its neighbours, as far as its layer's order and gaps allow."""
-    neighbours = defaultdict(list)
-    for top, bottom in links:
-        neighbours[top].append(bottom)
-        neighbours[bottom].append(top)
-    x = np.zeros(len(widths))
-    for sweep in range(4 * _SWEEPS):
-        for row in rows[:: -1 if sweep % 2 else 1]:
-            packed = np.cumsum(widths[row] + _GAP) - widths[row] / 2
-            wanted = [sum(x[m] for m in neighbours[n]) / max(len(neighbours[n]), 1) for n in row]
-            x[row] = packed + isotonic_regression(wanted - packed).x
-    return x
+def _bowed(start: np.ndarray, end: np.ndarray) -> Route:
+    """The bow keeps an arc off its reverse, and off the boxes in line between its ends."""
+    down = np.array([0, -1 if end[1] < start[1] else 1])
+    start, tip = start + down * BOX_HEIGHT / 2, end - down * BOX_HEIGHT / 2
+    bend = (start + tip) / 2 + [0.3 * (tip[1] - start[1]), 0]
+    neck = tip + _HEAD * (bend - tip) / np.linalg.norm(bend - tip)
+    # The label goes about halfway to the next layer, where there is no box.
+    t = 0.25 * (_LAYER - BOX_HEIGHT) / abs(tip[1] - start[1])
+    label = (1 - t) ** 3 * start + 3 * t * (1 - t) * bend + t**3 * neck
+    return Route(np.array([start, bend, bend, neck]), tip, label)

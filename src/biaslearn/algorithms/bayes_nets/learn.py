@@ -3,15 +3,14 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from biaslearn.algorithms.bayes_nets.discrete import DiscreteTasks, discrete_tasks
 from biaslearn.algorithms.bayes_nets.moves import first_best
+from biaslearn.algorithms.bayes_nets.output import LearnedStructure
 from biaslearn.algorithms.bayes_nets.pgmpy_models import to_pgmpy
 from biaslearn.algorithms.bayes_nets.tuning import (
     MAX_PARENTS,
@@ -26,40 +25,10 @@ from biaslearn.errors import InputError
 from biaslearn.extras import require
 from biaslearn.seeds import rng_at
 
-if TYPE_CHECKING:
-    from pgmpy.models import DiscreteBayesianNetwork
-
 _HELD_OUT_ONE_IN = 5
 _QUIET_SECONDS = 5
 # Beyond this, rounding in the penalty would swamp differences between scores.
 _MAX_SETTING = 1e6
-
-
-@dataclass(frozen=True, eq=False)
-class LearnedStructure:
-    """What `learn_structure` returns.
-
-    Attributes:
-        networks: for each task, a fitted pgmpy network with the table's own names and levels.
-        arcs: one row for each `task, parent, child`, and whether every task has it (`shared`).
-        penalty: the chosen −log(1 − δ).
-        prior_size: the chosen equivalent sample size of the BDeu prior.
-        held_out: `prior_size, penalty, log_likelihood` of every setting tried, in nats a row.
-        notes: what was inferred or left out in reading the table.
-    """
-
-    networks: "dict[str, DiscreteBayesianNetwork]"
-    arcs: pd.DataFrame
-    penalty: float
-    prior_size: float
-    held_out: pd.DataFrame
-    notes: list[str]
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the networks, the picture and the report, as `biaslearn structure` does."""
-        from biaslearn.algorithms.bayes_nets.output import write_folder
-
-        write_folder(self, Path(folder))
 
 
 def learn_structure(
@@ -131,15 +100,15 @@ def learn(
 ) -> LearnedStructure:
     levels, rows = tasks.level_counts, list(tasks.rows.values())
     train, held_out = _split(tasks, seed)
-    tried, total, last_word = [], len(grid.penalties) * len(grid.prior_sizes), time.monotonic()
+    tried, total, reported_at = [], len(grid.penalties) * len(grid.prior_sizes), time.monotonic()
     for each in grid.together(train, levels):
         fit = mean_log_likelihood(each.networks(train, levels), held_out)
         tried.append(
             {"prior_size": each.prior_size, "penalty": each.penalty, "log_likelihood": fit}
         )
-        if time.monotonic() > last_word + _QUIET_SECONDS:
+        if time.monotonic() > reported_at + _QUIET_SECONDS:
             progress(f"tried {len(tried)} of {total} settings")
-            last_word = time.monotonic()
+            reported_at = time.monotonic()
     best = tried[first_best(np.array([each["log_likelihood"] for each in tried]))]
     final = SearchGrid([best["penalty"]], [best["prior_size"]], grid.max_parents)
     chosen = next(final.together(rows, levels))

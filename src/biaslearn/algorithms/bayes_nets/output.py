@@ -1,7 +1,9 @@
-"""The folder that `biaslearn structure` writes."""
+"""Learned networks as a user gets them: as an object, and as a folder with a report."""
 
 import math
-import warnings
+import os
+import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,22 +15,55 @@ from biaslearn.algorithms.bayes_nets.export import bif, plain_names, xmlbif
 from biaslearn.algorithms.bayes_nets.moves import EXACT_TASKS
 from biaslearn.algorithms.bayes_nets.pgmpy_models import from_pgmpy
 from biaslearn.errors import InputError
-from biaslearn.files import read_json, replacing, write_json, write_text
-from biaslearn.report.figures import new_figure, style, to_svg
+from biaslearn.files import read_json, write_json, write_text
+from biaslearn.report.figures import new_figure, style, write_figure
 from biaslearn.report.page import Page
 from biaslearn.report.tables import write_csv
 
 if TYPE_CHECKING:
-    from biaslearn.algorithms.bayes_nets.learn import LearnedStructure
+    from pgmpy.models import DiscreteBayesianNetwork
 
 FORMAT_VERSION = 1
 _INDEX = "structure.json"
-_OUTPUTS = ("networks", "arcs.csv", "arcs.svg", "arcs.png", "held_out.csv", "report.html")
+_OUTPUTS = (
+    "networks",
+    "arcs.csv",
+    "arcs.dot",
+    "arcs.svg",
+    "arcs.png",
+    "held_out.csv",
+    "report.html",
+)
 _LARGE_PRIOR = (
     " So large a prior size may predict well, but tends to add spurious arcs; if the graph matters"
     " most, try --prior-size 3."
 )
 _FORMATS = {".bif": bif, ".xmlbif": xmlbif}
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedStructure:
+    """What `learn_structure` returns.
+
+    Attributes:
+        networks: for each task, a fitted pgmpy network with the table's own names and levels.
+        arcs: one row for each `task, parent, child`, and whether every task has it (`shared`).
+        penalty: the chosen −log(1 − δ).
+        prior_size: the chosen equivalent sample size of the BDeu prior.
+        held_out: `prior_size, penalty, log_likelihood` of every setting tried, in nats a row.
+        notes: what was inferred or left out in reading the table.
+    """
+
+    networks: "dict[str, DiscreteBayesianNetwork]"
+    arcs: pd.DataFrame
+    penalty: float
+    prior_size: float
+    held_out: pd.DataFrame
+    notes: list[str]
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the networks, the diagram and the report, as `biaslearn structure` does."""
+        write_folder(self, Path(folder))
 
 
 def earlier_networks(folder: Path) -> list[Path]:
@@ -47,7 +82,7 @@ def earlier_networks(folder: Path) -> list[Path]:
     ]
 
 
-def write_folder(learned: "LearnedStructure", folder: Path) -> None:
+def write_folder(learned: LearnedStructure, folder: Path) -> None:
     earlier = earlier_networks(folder)
     stems = plain_names(learned.networks)
     texts = {}
@@ -55,7 +90,7 @@ def write_folder(learned: "LearnedStructure", folder: Path) -> None:
         network, levels = from_pgmpy(model)
         for suffix, text_of in _FORMATS.items():
             texts[folder / "networks" / (stems[task] + suffix)] = text_of(network, levels, task)
-    picture = draw_arcs(learned.arcs, list(levels), list(stems))
+    diagram, dot = draw_arcs(learned.arcs, list(levels), list(stems))
     variables = {
         name: {"bif_name": plain, "levels": plain_names(levels[name])}
         for name, plain in plain_names(levels).items()
@@ -76,14 +111,13 @@ def write_folder(learned: "LearnedStructure", folder: Path) -> None:
         write_text(path, text)
     write_csv(folder / "arcs.csv", learned.arcs)
     write_csv(folder / "held_out.csv", learned.held_out)
-    write_text(folder / "arcs.svg", to_svg(picture).decode())
-    with replacing(folder / "arcs.png") as scratch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="(?s)Glyph .* missing from font")
-        picture.savefig(scratch, format="png", dpi=min(150, 6000 / picture.get_size_inches().max()))
-    _page(learned, picture).write(folder / "report.html")
+    write_text(folder / "arcs.dot", dot)
+    write_figure(folder / "arcs.svg", diagram)
+    write_figure(folder / "arcs.png", diagram)
+    _page(learned, diagram).write(folder / "report.html")
 
 
-def summary(learned: "LearnedStructure") -> str:
+def summary(learned: LearnedStructure) -> str:
     arcs = learned.arcs.drop_duplicates(["parent", "child"])
     delta = f"1 − δ = exp(−{learned.penalty:g})" if learned.penalty else "δ = 0: learned apart"
     return (
@@ -94,11 +128,11 @@ def summary(learned: "LearnedStructure") -> str:
     )
 
 
-def _page(learned: "LearnedStructure", picture: Figure) -> Page:
+def _page(learned: LearnedStructure, diagram: Figure) -> Page:
     page = Page("Bayesian networks, learned together")
     page.callout(summary(learned))
     page.figure(
-        picture,
+        diagram,
         "The variables, with solid arrows for shared arcs and dashed ones for the others",
         "Different graphs can fit the same data equally well, so an arrow's direction is often "
         "arbitrary, and is no evidence of cause. An arc that one task needs may also be given to "
@@ -125,6 +159,8 @@ def _page(learned: "LearnedStructure", picture: Figure) -> Page:
     notes = list(learned.notes)
     if tasks > EXACT_TASKS:
         notes.append(f"with more than {EXACT_TASKS} tasks, the search tries only some joint moves")
+    if not shutil.which("dot"):
+        notes.append("arcs may pass behind boxes; install Graphviz for a clearer diagram")
     if notes:
         page.section("Notes")
         page.bullets(notes)

@@ -1,4 +1,4 @@
-"""Platt scaling of a whole library at once, so that all its models speak in probabilities."""
+"""Platt scaling of a whole library at once, so that every model gives probabilities."""
 
 from dataclasses import dataclass
 

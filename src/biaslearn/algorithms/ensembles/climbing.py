@@ -20,7 +20,7 @@ _NUMBERS_AT_ONCE = 1 << 15
 
 @dataclass(frozen=True)
 class Guards:
-    """See `select_ensemble`."""
+    """The settings that guard against overfitting, as `select_ensemble` describes them."""
 
     keep: float = 0.25
     sorted_start: int = 25
@@ -40,7 +40,7 @@ class Guards:
 
 @dataclass(frozen=True)
 class Scorer:
-    """Counting metrics tie often; `tie_break` is a smooth loss that then decides."""
+    """Ranks models by `loss`. Metrics that count tie often, so a smooth `tie_break` follows."""
 
     loss: LossFunction
     tie_break: LossFunction
@@ -52,7 +52,7 @@ class Scorer:
         return np.concatenate([self.loss(predictions[at : at + size]) for at in starts])
 
     def ranking(self, predictions: np.ndarray) -> np.ndarray:
-        """Best first."""
+        """The models' indices, best first."""
         return np.lexsort((self.tie_break(predictions), _rounded(self.losses(predictions))))
 
     def best(self, predictions: np.ndarray) -> tuple[int, tuple[float, float]]:
@@ -64,7 +64,7 @@ class Scorer:
 
 
 def _rounded(losses: np.ndarray) -> np.ndarray:
-    """To 40 bits, so that one count summed in two orders is a tie."""
+    """Round to 40 bits, so that one count summed in two orders is a tie."""
     fractions, exponents = np.frexp(losses)
     return np.ldexp(np.round(fractions * 2.0**40), exponents - 40)
 

@@ -32,7 +32,7 @@ def default_library(classify: bool, rows: int, features: int, seed: int) -> dict
             else linear_model.Ridge(strength)
         )
     for count in (count for count in (1, 3, 5, 11, 25, 51, 101) if count <= rows):
-        for weights in ("uniform", "distance")[: 1 + (count > 1)]:
+        for weights in ["uniform"] if count == 1 else ["uniform", "distance"]:
             scaled[f"neighbours, {count}, {weights}"] = make(
                 neighbors, "KNeighbors", n_neighbors=count, weights=weights, algorithm="brute"
             )
@@ -61,7 +61,7 @@ def default_library(classify: bool, rows: int, features: int, seed: int) -> dict
                 ensemble, family, n_estimators=64, min_samples_leaf=leaf
             )
     for depth in (1, 2, 3, 6):
-        for trees in (25, 60, 150)[: 2 + (depth != 2)]:
+        for trees in [25, 60] if depth == 2 else [25, 60, 150]:
             settings = {"max_depth": depth, "max_iter": trees, "max_features": 0.4}
             plain[f"boosting, depth {depth}, {trees} trees"] = make(
                 ensemble, "HistGradientBoosting", learning_rate=0.15, max_bins=63, **settings

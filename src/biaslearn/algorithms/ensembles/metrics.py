@@ -10,6 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from biaslearn.stats.metrics import ALIASES, NamedMetric
+
 LIFT_SHARE = 0.25
 CALIBRATION_WINDOW = 100
 _MIN_PROBABILITY = 1e-6
@@ -73,7 +75,7 @@ def _lift(ranking: _Ranking) -> np.ndarray:
     return ranking.labels[:, :top].mean(axis=1) * ranking.rows / ranking.positives
 
 
-def _roc_area(ranking: _Ranking) -> np.ndarray:
+def _auc(ranking: _Ranking) -> np.ndarray:
     positives, negatives = ranking.positives, ranking.rows - ranking.positives
     rows_beneath = ranking.labels @ np.arange(ranking.rows - 1.0, -1, -1)
     return (rows_beneath - positives * (positives - 1) / 2) / (positives * negatives)
@@ -105,18 +107,18 @@ def _ranked(score: Callable[[_Ranking], np.ndarray]) -> ScoreFunction:
     return scorer
 
 
-def _squared_error(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _rmse(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     if predictions.ndim == 3:
         targets = targets[:, None] == np.arange(predictions.shape[2])
     residuals = (predictions - targets).reshape(len(predictions), -1)
     return np.sqrt(np.vecdot(residuals, residuals) / residuals.shape[1])
 
 
-def _absolute_error(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _mae(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return np.abs(predictions - targets).mean(axis=1)
 
 
-def _cross_entropy(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _log_loss(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     if predictions.ndim == 2:
         right = np.abs(predictions - (targets == 0))
     else:
@@ -125,29 +127,30 @@ def _cross_entropy(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class LibraryMetric:
+class LibraryMetric(NamedMetric):
     """`score(targets, predictions)` gives a number for each model."""
 
-    title: str
     score: ScoreFunction
-    higher_is_better: bool
 
     def loss(self, targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-        return self.score(targets, predictions) * (-1 if self.higher_is_better else 1)
+        return self.score(targets, predictions) * self.sign
 
 
-OF_CLASSES = {
-    "accuracy": LibraryMetric("accuracy", _accuracy, True),
-    "f_score": LibraryMetric("F-score", _f_score, True),
-    "lift": LibraryMetric("lift", _ranked(_lift), True),
-    "roc_area": LibraryMetric("ROC area", _ranked(_roc_area), True),
-    "average_precision": LibraryMetric("average precision", _ranked(_average_precision), True),
-    "break_even": LibraryMetric("break-even point", _ranked(_break_even), True),
-    "squared_error": LibraryMetric("squared error", _squared_error, False),
-    "cross_entropy": LibraryMetric("cross-entropy", _cross_entropy, False),
-    "calibration": LibraryMetric("calibration", _ranked(_calibration), False),
-}
-OF_VALUES = {
-    "squared_error": OF_CLASSES["squared_error"],
-    "absolute_error": LibraryMetric("absolute error", _absolute_error, False),
-}
+def _by_stored_name(**scores: ScoreFunction) -> dict[str, LibraryMetric]:
+    """The keys are the names that the study's files hold, which for some metrics are aliases."""
+    stored = {name: alias for alias, name in ALIASES.items()}
+    return {stored.get(name, name): LibraryMetric(name, score) for name, score in scores.items()}
+
+
+OF_CLASSES = _by_stored_name(
+    accuracy=_accuracy,
+    f_score=_f_score,
+    lift=_ranked(_lift),
+    auc=_ranked(_auc),
+    average_precision=_ranked(_average_precision),
+    break_even=_ranked(_break_even),
+    rmse=_rmse,
+    log_loss=_log_loss,
+    calibration=_ranked(_calibration),
+)
+OF_VALUES = _by_stored_name(rmse=_rmse, mae=_mae)

@@ -88,7 +88,14 @@ def select_ensemble(
         steps: the most models that one selection adds to its start.
         seed: of the bags.
     """
-    guards = Guards(keep, sorted_start, bool(replacement), bags, bag_share, steps)
+    guards = Guards(
+        keep=keep,
+        sorted_start=sorted_start,
+        replacement=bool(replacement),
+        bags=bags,
+        bag_share=bag_share,
+        steps=steps,
+    )
     library, labels = _as_library(predictions), _as_numbers(targets, "targets")
     _check_finite(library)
     if labels.shape != library.shape[1:2]:
@@ -99,7 +106,7 @@ def select_ensemble(
     if len(labels) < 2 or not np.isfinite(labels).all():
         raise InputError("targets: it takes two rows or more, and none may be missing or infinite")
     are_classes = library.ndim == 3 or (
-        np.isin(labels, (0, 1)).all() and (metric not in OF_VALUES or _are_shares(library))
+        np.isin(labels, (0, 1)).all() and (metric not in _named(OF_VALUES) or _are_shares(library))
     )
     classes = (library.shape[2] if library.ndim == 3 else 2) if are_classes else 0
     if classes:
@@ -108,7 +115,9 @@ def select_ensemble(
             raise InputError(f"targets: classes must be numbered from 0 to {classes - 1}")
         if np.ptp(labels) == 0:
             raise InputError("targets: all rows are of one class, so models cannot be told apart")
-    return select(library, labels, classes, metric_of(metric, classes), guards, calibrate, seed)
+    return select(
+        library, labels, classes, metric_of(metric, classes), guards, calibrate=calibrate, seed=seed
+    )
 
 
 def select(
@@ -120,7 +129,7 @@ def select(
     calibrate: bool,
     seed: int,
 ) -> Selection:
-    """The same for checked arrays, in the shapes that the metrics take. Values have 0 classes."""
+    """`select_ensemble` for checked arrays, shaped for the metrics. Values have 0 classes."""
     calibration = Calibration.fit(library, targets) if calibrate and classes else None
     if calibration is not None:
         library = calibration.apply(library)
@@ -135,14 +144,17 @@ def scorer_of(metric: LibraryMetric, targets: np.ndarray) -> Scorer:
 
 def metric_of(metric: str | OwnLoss, classes: int) -> LibraryMetric:
     if callable(metric):
-        return LibraryMetric(
-            "your own loss", partial(_one_at_a_time, metric), higher_is_better=False
-        )
-    known = OF_CLASSES if classes else OF_VALUES
+        return LibraryMetric("your own loss", partial(_one_at_a_time, metric))
+    known = _named(OF_CLASSES if classes else OF_VALUES)
     if metric not in known:
         kind = "classes" if classes else "values (classes are numbered from 0)"
         raise InputError(f"metric: {metric!r} is none of those for {kind}: {', '.join(known)}")
     return known[metric]
+
+
+def _named(metrics: dict[str, LibraryMetric]) -> dict[str, LibraryMetric]:
+    """The metrics under their own names as well as their aliases."""
+    return {metric.name: metric for metric in metrics.values()} | metrics
 
 
 def _one_at_a_time(loss: OwnLoss, targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:

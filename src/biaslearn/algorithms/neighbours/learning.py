@@ -130,12 +130,10 @@ def _error(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     error, metric_gradient, prior_gradient = 0.0, np.zeros(len(metric)), np.zeros(len(priors))
     for panel in panels:
-        found = panel.error(metric, priors)
-        error, metric_gradient, prior_gradient = (
-            error + found[0],
-            metric_gradient + found[1],
-            prior_gradient + found[2],
-        )
+        cost, of_metric, of_priors = panel.error(metric, priors)
+        error += cost
+        metric_gradient += of_metric
+        prior_gradient += of_priors
     return error, metric_gradient, prior_gradient
 
 
@@ -167,7 +165,7 @@ def _panel(
         own, targets = labels.task == task, np.full(n_rows, np.nan)
         targets[labels.row[own]] = labels.targets[own]
         columns, labelled = as_columns(targets, labels.classes[task])[0], ~np.isnan(targets)
-        # Of two classes, one says all.
+        # With two classes, the second column determines the first.
         columns = columns[:, 1:] if labels.classes[task] == 2 else columns
         varies = np.ptp(labels.targets[own]) > 0
         columns = columns / np.abs(columns).max() if varies else 0 * columns

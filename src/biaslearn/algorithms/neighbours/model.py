@@ -19,7 +19,7 @@ def as_columns(targets: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarra
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """It holds the training rows.
+    """A kernel regressor for several tasks, which holds their training rows.
 
     Attributes:
         classes: each task's number of classes; 0 for a regression.

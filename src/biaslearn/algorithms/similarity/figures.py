@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
 from biaslearn.algorithms.similarity.measures import MEASURES, matrix_of
-from biaslearn.report.figures import COLOURS, new_figure
+from biaslearn.report.figures import COLOURS, new_figure, shortened
 from biaslearn.report.page import Page
 
 _MAX_NAMED, _MAX_NAME_LENGTH = 30, 20
@@ -37,8 +37,7 @@ def show_relations(page: Page, names: Sequence[str], pairs: pd.DataFrame, captio
 
 
 def _short(names: Sequence[str]) -> list[str]:
-    half = _MAX_NAME_LENGTH // 2
-    return [n if len(n) <= _MAX_NAME_LENGTH else f"{n[:half]}…{n[1 - half :]}" for n in names]
+    return [shortened(name, _MAX_NAME_LENGTH) for name in names]
 
 
 def _dendrogram(tree: np.ndarray, names: Sequence[str]) -> Figure:
@@ -64,7 +63,7 @@ def heat_map(
     top = 1.0 if title in _TITLES[:2] else top
     colours = colormaps["RdBu" if signed else "Blues"].with_extremes(bad="#d9d9d9")
     image = axes.imshow(
-        matrix, colours, vmin=-top * signed, vmax=top, aspect="auto", interpolation="none"
+        matrix, colours, vmin=-top if signed else 0, vmax=top, aspect="auto", interpolation="none"
     )
     if len(columns) <= _MAX_NAMED:
         axes.set_xticks(range(len(columns)), _short(columns), rotation=90, fontsize=8)

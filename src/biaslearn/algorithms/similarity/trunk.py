@@ -31,7 +31,7 @@ class SharedTrunk(SharedLayers):
     ) -> Start:
         learned = {"shared": network.random_weights(rng)}
         learned["private"] = network.random_weights(rng, n_tasks)
-        depth = network.n_layers - (not settings.get("pooled"))
+        depth = network.n_layers if settings.get("pooled") else network.n_layers - 1
         is_shared = self.is_shared(network, {"layers_shared": depth})
         is_weight = np.ones(network.n_parameters)
         for layer in network.layers(is_weight):

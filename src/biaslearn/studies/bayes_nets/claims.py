@@ -1,14 +1,21 @@
 """Comparisons of joint search with each baseline, and the rules that judge them."""
 
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from biaslearn.stats.adjust import holm
+from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.paired import paired_t
-from biaslearn.stats.result import ALPHA
-from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import (
+    WHOLE_INTERVAL,
+    Condition,
+    at_least,
+    decide,
+    rule,
+    significant,
+    under,
+)
 
 MEASURES = {"edit_distance": "edit distance", "kl_divergence": "KL divergence"}
 BASELINES = {
@@ -26,30 +33,19 @@ def compare(scores: pd.DataFrame) -> pd.DataFrame:
 
     `reduction` and its interval are those of the difference, as a share of the baseline's mean.
     """
-    rows = []
+    tests, means = {}, []
     for (relation, network), own in scores.groupby(["relation", "network"]):
         for measure in MEASURES:
             trials = own.pivot_table(measure, index="trial", columns="method")
             for baseline in BASELINES:
                 test = paired_t(trials["together"], trials[baseline], alternative="less")
-                base = trials[baseline].mean() or float("nan")
-                rows.append(
-                    {
-                        "relation": relation,
-                        "network": network,
-                        "measure": measure,
-                        "method": "together",
-                        "versus": baseline,
-                        **asdict(test),
-                        "reduction": -test.mean_difference / base,
-                        "reduction_low": -test.ci_high / base,
-                        "reduction_high": -test.ci_low / base,
-                    }
-                )
-    frame = pd.DataFrame(rows)
-    adjusted = frame.groupby("relation")["p_value"].transform(lambda p: holm(p.to_numpy()))
-    return pd.concat(
-        [frame.loc[:, :"p_value"], adjusted.rename("p_holm"), frame.loc[:, "ci_low":]], axis=1
+                tests[relation, network, measure, "together", baseline] = test
+                means.append(trials[baseline].mean() or float("nan"))
+    frame = holm_table(["relation", "network", "measure", "method", "versus"], tests, ["relation"])
+    return frame.assign(
+        reduction=-frame["mean_difference"] / means,
+        reduction_low=-frame["ci_high"] / means,
+        reduction_high=-frame["ci_low"] / means,
     )
 
 
@@ -62,8 +58,8 @@ def judge(comparisons: pd.DataFrame) -> list[Claim]:
         ("unrelated", "separate", _no_gain),
     ]
     return [
-        rule(row)
-        for relation, baseline, rule in rules
+        claim_of(row)
+        for relation, baseline, claim_of in rules
         for row in comparisons.itertuples()
         if (row.relation, row.versus) == (relation, baseline)
     ]
@@ -71,37 +67,27 @@ def judge(comparisons: pd.DataFrame) -> list[Claim]:
 
 def _published_gain(row: Any) -> Claim:
     least, most = PUBLISHED[row.measure]
-    reached = row.p_holm < ALPHA and row.reduction >= least
-    return Claim(
-        _lower(row),
-        f"{100 * least:.0f}–{most:.0%} lower",
-        _measured(row),
-        verdict_of(True if reached else False if row.reduction_high < least else None),
-        f"Replicated if the mean reduction is at least {least:.0%} and the one-sided Holm p is "
-        f"under {ALPHA}; not replicated if the whole 95% interval is under {least:.0%}.",
+    ruling = rule(
+        at_least("the mean reduction", row.reduction, least, ".0%") & significant(row.p_holm),
+        under(WHOLE_INTERVAL, row.reduction_high, least, ".0%"),
     )
+    return Claim(_lower(row), f"{100 * least:.0f}–{most:.0%} lower", _measured(row), *ruling)
 
 
 def _any_gain(row: Any) -> Claim:
-    return Claim(
-        _lower(row),
-        "no figure",
-        _measured(row),
-        verdict_of(True if row.p_holm < ALPHA else False if row.reduction_high < 0 else None),
-        f"Replicated if the one-sided Holm p is under {ALPHA}; not replicated if the whole 95% "
-        "interval shows an increase.",
-    )
+    worse = Condition(row.reduction_high < 0, f"{WHOLE_INTERVAL} shows an increase")
+    return Claim(_lower(row), "no figure", _measured(row), *rule(significant(row.p_holm), worse))
 
 
 def _no_gain(row: Any) -> Claim:
     least = PUBLISHED[row.measure][0]
-    absent = row.reduction_high < least
+    gains = row.reduction_low > 0
     return Claim(
         f"Control, {row.network.upper()}: on unrelated tasks, the gain in {MEASURES[row.measure]} "
         f"over {BASELINES[row.versus]} goes",
         "no figure",
         _measured(row),
-        verdict_of(False if row.reduction_low > 0 else True if absent else None),
+        decide(replicated=not gains and row.reduction_high < least, refuted=gains),
         "Not replicated if the whole 95% interval shows a reduction; otherwise replicated if it "
         f"excludes the least published reduction, {least:.0%}.",
     )

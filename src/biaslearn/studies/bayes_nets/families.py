@@ -85,9 +85,9 @@ def without_arcs(network: BayesNet, deleted: np.ndarray, reference: np.ndarray) 
 def reordered(network: BayesNet, order: np.ndarray) -> BayesNet:
     """The same network with variable `order[i]` in place i."""
     arcs, levels, tables = network.arcs[np.ix_(order, order)], network.levels, []
-    for place, child in enumerate(order):
+    for position, child in enumerate(order):
         family = [*parents_of(network.arcs, child), child]
-        axes = [family.index(order[v]) for v in (*parents_of(arcs, place), place)]
+        axes = [family.index(order[v]) for v in (*parents_of(arcs, position), position)]
         table = network.tables[child].reshape(levels[family]).transpose(axes)
         tables.append(table.reshape(-1, levels[child]))
     return BayesNet(arcs, tuple(tables))

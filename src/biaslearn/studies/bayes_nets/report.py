@@ -8,11 +8,10 @@ from matplotlib.figure import Figure
 
 from biaslearn.pipeline.kinds import Config
 from biaslearn.report.figures import GREY, new_figure, style
-from biaslearn.report.page import Page
-from biaslearn.report.tables import ReportTable, format_p, write_csv
+from biaslearn.report.intervals import interval_plot
+from biaslearn.report.tables import ReportTable
 from biaslearn.studies.bayes_nets.claims import BASELINES, MEASURES, PUBLISHED, compare, judge
-from biaslearn.studies.common.claims import show_claims, tally, write_claims
-from biaslearn.studies.common.provenance import show_provenance
+from biaslearn.studies.common.report import StudyReport
 
 _METHODS = {"together": "joint search", **BASELINES}
 _MEANINGS = [
@@ -32,11 +31,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         for name in ("scores.csv", "diagnostics.csv")
     )
     comparisons = compare(scores)
-    claims = judge(comparisons)
-    write_csv(out / "comparisons.csv", comparisons)
-    write_claims(out / "claims.csv", claims)
-
-    page = Page("Learning related Bayesian networks together", f"Claims: {tally(claims)}")
+    page = StudyReport("Learning related Bayesian networks together", judge(comparisons))
     page.paragraph(
         f"In each of {config['trials']} trials, {config['tasks']} tasks were made from a known "
         f"network by deleting each arc with probability {config['deletion_probability']:g}. A task "
@@ -61,8 +56,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         )
         page.table(_means(scores[scores["relation"] == relation]))
         page.table(_tests(own), folded="The paired t tests")
-    page.section("Claims")
-    show_claims(page, claims)
+    page.claims_section()
     page.section("Choosing δ")
     networks = list(curves["network"].unique())
     page.figure(
@@ -70,25 +64,20 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         [f"Validation likelihood against the penalty on {network}" for network in networks],
         "Joint search on the validation rows, at the best prior size for each penalty.",
     )
-    show_provenance(page, folder)
-    page.write(out / "report.html")
+    page.save(folder, out, comparisons=comparisons)
 
 
 def _reductions(comparisons: pd.DataFrame, measure: str, published: bool) -> Figure:
-    figure, axes = new_figure(width=5.0, height=3.2)
-    networks = comparisons[comparisons["measure"] == measure].groupby("network")
-    for index, (network, rows) in enumerate(networks):
-        mean, low = 100 * rows["reduction"], 100 * rows["reduction_low"]
-        places = np.arange(len(rows)) + 0.5 * (index - (len(networks) - 1) / 2) / len(networks)
-        label = str(network).upper()
-        axes.errorbar(mean, places, xerr=(mean - low).abs(), ls="", label=label, **style(index))
+    rows = comparisons[comparisons["measure"] == measure]
+    frame = rows.assign(
+        category="against\n" + rows["versus"].map(BASELINES), series=rows["network"].str.upper()
+    )
+    frame[["mean", "low", "high"]] = 100 * rows[["reduction", "reduction_low", "reduction_high"]]
+    label = f"reduction in {MEASURES[measure]} (%)"
+    figure = interval_plot(frame, label, reference=0, width=5.0, height=3.2)
     if published:
-        least, most = PUBLISHED[measure]
-        axes.fill_betweenx([-0.4, 1.4], 100 * least, 100 * most, color=GREY, alpha=0.15, lw=0)
-    axes.axvline(0, color=GREY, linewidth=1)
-    axes.set_yticks(range(len(BASELINES)), [f"against\n{name}" for name in BASELINES.values()])
-    axes.set(xlabel=f"reduction in {MEASURES[measure]} (%)", ylim=(len(BASELINES) - 0.5, -0.5))
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+        least, most = 100 * np.array(PUBLISHED[measure])
+        figure.axes[0].fill_betweenx([-0.4, 1.4], least, most, color=GREY, alpha=0.15, lw=0)
     return figure
 
 
@@ -103,19 +92,11 @@ def _means(scores: pd.DataFrame) -> ReportTable:
 
 
 def _tests(comparisons: pd.DataFrame) -> ReportTable:
-    frame = pd.DataFrame(
-        {
-            "Network": comparisons["network"].str.upper(),
-            "Measure": comparisons["measure"].map(MEASURES),
-            "Joint search minus": comparisons["versus"].map(BASELINES),
-            "Difference": comparisons["mean_difference"],
-            "95% from": comparisons["ci_low"],
-            "to": comparisons["ci_high"],
-            "One-sided p": comparisons["p_value"],
-            "Holm p": comparisons["p_holm"],
-        }
-    )
-    return ReportTable(frame, formats={"One-sided p": format_p, "Holm p": format_p})
+    frame = comparisons.replace({"measure": MEASURES, "versus": BASELINES})
+    headings = {"network": "Network", "measure": "Measure", "versus": "Joint search minus"}
+    headings |= {"mean_difference": "Difference", "ci_low": "95% from", "ci_high": "to"}
+    headings |= {"p_value": "One-sided p", "p_holm": "Holm p"}
+    return ReportTable.of_columns(frame, headings, network=str.upper)
 
 
 def _validation(curves: pd.DataFrame, network: str) -> Figure:

@@ -16,18 +16,20 @@ from biaslearn.studies.bayes_nets.families import task_networks
 
 def run_trial(source: BayesNet, settings: Mapping[str, Any]) -> Arrays:
     """The records `scores`, for each method and task, and `validation`, for each candidate."""
-    where = [settings[key] for key in ("seed", "network", "relation", "trial")]
+    coordinates = [settings[key] for key in ("seed", "network", "relation", "trial")]
     truths = task_networks(
         source,
         settings["tasks"],
         settings["deletion_probability"],
         settings["relation"] == "related",
-        rng_at(*where, "tasks"),
+        rng_at(*coordinates, "tasks"),
     )
 
     def draw(part: str) -> list[np.ndarray]:
         count = settings[f"{part}_rows"]
-        return [truth.sample(count, rng_at(*where, part, n)) for n, truth in enumerate(truths)]
+        return [
+            truth.sample(count, rng_at(*coordinates, part, n)) for n, truth in enumerate(truths)
+        ]
 
     train, validation = draw("train"), draw("validation")
     grid = SearchGrid(settings["penalties"], settings["prior_sizes"], settings["max_parents"])

@@ -5,14 +5,14 @@ their mean within each fold, and every interval is that of the corrected resampl
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
-from biaslearn.stats.adjust import holm
+from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.paired import corrected_resampled_t
 from biaslearn.stats.result import Comparison
 
@@ -61,9 +61,9 @@ class Analysis:
         """Scores on a scale from chance, 0, to the best mean of any method or model, 1."""
         wide, parts = self._wide[["selection", *BASELINES, *WITHOUT, "shuffled"]], []
         for (dataset, metric), own in wide.groupby(["dataset", "metric"]):
-            sign = 1 if OF_CLASSES[metric].higher_is_better else -1
+            sign = -OF_CLASSES[metric].sign
             models = sign * self.models.loc[self.models["dataset"] == dataset, metric]
-            # A constant's F-score is 0 or large by a threshold's whim; a guess has the base rate.
+            # A constant's F-score depends on the threshold, so chance is the base rate instead.
             chance = "break_even" if metric == "f_score" else metric
             low = sign * self._wide.loc[(dataset, chance), "constant"].mean()
             # A constant is perfectly calibrated, so there the worst model is the floor.
@@ -92,15 +92,14 @@ class Analysis:
             ("control", self.normalised, "shuffled", ["best"]),
             ("compression", -self._errors, "munge", list(NETS)[1:]),
         ]
-        rows = []
-        for family, frame, method, others in families:
-            for dataset, own in _by_dataset(frame):
-                tests = [self.test(own[method] - own[other]) for other in others]
-                adjusted = holm([test.p_value for test in tests])
-                for other, test, p_holm in zip(others, tests, adjusted, strict=True):
-                    names = {"family": family, "dataset": dataset, "method": method}
-                    rows.append({**names, "versus": other, **asdict(test), "p_holm": p_holm})
-        return pd.DataFrame(rows)
+        tests = {
+            (family, dataset, method, other): self.test(own[method] - own[other])
+            for family, frame, method, others in families
+            for dataset, own in _by_dataset(frame)
+            for other in others
+        }
+        table = holm_table(["family", "dataset", "method", "versus"], tests, ["family", "dataset"])
+        return table[[*table.columns.drop("p_holm"), "p_holm"]]
 
     @cached_property
     def shares(self) -> pd.DataFrame:

@@ -4,8 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.rules import (
+    WHOLE_INTERVAL,
+    Condition,
+    at_least,
+    rule,
+    significant,
+    under,
+)
 from biaslearn.studies.ensembles.analysis import ALL, BASELINES, COSTS, NETS, WITHOUT, Analysis
 
 # Mean normalised scores.
@@ -17,7 +24,6 @@ PUBLISHED = {
     "stacking": 0.4982,
 }
 _SHARE, _NEAR_SHARE, _RATIO = 0.97, 0.90, 1000
-_SIGNIFICANT = f"Replicated if the one-sided Holm p is under {ALPHA}"
 
 
 def judge(analysis: Analysis) -> list[Claim]:
@@ -38,13 +44,9 @@ def _beats(row: Any) -> Claim:
     if row.versus not in PUBLISHED:
         return _any_gain(claim, "no figure", row)
     margin = PUBLISHED["selection"] - PUBLISHED[row.versus]
-    return Claim(
-        claim,
-        f"by {margin:.3f} in normalised score",
-        _difference(row),
-        verdict_of(True if row.p_holm < ALPHA else False if row.ci_high < margin else None),
-        f"{_SIGNIFICANT}; otherwise not replicated if the 95% interval is under {margin:.3f}.",
-    )
+    short = under("the 95% interval", row.ci_high, margin, ".3f")
+    ruling = rule(significant(row.p_holm), short, may_overlap=True)
+    return Claim(claim, f"by {margin:.3f} in normalised score", _difference(row), *ruling)
 
 
 def _helps(row: Any) -> Claim:
@@ -58,13 +60,8 @@ def _mimics(row: Any) -> Claim:
 
 
 def _any_gain(claim: str, published: str, row: Any, unit: str = "") -> Claim:
-    return Claim(
-        claim,
-        published,
-        _difference(row, unit),
-        verdict_of(True if row.p_holm < ALPHA else False if row.ci_high < 0 else None),
-        f"{_SIGNIFICANT}; not replicated if the whole 95% interval is under 0.",
-    )
+    ruling = rule(significant(row.p_holm), under(WHOLE_INTERVAL, row.ci_high, 0))
+    return Claim(claim, published, _difference(row, unit), *ruling)
 
 
 def _control(row: Any) -> Claim:
@@ -80,25 +77,23 @@ def _control(row: Any) -> Claim:
 def _keeps(row: Any) -> Claim:
     over = {"constant": "a constant", "true_labels": "a net trained on the true labels"}[row.over]
     measured = f"{row.share:.1%} (95% interval {row.ci_low:.1%} to {row.ci_high:.1%})"
-    reached = row.share >= _SHARE and row.ci_low > _NEAR_SHARE
+    near = Condition(row.ci_low > _NEAR_SHARE, f"its 95% interval is above {_NEAR_SHARE:.0%}")
+    reached = at_least("the share", row.share, _SHARE, ".0%") & near
     return Claim(
         f"The mimic keeps {_SHARE:.0%} of the ensemble's gain over {over}",
         f"over {_SHARE:.0%} of its performance",
         "the ensemble has no clear gain" if pd.isna(row.share) else measured.replace("-", "−"),
-        verdict_of(True if reached else False if row.ci_high < _SHARE else None),
-        f"Replicated if the share is at least {_SHARE:.0%} and its 95% interval is above "
-        f"{_NEAR_SHARE:.0%}; not replicated if the interval is under {_SHARE:.0%}.",
+        *rule(reached, under("the interval", row.ci_high, _SHARE, ".0%")),
     )
 
 
 def _shrinks(row: Any) -> Claim:
+    short = Condition(row.ci_high < _RATIO, "its 95% interval is under that")
     return Claim(
         f"The ensemble's {COSTS[row.cost]} is {_RATIO:,} times the mimic's",
         f"{_RATIO:,} times",
         f"{row.ratio:,.0f} times (95% interval {row.ci_low:,.0f} to {row.ci_high:,.0f})",
-        verdict_of(True if row.ratio >= _RATIO else False if row.ci_high < _RATIO else None),
-        f"Replicated if the geometric mean is at least {_RATIO:,}; not replicated if its 95% "
-        "interval is under that.",
+        *rule(at_least("the geometric mean", row.ratio, _RATIO, ","), short),
     )
 
 

@@ -36,7 +36,7 @@ def combined(
     calibration = Calibration.fit(validation, labels)
     scaled, scaled_new = calibration.apply(validation), calibration.apply(new)
     likelihoods = -len(labels) * OF_CLASSES["cross_entropy"].score(labels, scaled)
-    whatever_the_metric = {
+    for_any_metric = {
         "average": scaled_new.mean(axis=0),
         "bayesian_average": softmax(likelihoods) @ scaled_new,
         **_stacked(scaled, labels, scaled_new),
@@ -45,11 +45,12 @@ def combined(
     for name, metric in OF_CLASSES.items():
         for method, (guards, calibrates) in VARIANTS.items():
             seen, unseen = (scaled, scaled_new) if calibrates else (validation, new)
-            yield method, name, select(seen, labels, 2, metric, guards, False, seed).predict(unseen)
+            selection = select(seen, labels, 2, metric, guards, calibrate=False, seed=seed)
+            yield method, name, selection.predict(unseen)
         yield "best", name, scaled_new[scorer_of(metric, labels).best(scaled)[0]]
-        blind = select(scaled, shuffled, 2, metric, Guards(), False, seed)
+        blind = select(scaled, shuffled, 2, metric, Guards(), calibrate=False, seed=seed)
         yield "shuffled", name, blind.predict(scaled_new)
-        yield from ((method, name, found) for method, found in whatever_the_metric.items())
+        yield from ((method, name, found) for method, found in for_any_metric.items())
 
 
 def _stacked(validation: np.ndarray, labels: np.ndarray, new: np.ndarray) -> dict[str, np.ndarray]:

@@ -68,11 +68,11 @@ def split(
 
     Rows with identical features stay together, since they may be one person seen twice.
     """
-    place = [settings[key] for key in ("seed", "dataset", "repeat")]
+    coordinates = [settings[key] for key in ("seed", "dataset", "repeat")]
     alike = pd.util.hash_pandas_object(data.features, index=False).factorize()[0]
-    folds = grouped_folds(data.labels, alike, settings["folds"], rng_at(*place))
+    folds = grouped_folds(data.labels, alike, settings["folds"], rng_at(*coordinates))
     roles = np.minimum((folds - settings["fold"]) % settings["folds"], 2)
-    rng = rng_at(*place, settings["fold"])
+    rng = rng_at(*coordinates, settings["fold"])
     train, validation, test = (rng.permutation(np.flatnonzero(roles == role)) for role in (2, 1, 0))
     parts = (train[: settings["train_rows"]], validation[: settings["validation_rows"]], test)
     if any(len(np.unique(data.labels[part])) < 2 for part in parts):

@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.pipeline.kinds import Config
-from biaslearn.report.figures import GREY, new_figure, style
+from biaslearn.report.intervals import interval_plot
 from biaslearn.report.page import Page
-from biaslearn.report.tables import ReportTable, format_p, write_csv
-from biaslearn.studies.common.claims import show_claims, tally, write_claims
-from biaslearn.studies.common.provenance import show_provenance
+from biaslearn.report.tables import ReportTable, format_p
+from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.ensembles.analysis import ALL, BASELINES, COSTS, NETS, WITHOUT, Analysis
 from biaslearn.studies.ensembles.claims import PUBLISHED, judge
 
@@ -32,12 +30,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         for name in ("scores", "diagnostics", "splits")
     )
     analysis = Analysis(scores, models, splits, config["folds"])
-    claims = judge(analysis)
-    for name in ("comparisons", "shares", "ratios"):
-        write_csv(out / f"{name}.csv", getattr(analysis, name))
-    write_claims(out / "claims.csv", claims)
-
-    page = Page("Ensemble selection and compression", f"Claims: {tally(claims)}")
+    page = StudyReport("Ensemble selection and compression", judge(analysis))
     repeated = f", {config['repeats']} times over" if config["repeats"] > 1 else ""
     page.paragraph(
         f"Each data set was cut into {config['folds']} folds{repeated}. "
@@ -50,14 +43,13 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     page.table(ReportTable(rows, "Mean rows in a split", dict.fromkeys(rows.columns[1:], ",.0f")))
     _selection(page, analysis)
     _compression(page, analysis, config["compression"])
-    page.section("Claims")
-    show_claims(page, claims)
+    page.claims_section()
     tests = analysis.comparisons.drop(columns=["family", "alternative", "std_error", "df", "note"])
     page.table(
         ReportTable(tests, formats={"p_value": format_p, "p_holm": format_p}), folded="All tests"
     )
-    show_provenance(page, folder)
-    page.write(out / "report.html")
+    tables = {name: getattr(analysis, name) for name in ("comparisons", "shares", "ratios")}
+    page.save(folder, out, **tables)
 
 
 def _selection(page: Page, analysis: Analysis) -> None:
@@ -66,7 +58,7 @@ def _selection(page: Page, analysis: Analysis) -> None:
         "Scores are normalised for each data set and metric: 0 is chance (for calibration, the "
         "worst model) and 1 is the best mean of any method or model."
     )
-    frame = analysis.comparisons.rename(columns={"mean_difference": "value", "versus": "row"})
+    frame = analysis.comparisons.rename(columns={"mean_difference": "mean", "versus": "category"})
     label = "selection's gain in normalised score"
     # Unpenalised stacking lies so far out that it would flatten the rest.
     near = {name: _METHODS[name] for name in BASELINES if name != "stacking"}
@@ -96,8 +88,8 @@ def _compression(page: Page, analysis: Analysis, settings: Mapping[str, int]) ->
         f"{settings['synthetic_rows']:,} synthetic ones, for a net of {settings['hidden']} hidden "
         "units. The net on the true labels chose between two widths and three weight decays."
     )
-    shares = analysis.shares.rename(columns={"share": "value", "net": "row"})
-    shares[["value", "ci_low", "ci_high"]] *= 100
+    shares = analysis.shares.rename(columns={"share": "mean", "net": "category"})
+    shares[["mean", "ci_low", "ci_high"]] *= 100
     names = {name: f"net on\n{rows}" for name, rows in NETS.items()}
     label = "share of the ensemble's gain over a constant (%)"
     page.figure(
@@ -117,18 +109,12 @@ def _compression(page: Page, analysis: Analysis, settings: Mapping[str, int]) ->
     page.table(ReportTable(ratios.reset_index(), caption, dict.fromkeys(ratios.columns, ",.0f")))
 
 
-def _dots(frame: pd.DataFrame, names: Mapping[str, str], label: str, line: float) -> Figure:
-    figure, axes = new_figure(width=5.2, height=4.0)
-    frame = frame[frame["row"].isin(names)]
-    frame = frame.assign(place=frame["row"].map(list(names).index))
-    overall, datasets = frame[frame["dataset"] == ALL], frame[frame["dataset"] != ALL]
-    for index, (dataset, own) in enumerate(datasets.groupby("dataset")):
-        look = style(index) | {"ls": "", "markersize": 4, "label": dataset}
-        axes.plot(own["value"], own["place"] + 0.25, **look)
-    margins = np.nan_to_num(overall["ci_high"] - overall["value"]).clip(0)
-    axes.errorbar(overall["value"], overall["place"], xerr=margins, fmt="o", color="black")
-    axes.axvline(line, color=GREY, linewidth=1)
-    axes.set_yticks(range(len(names)), list(names.values()))
-    axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.5))
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    return figure
+def _dots(frame: pd.DataFrame, names: Mapping[str, str], label: str, reference: float) -> Figure:
+    """Only the mean over all data sets has its interval drawn."""
+    frame = frame[frame["category"].isin(names)].replace({"category": names})
+    overall = frame["dataset"] == ALL
+    frame = frame.assign(
+        series=frame["dataset"], low=frame["ci_low"][overall], high=frame["ci_high"][overall]
+    )
+    styles = {ALL: {"color": "black", "markersize": 7}}
+    return interval_plot(frame, label, reference=reference, styles=styles, height=4.2)

@@ -46,7 +46,7 @@ class Knn:
 
 @dataclass(frozen=True, eq=False)
 class TrainedCandidate:
-    """Its model predicts values, or the probability of class 1."""
+    """One setting of an arm, trained. Its model predicts values, or the probability of class 1."""
 
     settings: Settings
     model: Net | Knn
@@ -74,8 +74,8 @@ def candidates_of(
             for index, unit in enumerate(units)
             for one in settings
         ]
-        for place, candidate in enumerate(fit_nets(jobs, arm.sharing, schedule)):
-            found[place // len(settings)].append(candidate)
+        for position, candidate in enumerate(fit_nets(jobs, arm.sharing, schedule)):
+            found[position // len(settings)].append(candidate)
     return found
 
 
@@ -93,7 +93,9 @@ def _settings(
         return [{name: v, "extra_weight": weight} for v, weight in product(values, extra_weights)]
     finer = np.geomspace(min(values), max(values), len(values) * len(extra_weights))
     # Equal values still differ in their random start.
-    return [{name: float(f"{value:.3g}"), "start": place} for place, value in enumerate(finer)]
+    return [
+        {name: float(f"{value:.3g}"), "start": position} for position, value in enumerate(finer)
+    ]
 
 
 def fit_nets(
@@ -117,7 +119,7 @@ def fit_nets(
         own = {"decay": readers * settings["decay"] / rows.sum(), "emphasis": emphasis / readers}
         own["pooled"] = sharing == "pooled"
         shares, stops = (rows / rows.sum()).tolist(), [len(task.targets) for task in validation]
-        trials.append(Trial(train, validation, own, seed, None, shares, stops))
+        trials.append(Trial(train, validation, own, seed, task_weights=shares, stop_weights=stops))
     network = Network(trials[0].train[0].inputs.shape[1], (jobs[0][1]["hidden"],))
     if len(trials) < _RUNS_TO_BATCH:
         schedule = replace(schedule, batch_width=1)

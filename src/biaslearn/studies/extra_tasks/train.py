@@ -18,8 +18,7 @@ from biaslearn.training.paths import schedule_of
 SETTINGS = ["hidden", "decay", "penalty", "extra_weight"]
 
 
-def _ranking_error(targets: np.ndarray, predicted: np.ndarray) -> float:
-    """One minus the area under the ROC curve."""
+def _one_minus_auc(targets: np.ndarray, predicted: np.ndarray) -> float:
     positives, negatives = np.sum(targets == 1), np.sum(targets == 0)
     if not positives or not negatives:
         raise InputError("the test rows of a trial hold only one class; it takes more of them")
@@ -27,11 +26,11 @@ def _ranking_error(targets: np.ndarray, predicted: np.ndarray) -> float:
     return 1 - wins / (positives * negatives)
 
 
-MEASURES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
+_METRICS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
     "error_rate": lambda targets, p: np.mean((p > 0.5) != targets),
-    "squared_error": lambda targets, values: np.mean((values - targets) ** 2),
+    "nmse": lambda targets, values: np.mean((values - targets) ** 2),
     "log_loss": lambda targets, p: -np.mean(np.log(np.maximum(np.where(targets, p, 1 - p), 1e-9))),
-    "ranking_error": _ranking_error,
+    "one_minus_auc": _one_minus_auc,
 }
 
 
@@ -46,9 +45,9 @@ def run_trial(system: System, config: Settings) -> Arrays:
         chosen = [best_of(unit) for unit in units]
         models[name] = chosen[0].model
         for index in arm.judged:
-            best, place = (chosen[index], 0) if arm.sharing == "alone" else (chosen[0], index)
+            best, output = (chosen[index], 0) if arm.sharing == "alone" else (chosen[0], index)
             test = arm.sample.test[index]
-            error = MEASURES[system.measure](test.targets, best.model.predict(test, place))
+            error = _METRICS[system.metric](test.targets, best.model.predict(test, output))
             scores.append(
                 {"task": arm.sample.names[index], "error": error} | _described(name, best)
             )

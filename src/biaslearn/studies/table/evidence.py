@@ -22,7 +22,7 @@ class Evidence:
     """Sums of the metric's values over the parts of the test.
 
     Attributes:
-        about: JSON facts of the table, the protocol and the choices; see `collecting.py`.
+        about: JSON facts of the table, the protocol and the choices; see `collect.py`.
         totals: for each method or procedure, [parts, tasks].
         counts: the examples in those sums, [parts, tasks].
     """

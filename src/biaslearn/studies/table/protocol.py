@@ -50,7 +50,7 @@ class Protocol:
                     "and no fewer than --folds"
                 )
             for repeat in range(repeats):
-                fold_of = self._dealt(rows, folds, "outer", repeat)
+                fold_of = self._random_folds(rows, folds, "outer", repeat)
                 found += [Split(rows[fold_of != f], rows[fold_of == f]) for f in range(folds)]
         return [*found, Split(rows, rows[:0])]
 
@@ -58,17 +58,21 @@ class Protocol:
         """A fold for each of these training rows. Fold 0, which tunes, is the latest in time."""
         times, groups = self.problem.times, self.problem.groups
         if times is None:
-            return self._dealt(rows, count, "inner", split)
+            return self._random_folds(rows, count, "inner", split)
         moments = times[rows]
         if groups is not None:
             latest = np.full(groups.max() + 1, -np.inf)
             np.maximum.at(latest, groups[rows], moments)
             moments = latest[groups[rows]]
         blocks = splits.time_blocks(moments, count)
-        return blocks.max() - blocks if blocks.any() else self._dealt(rows, count, "inner", split)
+        return (
+            blocks.max() - blocks
+            if blocks.any()
+            else self._random_folds(rows, count, "inner", split)
+        )
 
-    def _dealt(self, rows: np.ndarray, count: int, *place: object) -> np.ndarray:
-        strata, rng = self._strata()[rows], rng_at(self.seed, *place)
+    def _random_folds(self, rows: np.ndarray, count: int, *coordinates: object) -> np.ndarray:
+        strata, rng = self._strata()[rows], rng_at(self.seed, *coordinates)
         if self.problem.groups is None:
             return splits.stratified_folds(strata, count, rng)
         return splits.grouped_folds(strata, self.problem.groups[rows], count, rng)

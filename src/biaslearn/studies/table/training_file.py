@@ -8,9 +8,9 @@ from biaslearn.pipeline.folder import running_config
 
 def training_file(folder: Path) -> Path | None:
     """The table that `compare` read, if it is still there. An ensemble lies one folder down."""
-    for place in (folder, folder.absolute().parent):
+    for candidate in (folder, folder.absolute().parent):
         with contextlib.suppress(FileNotFoundError, KeyError):
-            config = running_config(place)
+            config = running_config(candidate)
             path = Path(config["data_dir"] or ".") / config["data"]
             return path if path.is_file() else None
     return None

@@ -1,14 +1,14 @@
 """The tests, and the answer that follows from them."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from biaslearn.stats.adjust import benjamini_hochberg, holm
+from biaslearn.stats.adjust import benjamini_hochberg, holm_table
 from biaslearn.stats.result import ALPHA, Comparison
 from biaslearn.studies.table.choosing import (
     BEST_SEPARATE,
@@ -21,12 +21,12 @@ from biaslearn.studies.table.choosing import (
 from biaslearn.studies.table.evidence import Evidence
 
 FORMAT_VERSION = 1
-_COLUMNS = ["method", "versus", "alternative", "mean_difference", "std_error", "df", "p_value"]
-_COLUMNS += ["p_holm", "ci_low", "ci_high", "note"]
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """What the evidence says: the verdict, and the tests behind it."""
+
     evidence: Evidence
 
     @property
@@ -82,13 +82,12 @@ class Outcome:
         for column in self.about["roles"]:
             unused, as_input = (variant_name(column, role) for role in ("unused", "input"))
             families.append([(as_input, unused), (RECOMMENDED, unused), (RECOMMENDED, as_input)])
-        rows = []
-        for pairs in families:
-            tests = [self.evidence.compare(*pair) for pair in pairs]
-            adjusted = holm([test.p_value for test in tests])
-            for (method, versus), test, p_holm in zip(pairs, tests, adjusted, strict=True):
-                rows.append({"method": method, "versus": versus, "p_holm": p_holm, **asdict(test)})
-        return pd.DataFrame(rows, columns=_COLUMNS)
+        tests = {
+            (family, *pair): self.evidence.compare(*pair)
+            for family, pairs in enumerate(families)
+            for pair in pairs
+        }
+        return holm_table(["family", "method", "versus"], tests, ["family"]).drop(columns="family")
 
     @cached_property
     def tasks(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from biaslearn.tabular.budget import Budget, Settings, product
 from biaslearn.tabular.examples import Examples, Layout
-from biaslearn.tabular.learners import targets as prepare
+from biaslearn.tabular.learners import target_scaling
 from biaslearn.tabular.learners.base import Fitted, Learner
 from biaslearn.tabular.learners.linear import PooledLinear
 from biaslearn.tabular.learners.means import task_means
@@ -31,7 +31,7 @@ def boost(
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     # An absent class joins with a code that some task has.
-    typical, targets = prepare.with_every_class(inputs, targets, classes)
+    typical, targets = target_scaling.with_every_class(inputs, targets, classes)
     typical[len(inputs) :, 0] = inputs[0, 0]
     kind = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
     booster = kind(
@@ -107,7 +107,7 @@ class Boosting(_Boosted):
 
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
         models: list[Model] = [task_means(train)] * train.layout.n_tasks
-        shift, scale = prepare.scaling(train, "task")
+        shift, scale = target_scaling.scaling(train, "task")
         for task in np.flatnonzero(train.counts >= MIN_ROWS).tolist():
             inputs, targets = train.of(task)
             if np.ptp(targets) > 0:
@@ -132,11 +132,11 @@ class PooledBoosting(_Boosted):
         return PooledLinear().obstacle(layout, counts, budget)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
-        return _grid(budget, scaling=prepare.scalings(train), leaves=_leaves(budget))
+        return _grid(budget, scaling=target_scaling.scalings(train), leaves=_leaves(budget))
 
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
-        shift, scale = prepare.scaling(train, settings["scaling"])
-        targets = prepare.standardised(train, shift, scale)
+        shift, scale = target_scaling.scaling(train, settings["scaling"])
+        targets = target_scaling.standardised(train, shift, scale)
         codes = _codes(train, targets)
         trees = boost(
             np.column_stack([codes[train.task].astype(np.float32), train.inputs[train.row]]),

@@ -8,7 +8,7 @@ import numpy as np
 
 from biaslearn.tabular.budget import Budget, Settings, product
 from biaslearn.tabular.examples import Examples, Layout
-from biaslearn.tabular.learners import targets as prepare
+from biaslearn.tabular.learners import target_scaling
 from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
 from biaslearn.tabular.models import Nets, outputs_of
 
@@ -72,7 +72,7 @@ class Linear(Learner):
         layers = np.zeros((len(candidates), *shape))
         for task in np.flatnonzero(train.counts).tolist():
             classes = layout.classes[task]
-            inputs, targets = prepare.with_every_class(*train.of(task), classes)
+            inputs, targets = target_scaling.with_every_class(*train.of(task), classes)
             found = _coefficients(inputs.astype(float), targets, classes, penalties)
             layers[:, task, : found.shape[1]] = found
         shift, scale = np.zeros(layout.n_tasks), np.ones(layout.n_tasks)
@@ -94,7 +94,7 @@ class PooledLinear(Learner):
         return pooling_obstacle(layout)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
-        scalings = prepare.scalings(train)
+        scalings = target_scaling.scalings(train)
         return product(scaling=scalings, penalty=_penalties(budget.candidates // len(scalings)))
 
     def fit(
@@ -108,7 +108,7 @@ class PooledLinear(Learner):
         from scipy import sparse
 
         layout, n_inputs = train.layout, train.inputs.shape[1]
-        inputs, _ = prepare.with_every_class(
+        inputs, _ = target_scaling.with_every_class(
             train.inputs[train.row], train.targets, layout.classes[0]
         )
         indicators = sparse.csr_array(
@@ -121,8 +121,8 @@ class PooledLinear(Learner):
         fitted: dict[int, Fitted] = {}
         for how in dict.fromkeys(one["scaling"] for one in candidates):
             chosen = {i: one for i, one in enumerate(candidates) if one["scaling"] == how}
-            shift, scale = prepare.scaling(train, how)
-            targets = np.concatenate([prepare.standardised(train, shift, scale), absent])
+            shift, scale = target_scaling.scaling(train, how)
+            targets = np.concatenate([target_scaling.standardised(train, shift, scale), absent])
             penalties = [one["penalty"] for one in chosen.values()]
             found = _coefficients(design, targets, layout.classes[0], penalties)
             for (index, one), pooled in zip(chosen.items(), found, strict=True):

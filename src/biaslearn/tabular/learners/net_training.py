@@ -6,7 +6,7 @@ import numpy as np
 
 from biaslearn.data.tasks import Task
 from biaslearn.tabular.examples import Examples, Layout
-from biaslearn.tabular.learners.targets import standardised
+from biaslearn.tabular.learners.target_scaling import standardised
 from biaslearn.tabular.models import loss_of, outputs_of, padded
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Schedule

@@ -12,8 +12,7 @@ from biaslearn.methods.base import Method, Trial
 from biaslearn.seeds import seed_at
 from biaslearn.tabular.budget import Budget, Settings, product
 from biaslearn.tabular.examples import Examples, Layout
-from biaslearn.tabular.learners import net_training as training
-from biaslearn.tabular.learners import targets as prepare
+from biaslearn.tabular.learners import net_training, target_scaling
 from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
 from biaslearn.tabular.models import Nets
 from biaslearn.training.network import Network
@@ -53,7 +52,7 @@ class _NetLearner(Learner):
         return found
 
     def kernel(self) -> Mapping[str, Any]:
-        return identity(training.running_for(1, 0))
+        return identity(net_training.running_for(1, 0))
 
     def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if not self._own_candidates(layout, sum(counts), budget):
@@ -69,20 +68,20 @@ class _NetLearner(Learner):
             if hidden or not self.tuning.needs_hidden
             for decay in self.tuning.decays
             for own in self.method.candidates(
-                grid, training.network_for(layout, budget.inputs, hidden), layout.n_tasks
+                grid, net_training.network_for(layout, budget.inputs, hidden), layout.n_tasks
             )
         ]
 
     def _network(self, train: Examples, settings: Settings, budget: Budget) -> Network:
         n_inputs = max(budget.inputs, train.inputs.shape[1])
-        return training.network_for(train.layout, n_inputs, settings["hidden"])
+        return net_training.network_for(train.layout, n_inputs, settings["hidden"])
 
 
 class SharingNets(_NetLearner):
     side = "sharing"
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
-        others: dict[str, Sequence[object]] = {"scaling": prepare.scalings(train)}
+        others: dict[str, Sequence[object]] = {"scaling": target_scaling.scalings(train)}
         if train.layout.main is not None:
             others["extra_weight"] = EXTRA_WEIGHTS
         own = self._own_candidates(train.layout, _unit_of_cost(train), budget)
@@ -122,24 +121,24 @@ class SharingNets(_NetLearner):
         if train.layout.main is not None and settings.get("extra_weight") == 0:
             return self._fit_main_alone(train, validation, settings, budget, seed)
         layout, network = train.layout, self._network(train, settings, budget)
-        shift, scale = prepare.scaling(train, settings["scaling"])
-        weights = training.example_weights(train, settings.get("extra_weight", 1.0))
+        shift, scale = target_scaling.scaling(train, settings["scaling"])
+        weights = net_training.example_weights(train, settings.get("extra_weight", 1.0))
         examples = _unit_of_cost(train)
         trial = Trial(
-            training.task_set(train, network.n_inputs, shift, scale),
-            training.task_set(validation, network.n_inputs, shift, scale),
+            net_training.task_set(train, network.n_inputs, shift, scale),
+            net_training.task_set(validation, network.n_inputs, shift, scale),
             _own(settings),
             seed,
             task_weights=(weights / examples).tolist(),
-            stop_weights=training.stop_weights(validation, scale).tolist(),
+            stop_weights=net_training.stop_weights(validation, scale).tolist(),
         )
         decay = settings["decay"] * layout.n_tasks**self.tuning.private / examples
-        schedule = training.stopping_early(budget.epochs, decay)
+        schedule = net_training.stopping_early(budget.epochs, decay)
         if self.method.starts_from_separate:
             apart = replace(schedule, weight_decay=settings["decay"] * layout.n_tasks / examples)
             trial = replace(trial, separate_weights=_separate_start(network, trial, apart))
         if "epochs" in settings:
-            schedule = training.running_for(settings["epochs"], decay)
+            schedule = net_training.running_for(settings["epochs"], decay)
         [fit] = self.method.fit(network, [trial], schedule)
         if fit.status == "diverged":
             return None
@@ -177,10 +176,10 @@ class NetsTrainedApart(_NetLearner):
         budget: Budget,
         seed: int,
     ) -> Sequence[Fitted | None]:
-        shift, scale = prepare.scaling(train, "task")
+        shift, scale = target_scaling.scaling(train, "task")
         n_inputs = max(budget.inputs, train.inputs.shape[1])
-        sets = [training.task_set(part, n_inputs, shift, scale) for part in (train, validation)]
-        shares = training.stop_weights(validation, scale)
+        sets = [net_training.task_set(part, n_inputs, shift, scale) for part in (train, validation)]
+        shares = net_training.stop_weights(validation, scale)
         fitted: list[Fitted | None] = []
         for settings in candidates:
             network = self._network(train, settings, budget)
@@ -198,9 +197,9 @@ class NetsTrainedApart(_NetLearner):
                     stop_weights=shares[slots].tolist(),
                 )
                 decay = settings["decay"] * len(slots) / counts.sum()
-                schedule = training.stopping_early(budget.epochs, decay)
+                schedule = net_training.stopping_early(budget.epochs, decay)
                 if key in epochs:
-                    schedule = training.running_for(epochs[key], decay)
+                    schedule = net_training.running_for(epochs[key], decay)
                 [fit] = self.method.fit(network, [trial], schedule)
                 weights[tasks] = fit.weights[np.isin(slots, tasks)]
                 epochs[key], failed = fit.best_epoch, failed or fit.status == "diverged"

@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from biaslearn.pipeline.kinds import Config
-from biaslearn.report.page import Page
-from biaslearn.report.tables import ReportTable, format_p, write_csv
-from biaslearn.studies.common.claims import show_claims, tally, write_claims
-from biaslearn.studies.common.provenance import show_provenance
+from biaslearn.report.figures import style
+from biaslearn.report.intervals import interval_plot
+from biaslearn.report.tables import ReportTable
+from biaslearn.stats.metrics import TITLES
+from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.extra_tasks.report import (
     extra_tasks,
     inputs_as_outputs,
@@ -17,8 +19,8 @@ from biaslearn.studies.extra_tasks.report import (
     peaks,
     sites,
 )
-from biaslearn.studies.extra_tasks.report.results import Results
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec, dot_plot, spaced
+from biaslearn.studies.extra_tasks.report.results import REDUCTION, Results
+from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 from biaslearn.studies.extra_tasks.systems import system_of
 
 _SPECS = {
@@ -28,78 +30,73 @@ _SPECS = {
     "sites": sites.report_spec,
     "extra_tasks": extra_tasks.report_spec,
 }
-_MEASURES = {
-    "error_rate": "error rate",
-    "squared_error": "squared error / variance",
-    "log_loss": "log loss",
-    "ranking_error": "1 − AUC",
-}
 
 
 def write_report(config: Config, folder: Path, out: Path) -> None:
     results = Results(config, folder)
-    spec, measure = _SPECS[config["system"]](results), _MEASURES[system_of(config).measure]
+    spec, metric = _SPECS[config["system"]](results), TITLES[system_of(config).metric]
     comparisons, means = results.comparisons(spec.pairs), _means(results, spec)
-    write_csv(out / "comparisons.csv", comparisons)
-    write_claims(out / "claims.csv", spec.claims)
+    reductions = _reductions(comparisons, spec)
 
-    page = Page(spec.title, f"Claims: {tally(spec.claims)}")
+    page = StudyReport(spec.title, spec.claims)
     page.paragraph(spec.setting)
-    page.bullets(f"{spaced(name).capitalize()}: {meaning}" for name, meaning in spec.arms.items())
+    page.bullets(f"{_spaced(name).capitalize()}: {meaning}" for name, meaning in spec.arms.items())
     page.section("Results")
-    shown = _reductions(comparisons, spec)
-    # An arm has one colour in both plots.
-    gains = shown.assign(look=comparisons["method"].map(list(spec.arms).index))
-    gains = gains[~comparisons["versus"].str.contains("shuffled|unrelated")]
+    gains = reductions[~reductions["versus"].str.contains("shuffled|unrelated")]
     page.figure(
-        [
-            dot_plot(means, spec.axis, f"test {measure}", zero=False),
-            dot_plot(gains, spec.axis, "reduction in error (%)", zero=True),
-        ],
-        [f"Each arm's test {measure}", "The paired reductions in error"],
+        [_plot(means, spec, f"test {metric}"), _plot(gains, spec, "reduction in error (%)", 0)],
+        [f"Each arm's test {metric}", "The paired reductions in error"],
         f"Means and 95% intervals over {config['trials']} trials. Arms share each trial's data, so "
         "judge a difference by the paired intervals of the reductions. Every arm chose among "
         "equally many candidates, on validation rows.",
     )
-    wide = means.pivot_table("mean", "place", "series", sort=False).reset_index()
-    page.table(ReportTable(wide.rename(columns={"place": spec.axis}), f"Mean test {measure}"))
-    names = {"place": spec.axis, "series": "Comparison", "mean": "Reduction (%)"}
-    tests = shown.rename(columns=names | {"low": "95% from", "high": "to"})
-    tests[["p", "Holm p"]] = comparisons[["p_value", "p_holm"]].to_numpy()
-    formats: dict[str, Any] = dict.fromkeys(["Reduction (%)", "95% from", "to"], ".1f")
-    formats |= {"p": format_p, "Holm p": format_p}
-    page.table(ReportTable(tests, formats=formats), folded="The paired tests, two-sided")
+    wide = means.pivot_table("mean", "category", "series", sort=False).reset_index()
+    page.table(ReportTable(wide.rename(columns={"category": spec.axis}), f"Mean test {metric}"))
+    headings = {"category": spec.axis, "series": "Comparison", "mean": "Reduction (%)"}
+    headings |= {"low": "95% from", "high": "to", "p_value": "p", "p_holm": "Holm p"}
+    tests = ReportTable.of_columns(reductions, headings, mean=".1f", low=".1f", high=".1f")
+    page.table(tests, folded="The paired tests, two-sided")
     spec.add_sections(page, results)
-    page.section("Claims")
-    show_claims(page, spec.claims)
-    show_provenance(page, folder)
-    page.write(out / "report.html")
+    page.claims_section()
+    page.save(folder, out, comparisons=comparisons)
 
 
-def _place(spec: ReportSpec, level: float, task: Any) -> str:
-    return task if isinstance(task, str) else f"{level:g}" if spec.axis else ""
+def _plot(
+    frame: pd.DataFrame, spec: ReportSpec, label: str, reference: float | None = None
+) -> Figure:
+    """An arm has the same colour in every plot."""
+    styles = {row.series: style(list(spec.arms).index(row.method)) for row in frame.itertuples()}
+    figure = interval_plot(frame, label, reference=reference, styles=styles, vertical=True, width=5)
+    figure.axes[0].set_xlabel(spec.axis)
+    return figure
 
 
 def _means(results: Results, spec: ReportSpec) -> pd.DataFrame:
     rows = []
     for level in results.levels:
-        for task in dict.fromkeys(task for *_, task in spec.pairs):
-            for look, arm in enumerate(spec.arms):
+        for task in dict.fromkeys(pair.task for pair in spec.pairs):
+            for arm in spec.arms:
                 if len(errors := results.errors(arm, level, task)):
                     test = results.test(errors)
                     ends = (errors.mean(), test.ci_low, test.ci_high)
-                    rows.append((_place(spec, level, task), spaced(arm), look, *ends))
-    return pd.DataFrame(rows, columns=["place", "series", "look", "mean", "low", "high"])
+                    rows.append((_category(spec, level, task), _spaced(arm), arm, *ends))
+    return pd.DataFrame(rows, columns=["category", "series", "method", "mean", "low", "high"])
 
 
 def _reductions(comparisons: pd.DataFrame, spec: ReportSpec) -> pd.DataFrame:
-    places = zip(comparisons["level"], comparisons["task"], strict=True)
-    return pd.DataFrame(
-        {
-            "place": [_place(spec, level, task) for level, task in places],
-            "series": (comparisons["method"] + " against " + comparisons["versus"]).map(spaced),
-            "mean": 100 * comparisons["reduction"],
-            "low": 100 * comparisons["reduction_low"],
-            "high": 100 * comparisons["reduction_high"],
-        }
+    frame = comparisons.assign(
+        category=[_category(spec, row.level, row.task) for row in comparisons.itertuples()],
+        series=(comparisons["method"] + " against " + comparisons["versus"]).map(_spaced),
     )
+    frame[["mean", "low", "high"]] = 100 * comparisons[REDUCTION]
+    return frame
+
+
+def _category(spec: ReportSpec, level: float, task: Any) -> str:
+    if isinstance(task, str):
+        return task
+    return f"{level:g}" if spec.axis else ""
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,7 +1,8 @@
 """The claims on extra tasks for one outcome."""
 
-from biaslearn.studies.common.claims import Claim, verdict_of
-from biaslearn.studies.extra_tasks.report.results import Results, control_claim, gain_claim
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import decide
+from biaslearn.studies.extra_tasks.report.results import Pair, Results, control_claim, gain_claim
 from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 
 _ARMS = {
@@ -21,10 +22,10 @@ _PUBLISHED = {
 
 def report_spec(results: Results) -> ReportSpec:
     config, claims = results.config, []
-    pairs: list[tuple[str, str, str | None]] = []
+    pairs: list[Pair] = []
     for learner, (name, share, published) in _PUBLISHED.items():
         alone, extra, shuffled = (f"{learner}_{arm}" for arm in ("alone", "extra", "shuffled"))
-        pairs += [(extra, alone, None), (shuffled, alone, None), (extra, shuffled, None)]
+        pairs += [Pair(extra, alone), Pair(shuffled, alone), Pair(extra, shuffled)]
         found, published = results.contrast(extra, alone), f"{published}, on private pneumonia data"
         saved, least, most = found.reduction
         claims += [
@@ -33,7 +34,7 @@ def report_spec(results: Results) -> ReportSpec:
                 f"They cut the error of {name} by {share:.0%} or more",
                 published,
                 str(found),
-                verdict_of(False if most < share else (saved >= share and least > 0) or None),
+                decide(replicated=saved >= share and least > 0, refuted=most < share),
                 f"Error is 1 − AUC. Not replicated if the 95% interval rules out a reduction of "
                 f"{share:.0%}; replicated if the mean reaches it and the interval rules out none "
                 "at all; else inconclusive",

@@ -4,8 +4,9 @@ import numpy as np
 
 from biaslearn.stats.adjust import holm
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.common.claims import Claim, verdict_of
-from biaslearn.studies.extra_tasks.report.results import Results, control_claim, gain_claim
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import decide
+from biaslearn.studies.extra_tasks.report.results import Pair, Results, control_claim, gain_claim
 from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 
 _ARMS = {
@@ -25,10 +26,7 @@ def report_spec(results: Results) -> ReportSpec:
         f"A trial has {config['train_rows']:,} training rows and {config['validation_rows']:,} "
         "that validate.",
         _ARMS,
-        [
-            *((arm, "unused", None) for arm in list(_ARMS)[1:]),
-            ("as_outputs", "shuffled", None),
-        ],
+        [*(Pair(arm, "unused") for arm in list(_ARMS)[1:]), Pair("as_outputs", "shuffled")],
         [
             gain_claim(
                 f"At the least noise, λ = {least:g}, inputs beat outputs",
@@ -57,14 +55,14 @@ def _band(results: Results) -> Claim:
         for both in found
     ]
     wins = [level for level, p in zip(levels, holm(p_values), strict=True) if p < ALPHA]
-    never = all(any(one.is_lower is False for one in both) for both in found)
+    never = all(any(one.test.ci_low > 0 for one in both) for both in found)
     best = int(np.argmax([min(one.reduction[0] for one in both) for both in found]))
     return Claim(
         "At some noise, outputs beat both inputs and leaving the features out",
         "outputs win in a middle band",
         f"they win at λ = {', '.join(f'{level:g}' for level in wins) or 'none'}; at their best, "
         f"λ = {levels[best]:g}, against unused: {found[best][0]}; against inputs: {found[best][1]}",
-        verdict_of(True if wins else False if never else None),
+        decide(replicated=bool(wins), refuted=never),
         "Replicated if at some λ the larger of the two two-sided p-values is under 5% after Holm's "
         "adjustment over the λs; not replicated if at every λ one of the other arms is better, by "
         "its 95% interval; else inconclusive",

@@ -1,6 +1,6 @@
 """The claims on parity. Each is judged on the mean over the training sizes."""
 
-from biaslearn.studies.extra_tasks.report.results import Results, control_claim, gain_claim
+from biaslearn.studies.extra_tasks.report.results import Pair, Results, control_claim, gain_claim
 from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 
 _ARMS = {
@@ -20,7 +20,7 @@ def report_spec(results: Results) -> ReportSpec:
         f"{results.config['validation_rows']} of the 256 patterns validate, and those that do not "
         "train are the test. Only task 1 is judged.",
         _ARMS,
-        [*((arm, "alone", None) for arm in list(_ARMS)[1:]), ("with_3", "shuffled", None)],
+        [*(Pair(arm, "alone") for arm in list(_ARMS)[1:]), Pair("with_3", "shuffled")],
         [
             gain_claim("One related task helps task 1", published, contrast("with_1", "alone")),
             gain_claim("Three related tasks help task 1", published, contrast("with_3", "alone")),

@@ -5,14 +5,14 @@ import pandas as pd
 from biaslearn.algorithms.similarity.figures import show_relations
 from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable
-from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import below_zero
 from biaslearn.studies.extra_tasks.report.results import (
-    GAIN_RULE,
+    Pair,
     Results,
     control_claim,
     gain_claim,
     interval,
-    is_negative,
 )
 from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 from biaslearn.studies.extra_tasks.systems.peaks import NAMES
@@ -48,12 +48,9 @@ class _PeaksSpec(ReportSpec):
             'variable. A?B:C is the task "if A > 0.5 then B else C".',
         )
         found = _rank_correlations(results)
+        subsets = ("all", "uncorrelated")
         rows = [
-            [level, name]
-            + [
-                interval(results.test(found[level, key, pairs]))
-                for pairs in ("all", "uncorrelated")
-            ]
+            [level, name, *(interval(results.test(found[level, key, pairs])) for pairs in subsets)]
             for level in results.levels
             for key, name in _MEASURES.items()
         ]
@@ -81,14 +78,15 @@ def report_spec(results: Results) -> ReportSpec:
         ]
         for pairs, which in (("all", "tasks"), ("uncorrelated", "even uncorrelated tasks")):
             ours, control = (found[measure, pairs] for measure in ("learned", "unrelated"))
+            verdict, rule = below_zero(results.test(control + _CHANCE, ours))
             claims.append(
                 Claim(
                     f"With {inputs}, {which} cluster by the variables that they use",
                     "tasks cluster by function, even at zero correlation",
                     f"rank correlation of learned similarity with shared variables: "
                     f"{interval(results.test(ours))}; control: {interval(results.test(control))}",
-                    verdict_of(is_negative(results.test(control + _CHANCE, ours))),
-                    f"The rank correlation exceeds the control's by {_CHANCE}. {GAIN_RULE}",
+                    verdict,
+                    f"The rank correlation exceeds the control's by {_CHANCE}. {rule}",
                 )
             )
     return _PeaksSpec(
@@ -97,11 +95,7 @@ def report_spec(results: Results) -> ReportSpec:
         "input, or a Gaussian peak over several. All tasks label the same "
         f"{config['train_rows']:,} training and {config['validation_rows']:,} validation rows.",
         _ARMS,
-        [
-            ("together", "alone", None),
-            ("unrelated", "alone", None),
-            ("together", "unrelated", None),
-        ],
+        [Pair("together", "alone"), Pair("unrelated", "alone"), Pair("together", "unrelated")],
         claims,
         "inputs for each variable",
     )

@@ -1,23 +1,29 @@
 """A study's stored scores, the paired tests on them, and the rules that turn tests into claims."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from biaslearn.pipeline.kinds import Config
-from biaslearn.stats.adjust import holm
+from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.paired import corrected_resampled_t
 from biaslearn.stats.result import Comparison
-from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import below_zero, decide
 
-GAIN_RULE = (
-    "Replicated if the 95% interval of the paired difference lies on the claimed side of zero, "
-    "not replicated if it lies on the other, and else inconclusive"
-)
+REDUCTION = ["reduction", "reduction_low", "reduction_high"]
+
+
+class Pair(NamedTuple):
+    """Two arms to compare, on one task or else on the mean over tasks."""
+
+    method: str
+    versus: str
+    task: str | None = None
 
 
 @dataclass(frozen=True)
@@ -34,18 +40,9 @@ class Contrast:
         test = self.test
         return test.mean_difference * scale, test.ci_high * scale, test.ci_low * scale
 
-    @property
-    def is_lower(self) -> bool | None:
-        return is_negative(self.test)
-
     def __str__(self) -> str:
         saved, least, most = (0.0 - 100 * share for share in self.reduction)
         return f"error {saved:+.1f}% (95%: {most:+.1f} to {least:+.1f})"
-
-
-def is_negative(test: Comparison) -> bool | None:
-    """None if the interval holds zero, or there is none."""
-    return True if test.ci_high < 0 else False if test.ci_low > 0 else None
 
 
 def interval(test: Comparison, digits: int = 2) -> str:
@@ -84,35 +81,31 @@ class Results:
         ours, theirs = (self.errors(name, level, task) for name in (method, versus))
         return Contrast(self.test(ours, theirs), float(theirs.mean()))
 
-    def comparisons(self, pairs: Sequence[tuple[str, str, str | None]]) -> pd.DataFrame:
-        """Each (method, versus, task) at each level, with Holm's adjustment over them all."""
-        rows = []
-        for level in self.levels:
-            for method, versus, task in pairs:
-                found = self.contrast(method, versus, level, task)
-                shares = ("reduction", "reduction_low", "reduction_high")
-                rows.append(
-                    {"level": level, "task": task, "method": method, "versus": versus}
-                    | asdict(found.test)
-                    | dict(zip(shares, found.reduction, strict=True))
-                )
-        frame = pd.DataFrame(rows)
-        frame.insert(list(frame).index("p_value") + 1, "p_holm", holm(frame["p_value"].tolist()))
+    def comparisons(self, pairs: Sequence[Pair]) -> pd.DataFrame:
+        """Each pair at each level, with Holm's adjustment over them all."""
+        found = {
+            (level, task, method, versus): self.contrast(method, versus, level, task)
+            for level in self.levels
+            for method, versus, task in pairs
+        }
+        tests = {key: contrast.test for key, contrast in found.items()}
+        frame = holm_table(["level", "task", "method", "versus"], tests)
+        frame[REDUCTION] = [contrast.reduction for contrast in found.values()]
         return frame
 
 
 def gain_claim(claim: str, published: str, found: Contrast) -> Claim:
-    return Claim(claim, published, str(found), verdict_of(found.is_lower), GAIN_RULE)
+    return Claim(claim, published, str(found), *below_zero(found.test))
 
 
 def control_claim(claim: str, control: Contrast, beyond: Contrast) -> Claim:
     """`control` is the control against learning alone, and `beyond` the real tasks against it."""
-    holds = False if control.is_lower else beyond.is_lower or None
+    control_gains = control.test.ci_high < 0
     return Claim(
         f"Control: {claim}",
         "not tested in the talk",
         f"control against alone: {control}; real tasks against the control: {beyond}",
-        verdict_of(holds),
+        decide(replicated=not control_gains and beyond.test.ci_high < 0, refuted=control_gains),
         "Not replicated if the control beats learning alone, by its 95% interval. Otherwise "
         "replicated if the real tasks beat the control, and inconclusive if they do not",
     )

@@ -1,12 +1,13 @@
 """The claims on sites of different sizes."""
 
-from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import decide
 from biaslearn.studies.extra_tasks.report.results import (
+    Pair,
     Results,
     control_claim,
     gain_claim,
     interval,
-    is_negative,
 )
 from biaslearn.studies.extra_tasks.report.spec import ReportSpec
 from biaslearn.studies.extra_tasks.systems.sites import site_name
@@ -24,15 +25,15 @@ def report_spec(results: Results) -> ReportSpec:
     small, contrast = sites[0], results.contrast
     changes = [results.errors("shared", task=s) - results.errors("separate", task=s) for s in sites]
     margins = [results.test(changes[0], change) for change in changes[1:]]
-    larger = [is_negative(margin) for margin in margins]
-    pairs = [(arm, "separate", site) for site in sites for arm in ("pooled", "shared")]
+    gains_most = all(margin.ci_high < 0 for margin in margins)
+    pairs = [Pair(arm, "separate", site) for site in sites for arm in ("pooled", "shared")]
     return ReportSpec(
         "Should hospitals of different sizes share a net?",
         "The patients are generated. Four hidden conditions raise the risk everywhere, but each "
         "site has its own mix of patients, its own base rate and its own risk from each condition. "
         "A quarter of each site's cases validate.",
         _ARMS,
-        [*pairs, ("shuffled", "separate", small), ("shared", "shuffled", small)],
+        [*pairs, Pair("shuffled", "separate", small), Pair("shared", "shuffled", small)],
         [
             gain_claim(
                 "Sharing helps the smallest site",
@@ -46,7 +47,7 @@ def report_spec(results: Results) -> ReportSpec:
                 + "; ".join(
                     f"{s}: {interval(m, 3)}" for s, m in zip(sites[1:], margins, strict=True)
                 ),
-                verdict_of(False if False in larger else all(larger) or None),
+                decide(replicated=gains_most, refuted=any(m.ci_low > 0 for m in margins)),
                 "Replicated if its gain exceeds every other site's, by each 95% interval; not "
                 "replicated if another's exceeds its own; else inconclusive",
             ),

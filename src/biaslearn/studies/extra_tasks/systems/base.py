@@ -1,4 +1,4 @@
-"""What the studies have in common: trials, each with fresh data, in which arms are compared."""
+"""The interface of a system. Each trial draws a fresh sample, on which its arms are compared."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -72,17 +72,17 @@ class Arm:
 
 
 class System:
-    """One of the talk's experiments. Its claims and figures are in `talk.findings`.
+    """One of the talk's experiments. Its claims and figures are in the package `report`.
 
     Attributes:
         keys: those of the study file that it reads, besides the ones that every system has.
         level_key: the key that lists the conditions under which each trial is repeated.
-        measure: its error: `error_rate`, `squared_error`, `log_loss` or `ranking_error`.
+        metric: its test error, by a name of `stats.metrics` that `train.py` computes.
     """
 
     keys: ClassVar[tuple[str, ...]]
     level_key: ClassVar[str] = ""
-    measure: ClassVar[str]
+    metric: ClassVar[str]
     seconds: ClassVar[float] = 1.0
 
     def keys_of(self, config: Config) -> tuple[str, ...]:

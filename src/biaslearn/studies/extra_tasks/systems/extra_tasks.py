@@ -42,7 +42,7 @@ def stand_in(rng: np.random.Generator, sizes: tuple[int, ...]) -> Sample:
 class ExtraTasks(System):
     """On generated patients or, given `folds` and `data_dir`, on myocardial.csv."""
 
-    measure = "ranking_error"
+    metric = "one_minus_auc"
     seconds = 8.0
 
     def keys_of(self, config: Config) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ def draw(rng: np.random.Generator, count: int, noise: float) -> InputsAndTargets
 class InputsAsOutputs(System):
     keys = ("noise", "train_rows", "validation_rows", "test_rows")
     level_key = "noise"
-    measure = "squared_error"
+    metric = "nmse"
     seconds = 0.4
 
     def arms(

@@ -21,7 +21,7 @@ class Parity(System):
 
     keys = ("train_sizes", "validation_rows")
     level_key = "train_sizes"
-    measure = "error_rate"
+    metric = "error_rate"
 
     def check(self, config: Config) -> None:
         if max(config["train_sizes"]) + config["validation_rows"] >= len(PATTERNS):

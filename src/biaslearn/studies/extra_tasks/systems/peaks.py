@@ -47,7 +47,7 @@ def true_correlation() -> np.ndarray:
 class Peaks(System):
     keys = ("inputs_per_variable", "train_rows", "validation_rows", "test_rows")
     level_key = "inputs_per_variable"
-    measure = "squared_error"
+    metric = "nmse"
     seconds = 10.0
 
     def arms(

@@ -18,7 +18,7 @@ class Sites(System):
     """A quarter of each site's cases validate. The control shuffles all but the smallest site."""
 
     keys = ("site_cases", "test_rows")
-    measure = "log_loss"
+    metric = "log_loss"
     seconds = 0.6
 
     def arms(

@@ -34,8 +34,8 @@ class StudyData:
         return self.tasks(method, **where).drop_duplicates(CHOICE)
 
     def measured(self, measurement: str, method: str, **where: int) -> pd.DataFrame:
-        place = {"measurement": measurement, "method": method, **where}
-        return _matching(self.diagnostics.dropna(subset="value"), "diagnostics", place)
+        coordinates = {"measurement": measurement, "method": method, **where}
+        return _matching(self.diagnostics.dropna(subset="value"), "diagnostics", coordinates)
 
 
 def grid_of(config: Mapping[str, Any], method: str) -> Mapping[str, Any]:
@@ -52,9 +52,9 @@ def hidden_sizes(architecture: str) -> list[int]:
     return [] if architecture == "none" else [int(size) for size in architecture.split("-")]
 
 
-def _matching(frame: pd.DataFrame, what: str, place: Mapping[str, Any]) -> pd.DataFrame:
-    for name, value in place.items():
+def _matching(frame: pd.DataFrame, what: str, coordinates: Mapping[str, Any]) -> pd.DataFrame:
+    for name, value in coordinates.items():
         frame = frame[frame[name] == value]
     if frame.empty:
-        raise NotAddressedError(f"no {what} with {describe(place)}")
+        raise NotAddressedError(f"no {what} with {describe(coordinates)}")
     return frame

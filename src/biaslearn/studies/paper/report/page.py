@@ -10,6 +10,7 @@ from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import show_claims, tally
+from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.claims.cells import AGREES, DIFFERS, REVERSED
 from biaslearn.studies.paper.claims.outcome import Assessment
 from biaslearn.studies.paper.report import figures, tables
@@ -20,12 +21,13 @@ from biaslearn.studies.paper.report.training_sections import (
 )
 
 
-def build_page(outcome: Assessment) -> Page:
+def build_page(outcome: Assessment) -> StudyReport:
     config = outcome.evidence.config
-    page = Page(
+    page = StudyReport(
         f"Study “{config['name']}”"
         if outcome.departures
         else "Replicating Ghosn and Bengio (2000)",
+        outcome.claims,
         f"{config['n_functions']} Boolean functions on {config['n_datasets']} data sets, with "
         f"{config['input_coding']} inputs and seed {config['seed']}, beside “Bias Learning, "
         "Knowledge Sharing”.",
@@ -110,6 +112,7 @@ def _show_errors(page: Page, outcome: Assessment) -> None:
         [f"Each method's test error by training size, in combinations of {m}" for m, _ in groups],
         "Mean test error with 95% intervals, cut at 0 and 100%, over data sets and combinations. "
         "They include how hard the functions are, so judge methods by their paired difference.",
+        names=[f"error_in_combinations_of_{m}" for m, _ in groups],
     )
     means["text"] = [
         f"{row.error:.2%}"
@@ -134,6 +137,7 @@ def _show_differences(page: Page, outcome: Assessment) -> None:
         alts,
         "Left of zero, the first method is better. Marks are means with 95% intervals; each faint "
         "tick is one combination on one data set. The scales differ.",
+        names=[f"differences_at_{size}" for size in sorted(set(outcome.cells["train_size"]))],
     )
     for number, cells in outcome.cells.groupby("table"):
         page.table(tables.details(cells), folded=f"Table {number} with intervals and Holm p-values")
@@ -161,9 +165,9 @@ def _show_sensitivity(page: Page, cells: pd.DataFrame) -> None:
 
 def _show_anova(page: Page, outcome: Assessment) -> None:
     by_size: dict[str, list[pd.DataFrame]] = {}
-    for place, table in anova_tables(outcome.comparisons):
-        table.insert(0, "difference", [f"{place['method']} − {place['versus']}", "", ""])
-        title = f"{place['train_size']} examples, combinations of {place['combination_size']}"
+    for key, table in anova_tables(outcome.comparisons):
+        table.insert(0, "difference", [f"{key['method']} − {key['versus']}", "", ""])
+        title = f"{key['train_size']} examples, combinations of {key['combination_size']}"
         by_size.setdefault(title, []).append(table)
     if not by_size:
         return

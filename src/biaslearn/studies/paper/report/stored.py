@@ -103,9 +103,9 @@ def _check_complete(designs: Sequence[Design], config: Mapping[str, Any]) -> Non
     found = {tuple(design.split.values()) for design in designs}
     planned = {(n, m) for n in config["train_sizes"] for m in config["combination_sizes"]}
     for sizes in sorted(found ^ planned):
-        place = describe(dict(zip(_SIZES, sizes, strict=True)))
+        coordinates = describe(dict(zip(_SIZES, sizes, strict=True)))
         state = "has no scores" if sizes in planned else "has scores, which this study does not,"
-        raise InputError(f"{state} for {place}")
+        raise InputError(f"{state} for {coordinates}")
     for design in designs:
         if set(design.errors) != set(config["methods"]):
             raise InputError(

@@ -10,6 +10,7 @@ from biaslearn.stats.result import ALPHA
 from biaslearn.studies.paper import published
 from biaslearn.studies.paper.claims.cells import DIFFERS, REVERSED
 
+PAIR_HEADINGS = {"method": "method", "versus": "versus", "combination_size": "M", "train_size": "n"}
 TESTS = {"p_value": "random effects", "p_quasi_f": "quasi-F", "p_fixed": "fixed effects"}
 
 _CAPTIONS = {
@@ -90,47 +91,29 @@ def details(cells: pd.DataFrame) -> ReportTable:
         "" if pd.isna(low) else f"[{points(low)}, {points(high)}]"
         for low, high in zip(cells["ci_low"], cells["ci_high"], strict=True)
     ]
-    frame = _named(cells).assign(
-        **{
-            "difference": cells["mean_difference"],
-            "95% interval": intervals,
-            "df": cells["df"],
-            "p": cells["p_value"],
-            "Holm p": cells["p_holm"],
-            "published p": cells["published_p"],
-            "agreement": cells["agreement"],
-            "note": cells["note"],
-        }
-    )
-    return ReportTable(
-        frame.loc[:, frame.ne("").any()],
-        "Differences are method minus versus, in percentage points of test error.",
-        {
-            "difference": points,
-            "df": ".1f",
-            **dict.fromkeys(["p", "Holm p", "published p"], format_p),
-        },
-    )
+    cells = cells.assign(interval=intervals, p_published=cells["published_p"])
+    headings = PAIR_HEADINGS | {"mean_difference": "difference", "interval": "95% interval"}
+    headings |= {"df": "df", "p_value": "p", "p_holm": "Holm p", "p_published": "published p"}
+    headings |= {"agreement": "agreement", "note": "note"}
+    filled = {name: heading for name, heading in headings.items() if cells[name].ne("").any()}
+    caption = "Differences are method minus versus, in percentage points of test error."
+    return ReportTable.of_columns(cells, filled, caption, mean_difference=points, df=".1f")
 
 
 def sensitivity(cells: pd.DataFrame) -> ReportTable:
-    cells = sorted_cells(cells)
-    frame = cells[[*TESTS, "published_p"]].rename(columns={**TESTS, "published_p": "published"})
-    return ReportTable(
-        _named(cells).join(frame),
-        "P-values, bold under 5%.",
-        dict.fromkeys(frame.columns, format_p),
-        bold=frame < ALPHA,
-    )
+    headings = {**TESTS, "published_p": "published"}
+    return p_value_table(sorted_cells(cells), headings, "P-values, bold under 5%.")
+
+
+def p_value_table(cells: pd.DataFrame, headings: dict[str, str], caption: str) -> ReportTable:
+    """Each cell's pair and sizes, and these columns of p-values, bold where significant."""
+    p_values = cells[list(headings)].rename(columns=headings)
+    frame = cells[list(PAIR_HEADINGS)].rename(columns=PAIR_HEADINGS).join(p_values)
+    return ReportTable(frame, caption, dict.fromkeys(p_values, format_p), bold=p_values < ALPHA)
 
 
 def points(fraction: float) -> str:
     return f"{100 * fraction:+.2f}".replace("-", "−")
-
-
-def _named(cells: pd.DataFrame) -> pd.DataFrame:
-    names = {"method": "method", "versus": "versus", "combination_size": "M", "train_size": "n"}
-    return cells[list(names)].rename(columns=names)
 
 
 def _frame(rows: list[dict[Any, Any]]) -> pd.DataFrame:

@@ -39,6 +39,7 @@ def show_architectures(page: Page, evidence: StudyData) -> None:
         "The per cent of each method's tasks that got each architecture, chosen on validation "
         "error. A method may have had a shorter list, and family discovery takes the one that "
         "did best in separate training.",
+        names=[f"architectures_at_{size}" for size in sorted(set(scores["train_size"]))],
     )
 
 
@@ -67,8 +68,8 @@ def show_settings(page: Page, evidence: StudyData) -> None:
             f"Mean validation error of {method} for its most often chosen architecture, over all "
             "data sets and combinations. The band is 0.3 N to 0.7 N. The scales differ.",
         )
-        places = ["train_size", "architecture", "n_parameters", "d"]
-        frame = grid.groupby([*places, "lambda"])["value"].mean().unstack()
+        keys = ["train_size", "architecture", "n_parameters", "d"]
+        frame = grid.groupby([*keys, "lambda"])["value"].mean().unstack()
         frame.columns = [f"λ = {weight:g}" for weight in frame.columns]
         formats = dict.fromkeys(frame.columns, ".2%")
         page.table(
@@ -79,8 +80,8 @@ def show_settings(page: Page, evidence: StudyData) -> None:
 
 def show_training(page: Page, evidence: StudyData) -> None:
     rows = evidence.diagnostics[evidence.diagnostics["measurement"].isin(list(_HEALTH))]
-    places = ["method", "combination_size", "train_size"]
-    frame = rows.groupby([*places, "measurement"])["value"].mean().unstack()
+    keys = ["method", "combination_size", "train_size"]
+    frame = rows.groupby([*keys, "measurement"])["value"].mean().unstack()
     if frame.empty:
         return
     page.section("Training")

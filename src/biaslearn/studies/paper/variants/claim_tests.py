@@ -6,13 +6,14 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from biaslearn.report.tables import format_p
+from biaslearn.report.tables import state_p
 from biaslearn.stats.adjust import holm
 from biaslearn.stats.crossed import crossed_anova
 from biaslearn.stats.design import Design
 from biaslearn.stats.paired import paired_t
 from biaslearn.stats.result import ALPHA, Alternative, Comparison, subtract
-from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.claims import Claim, Verdict
+from biaslearn.studies.common.rules import decide
 from biaslearn.studies.paper.variants.hypotheses import Hypothesis
 
 
@@ -36,9 +37,10 @@ def judge(
             tests.groupby("train_size") if hypothesis["each_size"] else [(None, tests)]
         ):
             text = f"{number}. {hypothesis['claim']}" + (f", at {size} examples" if size else "")
-            verdict = verdict_of(_holds(rows))
             published = hypothesis["published"]
-            claims.append(Claim(text, published, _measured(rows), verdict, _rule(hypothesis)))
+            claims.append(
+                Claim(text, published, _measured(rows), _verdict(rows), _rule(hypothesis))
+            )
     return claims, pd.concat(frames, ignore_index=True)
 
 
@@ -63,18 +65,17 @@ def _tests(hypothesis: Hypothesis, designs: Sequence[Design]) -> Iterator[dict[s
             }
 
 
-def _holds(tests: pd.DataFrame) -> bool | None:
+def _verdict(tests: pd.DataFrame) -> Verdict:
     # A claim that needs every test to pass needs no adjustment; one failure among many does.
-    if (tests["p_value"] < ALPHA).all():
-        return True
-    return False if np.any(holm(tests["p_opposite"]) < ALPHA) else None
+    opposed = holm(tests["p_opposite"]) < ALPHA
+    return decide(replicated=(tests["p_value"] < ALPHA).all(), refuted=bool(opposed.any()))
 
 
 def _measured(tests: pd.DataFrame) -> str:
     weakest = tests.loc[tests["p_value"].fillna(2).idxmax()]
     text = (
         f"{weakest['error']:.2%} against {weakest['versus_error']:.2%} for {weakest['versus']}, "
-        f"p {'' if weakest['p_value'] < 1e-4 else '= '}{format_p(weakest['p_value'])}"
+        + state_p(weakest["p_value"])
     )
     if len(tests) == 1:
         return text
@@ -86,8 +87,9 @@ def _measured(tests: pd.DataFrame) -> str:
 
 def _rule(hypothesis: Hypothesis) -> str:
     factor, margin = hypothesis["factor"], hypothesis["margin"]
-    bound = f"{factor:g} times " * (factor != 1) + f"that of {', '.join(hypothesis['versus'])}"
-    bound += f" plus {100 * margin:g} points" * (margin != 0)
+    times = f"{factor:g} times " if factor != 1 else ""
+    plus = f" plus {100 * margin:g} points" if margin else ""
+    bound = f"{times}that of {', '.join(hypothesis['versus'])}{plus}"
     return (
         f"In {hypothesis['part']}, the test error of {hypothesis['method']} is below {bound}. "
         "Replicated if every one-sided test shows that at 5%. Not replicated if any shows the "

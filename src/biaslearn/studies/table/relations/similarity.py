@@ -14,7 +14,7 @@ from biaslearn.studies.table.source import AS_GIVEN, Source
 from biaslearn.studies.table.train import prepared
 from biaslearn.tabular.budget import Budget, operations
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.learners import net_training, targets
+from biaslearn.tabular.learners import net_training, target_scaling
 from biaslearn.tabular.metrics import scales_of
 from biaslearn.tabular.models import Nets
 
@@ -36,7 +36,7 @@ def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
     held = folds[taken] == 0
     train, validation = (examples.where(affordable[examples.row] & part) for part in (~held, held))
 
-    shift, scale = targets.scaling(train, "task")
+    shift, scale = target_scaling.scaling(train, "task")
     network = net_training.network_for(layout, examples.inputs.shape[1], hidden)
     sets = [net_training.task_set(p, network.n_inputs, shift, scale) for p in (train, validation)]
     learned = learn_similarity(network, sets[0], sets[1], _EPOCHS, seed_at(seed, "relations"))

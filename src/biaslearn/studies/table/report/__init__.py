@@ -4,8 +4,7 @@ import textwrap
 from pathlib import Path
 
 from biaslearn.files import write_json
-from biaslearn.report.tables import write_csv
-from biaslearn.studies.common.claims import Claim, verdict_of, write_claims
+from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.report import wording
 from biaslearn.studies.table.verdict import Outcome
@@ -18,11 +17,9 @@ FILES = (
 
 
 def write_results(folder: Path, out: Path) -> None:
-    from biaslearn.studies.table.report.page import write_page
+    from biaslearn.studies.table.report.page import build_page
 
     outcome = Outcome(Evidence.load(folder))
-    write_csv(out / "comparisons.csv", outcome.comparisons)
-    write_csv(out / "tasks.csv", outcome.tasks)
     write_json(out / "verdict.json", outcome.to_json())
     claim = Claim(
         "Training these tasks together beats training them apart",
@@ -31,8 +28,8 @@ def write_results(folder: Path, out: Path) -> None:
         verdict_of({"helps": True, "harms": False}.get(outcome.verdict)),
         "The sharing procedure beats both the separate one and the shrunk means, two-sided at 5%",
     )
-    write_claims(out / "claims.csv", [claim])
-    write_page(outcome, folder, out / "report.html")
+    page = build_page(outcome, claim, folder)
+    page.save(folder, out, comparisons=outcome.comparisons, tasks=outcome.tasks)
 
 
 def _transfer(folder: Path) -> list[str]:

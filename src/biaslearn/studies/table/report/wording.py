@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from biaslearn.messages import counted, listed, shown
-from biaslearn.report.tables import format_p
+from biaslearn.report.tables import state_p
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.table.choosing import (
     BEST_SEPARATE,
@@ -59,10 +59,9 @@ def size_of_effect(outcome: Outcome) -> str:
     if gain < 0:
         low, high = -high, -low
     share = f", or {abs(gain) / separate:.1%}" if separate and not metric.higher_is_better else ""
-    p_value = format_p(test.p_value)
     text += (
         f": a {'loss' if gain < 0 else 'gain'} of {number(abs(gain), 3)}{share} (95% interval "
-        f"{number(low, 3)} to {number(high, 3)}, p {'' if '<' in p_value else '= '}{p_value})."
+        f"{number(low, 3)} to {number(high, 3)}, {state_p(test.p_value)})."
     )
     if outcome.verdict != "no_evidence":
         return text
@@ -145,7 +144,7 @@ def transfer(pairs: Sequence[Mapping[str, Any]]) -> str:
         if pair["verdict"] != "no_evidence"
     ]
     found = "; ".join(clear[:_PAIRS_NAMED]) or "no task clearly helps or harms another"
-    more = f"; and {len(clear) - _PAIRS_NAMED} more" * (len(clear) > _PAIRS_NAMED)
+    more = f"; and {len(clear) - _PAIRS_NAMED} more" if len(clear) > _PAIRS_NAMED else ""
     return f"Of {counted(len(pairs), 'pair')} of tasks tested: {found}{more}."
 
 
@@ -182,7 +181,7 @@ def protocol(outcome: Outcome) -> list[str]:
         which = "the training rows" if about["test"] else "the rows"
         splitting += f" No split of {which} divided a {shown(about['group'])}."
     weighing = "task" if about["equal_tasks"] else "row"
-    return [
+    lines = [
         splitting,
         f"Every {weighing} counts the same in the overall {outcome.evidence.metric.title}.",
         f"Training rows were cut into {budget['inner_folds']} parts. Each method tried up to "
@@ -192,8 +191,13 @@ def protocol(outcome: Outcome) -> list[str]:
         "The verdict compares two procedures: taking the sharing method that does best on those "
         "other parts, and taking the best separate one. To count as help, sharing must also beat "
         "the tasks' averages drawn together.",
-        *["A blend is the plain average of the three methods of its kind that did best there."]
-        * any(name.endswith("_blend") for name in about["methods"]),
+    ]
+    if any(name.endswith("_blend") for name in about["methods"]):
+        lines.append(
+            "A blend is the plain average of the three methods of its kind that did best there."
+        )
+    return [
+        *lines,
         "The recommended method was chosen in the same way on all rows. It need not be the one "
         "that happened to score best in testing, whose score is flattered by luck.",
     ]

@@ -25,7 +25,7 @@ def _part(part: Config, folder: Path) -> PartScores:
     }
     if len(candidates) != len(designs) * len(design["methods"]):
         raise InputError(f"{folder / 'diagnostics.csv'}: lacks a count of candidates for {name}")
-    families = f" in {design['n_families']} families" * (design["n_families"] > 1)
+    families = f" in {design['n_families']} families" if design["n_families"] > 1 else ""
     facts = (
         f"{design['n_functions']} functions{families} on {design['n_datasets']} data sets, with "
         f"{design['input_coding']} inputs, {len(design['architectures'])} architectures and seed "

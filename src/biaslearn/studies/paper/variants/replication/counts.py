@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.common.claims import Claim, verdict_of
+from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.rules import decide
 from biaslearn.studies.paper.claims.cells import AGREES
 from biaslearn.studies.paper.claims.outcome import Assessment
 from biaslearn.studies.paper.report import tables
@@ -51,8 +52,8 @@ def count_claims(outcomes: Mapping[int, Assessment]) -> list[Claim]:
         measured = f"holds in {held} of {len(claims)} seeds, fails in {failed}"
         if any(outcome.departures for outcome in outcomes.values()):
             measured += " [not the paper's design]"
-        holds = held > failed if 2 * max(held, failed) > len(claims) else None
+        verdict = decide(replicated=2 * held > len(claims), refuted=2 * failed > len(claims))
         first = claims[0]
         rule = f"In each seed: {first.rule} {_OVER_SEEDS}"
-        counted.append(Claim(first.claim, first.published, measured, verdict_of(holds), rule))
+        counted.append(Claim(first.claim, first.published, measured, verdict, rule))
     return counted

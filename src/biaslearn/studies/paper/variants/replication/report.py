@@ -1,16 +1,15 @@
 """The replication's tables, claims and page, from its stored scores and diagnostics."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from biaslearn.pipeline.kinds import Config
-from biaslearn.report.page import Page
-from biaslearn.report.tables import ReportTable, format_p, write_csv, write_latex, write_markdown
-from biaslearn.stats.result import ALPHA
-from biaslearn.studies.common.claims import claims_frame, show_claims, tally, write_claims
-from biaslearn.studies.common.provenance import show_provenance
+from biaslearn.report.tables import ReportTable, write_csv, write_latex, write_markdown
+from biaslearn.studies.common.claims import claims_frame, tally
+from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.claims.cells import AGREES
 from biaslearn.studies.paper.claims.outcome import Assessment, assess
 from biaslearn.studies.paper.report import tables
@@ -40,16 +39,16 @@ def write_report(studies: Mapping[int, Config], folder: Path, out: Path) -> None
     by_seed = over_seeds({seed: claims_frame(o.claims) for seed, o in outcomes.items()})
     counts, claims = count_cells(cells), count_claims(outcomes)
 
-    page = Page(
+    page = StudyReport(
         "Do the paper's conclusions hold on other seeds?",
+        claims,
         f"The study of Ghosn and Bengio (2000) on {len(studies)} seeds, each with its own inputs, "
         "functions, combinations and starting weights.",
     )
     if departures := next(iter(outcomes.values())).departures:
         page.callout(f"This is not the paper's design: {'; '.join(departures)}.", "warning")
     page.callout(f"{_summary(counts, cells)} Of the paper's claims: {tally(claims)}.")
-    page.section("The claims")
-    show_claims(page, claims)
+    page.claims_section("The claims")
     measured = by_seed.sort_values("claim", key=lambda c: c.factorize()[0], kind="stable")
     page.table(measured[["claim", "seed", "verdict", "measured"]], folded="Each seed's measurement")
     page.section("The cells")
@@ -63,12 +62,7 @@ def write_report(studies: Mapping[int, Config], folder: Path, out: Path) -> None
         write_latex(out / f"table{number}.tex", table)
     page.section("Error by seed")
     page.table(_errors(outcomes))
-    show_provenance(page, folder)
-
-    write_csv(out / "comparisons.csv", cells)
-    write_csv(out / "claims_by_seed.csv", by_seed.drop(columns="rule"))
-    write_claims(out / "claims.csv", claims)
-    page.write(out / "report.html")
+    page.save(folder, out, comparisons=cells, claims_by_seed=by_seed.drop(columns="rule"))
 
 
 def _summary(counts: pd.DataFrame, cells: pd.DataFrame) -> str:
@@ -86,22 +80,19 @@ def _summary(counts: pd.DataFrame, cells: pd.DataFrame) -> str:
 
 
 def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> ReportTable:
-    names = {"method": "method", "versus": "versus", "combination_size": "M", "train_size": "n"}
     p_names = {"published_p": "published", **{f"p_{seed}": f"seed {seed}" for seed in seeds}}
-    p_values = counts[list(p_names)].rename(columns=p_names)
     agrees = [
         f"{row.seeds_agreeing} of {row.seeds_compared}" if row.seeds_compared else ""
         for row in counts.itertuples()
     ]
-    frame = counts[list(names)].rename(columns=names).join(p_values)
-    return ReportTable(
-        frame.assign(agrees=agrees, difference=counts["mean_difference"]),
+    caption = (
         f"{_CAPTIONS[number]}, bold under 5%, for M tasks and n examples. A seed agrees if it "
         "reaches the published conclusion. The difference is method minus versus, in points of "
-        "test error, averaged over seeds.",
-        {**dict.fromkeys(p_values.columns, format_p), "difference": tables.points},
-        bold=p_values < ALPHA,
+        "test error, averaged over seeds."
     )
+    table = tables.p_value_table(counts, p_names, caption)
+    frame = table.frame.assign(agrees=agrees, difference=counts["mean_difference"])
+    return replace(table, frame=frame, formats={**table.formats, "difference": tables.points})
 
 
 def _errors(outcomes: Mapping[int, Assessment]) -> ReportTable:

@@ -4,7 +4,6 @@ A stored batch has `error`, `mse` and `weights`, each [training sizes, cells, ne
 scores are on validation, and infinite where a run diverged.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +12,12 @@ import numpy as np
 from biaslearn import methods
 from biaslearn.data.tasks import Task
 from biaslearn.files import Arrays
-from biaslearn.methods.base import Trial
+from biaslearn.methods.base import Settings, Trial
 from biaslearn.methods.transfer import Transfer
 from biaslearn.seeds import seed_at
 from biaslearn.studies.paper.tasks import BooleanTasks
 from biaslearn.studies.paper.train import Cell, cells, network_of
 from biaslearn.training.paths import schedule_of
-
-Settings = Mapping[str, Any]
 
 
 def source_trial(settings: Settings, cell: Cell) -> Trial:
@@ -48,9 +45,9 @@ def new_trial(settings: Settings, dataset: int, function: str, size: int) -> Tri
     return replace(trial, task_weights=[1 / settings["n_sources"]])
 
 
-def _seed(settings: Settings, *place: Any) -> int:
+def _seed(settings: Settings, *coordinates: Any) -> int:
     run = [settings[key] for key in ("method", "hidden", "candidate")]
-    return seed_at(settings["tasks"]["seed"], *place, *run)
+    return seed_at(settings["tasks"]["seed"], *coordinates, *run)
 
 
 def train_batch(settings: Settings) -> Arrays:
@@ -58,16 +55,16 @@ def train_batch(settings: Settings) -> Arrays:
     network = network_of(settings, settings["hidden"])
     schedule, sizes = schedule_of(settings["schedule"]), settings["train_sizes"]
     groups = cells(tasks, settings["n_sources"] + settings["n_new"])
-    places = [
+    runs = [
         (size, index, dataset, function)
         for size in sizes
         for index, (dataset, _, functions) in enumerate(groups)
         for function in functions[settings["n_sources"] :]
     ]
-    trials = [new_trial(settings, dataset, function, size) for size, _, dataset, function in places]
+    trials = [new_trial(settings, dataset, function, size) for size, _, dataset, function in runs]
     if isinstance(method, Transfer):
         sources = method.source.fit(network, [source_trial(settings, c) for c in groups], schedule)
-        fits = method.adapt(network, trials, [sources[place[1]] for place in places], schedule)
+        fits = method.adapt(network, trials, [sources[index] for _, index, _, _ in runs], schedule)
     else:
         fits = method.fit(network, trials, schedule)
     shape = (len(sizes), len(groups), settings["n_new"])

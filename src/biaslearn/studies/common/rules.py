@@ -1,0 +1,64 @@
+"""Rules that judge a claim. Each gives its verdict with its own text, so the two cannot part."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from biaslearn.stats.result import ALPHA, Comparison
+from biaslearn.studies.common.claims import Verdict
+
+WHOLE_INTERVAL = "the whole 95% interval"
+
+
+class Ruling(NamedTuple):
+    """The last two fields of a `Claim`."""
+
+    verdict: Verdict
+    rule: str
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A statement about the results. One about a missing number is never met."""
+
+    met: bool
+    text: str
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return Condition(self.met and other.met, f"{self.text} and {other.text}")
+
+
+def significant(p_holm: float) -> Condition:
+    return Condition(p_holm < ALPHA, f"the one-sided Holm p is under {ALPHA}")
+
+
+def at_least(name: str, value: float, bound: float, spec: str = "g") -> Condition:
+    return Condition(value >= bound, f"{name} is at least {bound:{spec}}")
+
+
+def under(name: str, value: float, bound: float, spec: str = "g") -> Condition:
+    return Condition(value < bound, f"{name} is under {bound:{spec}}")
+
+
+def decide(*, replicated: bool, refuted: bool) -> Verdict:
+    """The first of the two that holds; a claim is inconclusive if neither does."""
+    if replicated:
+        return "replicated"
+    return "not_replicated" if refuted else "inconclusive"
+
+
+def rule(replicated: Condition, refuted: Condition, *, may_overlap: bool = False) -> Ruling:
+    """With `may_overlap` both conditions can hold, and the text says that the first prevails."""
+    otherwise = "otherwise " if may_overlap else ""
+    return Ruling(
+        decide(replicated=replicated.met, refuted=refuted.met),
+        f"Replicated if {replicated.text}; {otherwise}not replicated if {refuted.text}.",
+    )
+
+
+def below_zero(test: Comparison) -> Ruling:
+    """The rule for a claim that a paired difference is negative."""
+    return Ruling(
+        decide(replicated=test.ci_high < 0, refuted=test.ci_low > 0),
+        "Replicated if the 95% interval of the paired difference lies on the claimed side of zero, "
+        "not replicated if it lies on the other, and else inconclusive",
+    )
