@@ -15,6 +15,11 @@ class DamagedFileError(InputError):
     """A stored file was cut short or altered."""
 
 
+def say(text: str) -> None:
+    """Tell the user something, on standard error."""
+    print(f"biaslearn: {text}", file=sys.stderr, flush=True)
+
+
 def exit_status(action: Callable[[], int | None]) -> int:
     """Do a command's work, and turn what is not our own fault into a message and a status."""
     try:
@@ -28,7 +33,7 @@ def exit_status(action: Callable[[], int | None]) -> int:
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except KeyboardInterrupt:
-        print("biaslearn: interrupted; the same command carries on", file=sys.stderr)
+        say("interrupted; the same command carries on")
         return 130
     print(f"{PREFIX}{message}", file=sys.stderr)
     return 2

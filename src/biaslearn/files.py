@@ -1,8 +1,9 @@
 """Writing files whole or not at all, and reading stored ones without running code."""
 
 import contextlib
+import hashlib
 import json
-import os
+import secrets
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -20,7 +21,7 @@ PARTIAL_SUFFIX = ".partial"
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name[:100]}.{os.getpid()}{PARTIAL_SUFFIX}")
+    scratch = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
         yield scratch
         scratch.replace(path)
@@ -30,6 +31,11 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:20]
 
 
 def write_text(path: Path, text: str) -> None:
