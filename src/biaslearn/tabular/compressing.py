@@ -53,7 +53,7 @@ def compress_saved(
     epochs: int,
     seed: int,
 ) -> Compressed:
-    """A tenth of the real rows is set aside, to see how well the net agrees on rows new to it."""
+    """Distil the model, and measure the net's agreement on a tenth of the rows, set aside."""
     features, tasks = _rows(saved, tables)
     if len(features) < _MIN_ROWS:
         raise InputError(f"{tables[-1].source}: it takes {_MIN_ROWS} rows or more to compress")
@@ -87,7 +87,7 @@ def compress_saved(
 
 
 def _rows(saved: SavedModel, tables: list[Table]) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row that names no task may stand for any."""
+    """All tables' features, and each row's task. A row that names none may stand for any."""
     schema, frames, tasks = saved.schema, [], []
     for table in tables:
         frames.append(schema.features_of(table))

@@ -50,7 +50,7 @@ def validation_score(
     scales: np.ndarray,
     folds: np.ndarray | None = None,
 ) -> Score:
-    """Examples of different `folds` were predicted by different models, so are ranked apart."""
+    """The metric and a loss to break ties. Each fold had its own model, so is ranked apart."""
     if not np.isfinite(predictions).all():
         return np.inf, np.inf
     folds = np.zeros(len(examples), int) if folds is None else folds

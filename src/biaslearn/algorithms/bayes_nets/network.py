@@ -44,7 +44,7 @@ class BayesNet:
         return np.array([table.shape[1] for table in self.tables])
 
     def log_likelihood(self, rows: np.ndarray) -> np.ndarray:
-        """Of each row, in nats."""
+        """The log-likelihood of each row, in nats."""
         total, levels = np.zeros(len(rows)), self.levels
         for child, table in enumerate(self.tables):
             index, _ = configurations(rows, levels, parents_of(self.arcs, child))

@@ -113,7 +113,7 @@ def compress(
 
 
 def _named(rows: Any, columns: tuple[Any, ...]) -> pd.DataFrame:
-    """A frame's columns are found by name, and an array's by place."""
+    """A frame's columns are found by name, and an array's by position."""
     frame = as_frame(rows)
     if isinstance(rows, pd.DataFrame) and columns != tuple(range(len(columns))):
         if absent := [name for name in columns if name not in frame.columns]:
@@ -135,8 +135,8 @@ def _ask(model: Any, rows: Any) -> tuple[np.ndarray | None, np.ndarray]:
     else:
         outputs = np.asarray(getattr(model, "predict", model)(rows))
         if outputs.dtype.kind not in "iuf" and outputs.ndim == 1:
-            classes, places = np.unique(outputs, return_inverse=True)
-            outputs = np.eye(len(classes))[places]
+            classes, codes = np.unique(outputs, return_inverse=True)
+            outputs = np.eye(len(classes))[codes]
     if outputs.ndim not in (1, 2) or len(outputs) != len(rows):
         raise InputError(f"model: predicted the shape {outputs.shape} for {len(rows)} rows")
     if classes is not None and len(classes) < 2:

@@ -96,7 +96,7 @@ def _calibration(ranking: _Ranking) -> np.ndarray:
 
 
 def _ranked(score: Callable[[_Ranking], np.ndarray]) -> ScoreFunction:
-    """With more than two classes, the mean of each class against the rest."""
+    """Make a metric of a ranking's score. With many classes it is the one-against-rest mean."""
 
     def scorer(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         if predictions.ndim == 2:

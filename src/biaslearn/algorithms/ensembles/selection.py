@@ -89,12 +89,7 @@ def select_ensemble(
         seed: of the bags.
     """
     guards = Guards(
-        keep=keep,
-        sorted_start=sorted_start,
-        replacement=bool(replacement),
-        bags=bags,
-        bag_share=bag_share,
-        steps=steps,
+        keep, sorted_start, bool(replacement), bags=bags, bag_share=bag_share, steps=steps
     )
     library, labels = _as_library(predictions), _as_numbers(targets, "targets")
     _check_finite(library)

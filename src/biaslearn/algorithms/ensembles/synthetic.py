@@ -32,7 +32,7 @@ def munge(
 
     Args:
         rows: a DataFrame or a 2-D array; the result is of the same kind.
-        nominal: the names or places of numeric columns that hold codes. Text, categories, dates
+        nominal: the names or positions of numeric columns that hold codes. Text, categories, dates
             and columns with two values or fewer count as nominal anyway.
     """
     if not 0 <= probability <= 1 or not spread > 0:
@@ -130,8 +130,8 @@ def _neighbours(frame: pd.DataFrame, nominal: Collection[Any]) -> np.ndarray:
     if not points.any():
         return np.arange(len(frame))
     points /= np.where((spans := np.ptp(points, axis=0)) > 0, spans, 1)
-    distinct, first, place = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    distinct, first, inverse = np.unique(points, axis=0, return_index=True, return_inverse=True)
     if len(distinct) == 1:
         return np.arange(len(frame))
     nearest = NearestNeighbors(n_neighbors=1).fit(distinct).kneighbors(return_distance=False)
-    return first[nearest[place, 0]]
+    return first[nearest[inverse, 0]]

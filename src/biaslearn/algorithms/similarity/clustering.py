@@ -47,7 +47,14 @@ def learn_similarity(
     emphasis = np.full(n_tasks, _OUTPUT_DECAY / _DECAY / np.sqrt(n_tasks))
     settings = {"decay": _DECAY * noise, "sparsity": _SPARSITY * noise, "emphasis": emphasis}
     trials = [Trial(train, validation, settings, seed_at(seed, start)) for start in range(STARTS)]
-    schedule = Schedule(0.05, epochs, epochs, epochs, "loss", batch_width=1)
+    schedule = Schedule(
+        0.05,
+        max_epochs=epochs,
+        patience=epochs,
+        check_every=epochs,
+        criterion="loss",
+        batch_width=1,
+    )
     fits = [fit for fit in SharedTrunk().fit(network, trials, schedule) if fit.status != "diverged"]
     if not fits:
         return None

@@ -27,13 +27,13 @@ def unit_similarity(network: Network, weights: np.ndarray, inputs: np.ndarray) -
 
 
 def correlation(outputs: np.ndarray, classes: Sequence[int]) -> np.ndarray:
-    """Pearson's, over the rows of [rows, tasks] that both label; NaN for unordered classes."""
+    """Pearson's correlation over the rows that two tasks label; NaN for unordered classes."""
     ordered = np.where(np.array(classes) > 2, np.nan, outputs)
     return pd.DataFrame(ordered).corr(min_periods=_MIN_ROWS).to_numpy()
 
 
 def mutual_information(outputs: np.ndarray, classes: Sequence[int]) -> np.ndarray:
-    """In nats, between classes or quantile bins, less the bias that independent tasks show."""
+    """The nats shared by classes or quantile bins, less the bias that independent tasks show."""
     n_bins = int(np.clip(np.sqrt(len(outputs) / 10), 2, 8))
     hot = [_indicators(one, count, n_bins) for one, count in zip(outputs.T, classes, strict=True)]
     starts = np.cumsum([0, *(one.shape[1] for one in hot)])[:-1]

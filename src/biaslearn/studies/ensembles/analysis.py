@@ -85,7 +85,7 @@ class Analysis:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """Positive is better for `method`. Holm's adjustment is within a data set and a family."""
+        """The tests of `method`'s gain, with Holm's adjustment within a data set and a family."""
         families = [
             ("baselines", self.normalised, "selection", BASELINES),
             ("guards", self.normalised, "selection", WITHOUT),

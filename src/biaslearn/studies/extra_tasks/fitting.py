@@ -22,8 +22,8 @@ from biaslearn.studies.extra_tasks.systems.base import Arm
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Schedule
 
-# With fewer runs than this, most slots of a wide batch would stand idle.
-_RUNS_TO_BATCH = 32
+# With fewer runs than this, most lanes of a vectorised program would stand idle.
+_MIN_RUNS_TO_VECTORISE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ def fit_nets(
         shares, stops = (rows / rows.sum()).tolist(), [len(task.targets) for task in validation]
         trials.append(Trial(train, validation, own, seed, task_weights=shares, stop_weights=stops))
     network = Network(trials[0].train[0].inputs.shape[1], (jobs[0][1]["hidden"],))
-    if len(trials) < _RUNS_TO_BATCH:
+    if len(trials) < _MIN_RUNS_TO_VECTORISE:
         schedule = replace(schedule, batch_width=1)
     return [
         TrainedCandidate(

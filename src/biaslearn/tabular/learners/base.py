@@ -16,7 +16,7 @@ class Fitted:
     """A trained candidate.
 
     Attributes:
-        settings: the candidate's, with whatever validation has settled, such as when to stop.
+        settings: the candidate's, with whatever validation has decided, such as when to stop.
             Given to `fit` as a candidate, they train the same again without validation labels.
         learned: of a way of sharing, the arrays that gave the nets' weights.
     """
@@ -59,7 +59,13 @@ class Learner:
         budget: Budget,
         seed: int,
     ) -> Sequence[Fitted | None]:
-        """Train each candidate; None for one that failed. Any task may have no examples."""
+        """Train each candidate. A learner that can share work between them overrides this."""
+        return [self.fit_one(train, validation, one, budget, seed) for one in candidates]
+
+    def fit_one(
+        self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
+    ) -> Fitted | None:
+        """Train one candidate; None if it failed. Any task may have no examples."""
         raise NotImplementedError
 
     def classes(self) -> list[type]:

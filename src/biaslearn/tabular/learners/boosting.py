@@ -56,7 +56,7 @@ def _leaves(budget: Budget) -> list[int]:
 
 
 def _grid(budget: Budget, **others: Sequence[Any]) -> list[Settings]:
-    """Numbers of trees cost nothing to try, since each is the start of the longest."""
+    """The candidates. Those with fewer trees are prefixes of the longest, so they cost nothing."""
     shapes = product(**others, rate=[round(min(max(9 / budget.trees, 0.1), 0.25), 2)])
     counts = np.geomspace(
         max(budget.trees / 30, 3), budget.trees, max(budget.candidates // len(shapes), 2)
@@ -146,7 +146,7 @@ class PooledBoosting(_Boosted):
             learning_rate=settings["rate"],
             max_iter=settings["trees"],
             max_leaf_nodes=settings["leaves"],
-            # A set of small tasks can be split in too many ways; their order has to do.
+            # A set of small tasks can be split in too many ways; treat their codes as ordered.
             categorical_features=[0] if len(train) >= 100 * (codes.max() + 1) else None,
         )
         return [trees] * train.layout.n_tasks

@@ -40,19 +40,14 @@ class Mean(Learner):
     side: Side = "separate"
     cost = 0.02
 
-    def fit(
-        self,
-        train: Examples,
-        validation: Examples,
-        candidates: Sequence[Settings],
-        budget: Budget,
-        seed: int,
-    ) -> Sequence[Fitted | None]:
-        return [Fitted(task_means(train, one.get("prior_rows", 0)), one) for one in candidates]
+    def fit_one(
+        self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
+    ) -> Fitted:
+        return Fitted(task_means(train, settings.get("prior_rows", 0)), settings)
 
 
 class ShrunkMean(Mean):
-    """What sharing gains even on shuffled targets; a real gain has to beat this too."""
+    """The control: it gains from sharing even on shuffled targets, so a real gain must beat it."""
 
     name = "shrunk_mean"
     summary = "each task's average drawn towards the overall one, using no feature"

@@ -27,22 +27,13 @@ class SharedMetric(Learner):
             return product(penalty=_PENALTIES, extra_weight=_EXTRA_WEIGHTS)
         return product(penalty=(3.0, 2.0, 1.0, 0.6, 0.3, 0.15))
 
-    def fit(
-        self,
-        train: Examples,
-        validation: Examples,
-        candidates: Sequence[Settings],
-        budget: Budget,
-        seed: int,
-    ) -> Sequence[Fitted | None]:
+    def fit_one(
+        self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
+    ) -> Fitted:
         labels = Labels(train.layout.classes, train.inputs, train.row, train.task, train.targets)
-        steps, queries = (15, 1000) if budget.quick else (Search.max_iterations, Search.max_queries)
-        return [
-            Fitted(
-                self._model(train, labels, one, Search(one["penalty"], steps, queries, seed)), one
-            )
-            for one in candidates
-        ]
+        limits = {"max_iterations": 15, "max_queries": 1000} if budget.quick else {}
+        search = Search(settings["penalty"], seed=seed, **limits)
+        return Fitted(self._model(train, labels, settings, search), settings)
 
     def _model(self, train: Examples, labels: Labels, settings: Settings, search: Search) -> Model:
         if train.layout.main is not None:

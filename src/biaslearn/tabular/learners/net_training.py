@@ -1,6 +1,7 @@
 """From examples to the training loop and back, for `compare` and for the estimators."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,10 +57,17 @@ def stop_weights(validation: Examples, scale: np.ndarray) -> np.ndarray:
 
 
 def stopping_early(max_epochs: int, weight_decay: float) -> Schedule:
-    patience = max(30, max_epochs // 8)
-    return Schedule(LEARNING_RATE, max_epochs, patience, 5, "loss", weight_decay, batch_width=1)
+    return Schedule(
+        learning_rate=LEARNING_RATE,
+        max_epochs=max_epochs,
+        patience=max(30, max_epochs // 8),
+        check_every=5,
+        criterion="loss",
+        weight_decay=weight_decay,
+        batch_width=1,
+    )
 
 
 def running_for(epochs: int, weight_decay: float) -> Schedule:
-    """With one check, at the very end, validation labels have no say."""
-    return Schedule(LEARNING_RATE, epochs, epochs, epochs, "loss", weight_decay, batch_width=1)
+    """Train for just this long. The one check is at the end, so validation labels have no say."""
+    return replace(stopping_early(epochs, weight_decay), patience=epochs, check_every=epochs)

@@ -87,16 +87,6 @@ class SharingNets(_NetLearner):
         own = self._own_candidates(train.layout, _unit_of_cost(train), budget)
         return [{**one, **other} for one in own for other in product(**others)]
 
-    def fit(
-        self,
-        train: Examples,
-        validation: Examples,
-        candidates: Sequence[Settings],
-        budget: Budget,
-        seed: int,
-    ) -> Sequence[Fitted | None]:
-        return [self._fit(train, validation, one, budget, seed) for one in candidates]
-
     def _fit_main_alone(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
     ) -> Fitted | None:
@@ -107,7 +97,7 @@ class SharingNets(_NetLearner):
             replace(part, layout=single, task=0 * part.task)
             for part in (train.judged(), validation.judged())
         )
-        fitted = self._fit(own, held_out, settings, budget, seed)
+        fitted = self.fit_one(own, held_out, settings, budget, seed)
         if fitted is None:
             return None
         net = fitted.model
@@ -115,7 +105,7 @@ class SharingNets(_NetLearner):
         copies = (np.repeat(a, layout.n_tasks, 0) for a in (net.weights, net.shift, net.scale))
         return Fitted(Nets(single.classes * layout.n_tasks, net.widths, *copies), fitted.settings)
 
-    def _fit(
+    def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
     ) -> Fitted | None:
         if train.layout.main is not None and settings.get("extra_weight") == 0:

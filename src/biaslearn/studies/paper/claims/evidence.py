@@ -21,6 +21,8 @@ class NotAddressedError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class StudyData:
+    """A study's config, scores and diagnostics."""
+
     config: Mapping[str, Any]
     scores: pd.DataFrame
     diagnostics: pd.DataFrame

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.report.page import Page
-from biaslearn.report.tables import ReportTable, format_p
+from biaslearn.report.tables import ReportTable
 from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.design import Design
 from biaslearn.studies.common.claims import tally
@@ -20,6 +20,7 @@ from biaslearn.studies.paper.variants.claim_tests import compare, judge
 
 # With this many training sizes, errors are drawn as learning curves.
 _CURVE = 4
+_SIZES = ("train_size", "combination_size")
 _NAMES = {"train_size": "n", "combination_size": "M", "p_value": "p", "p_holm": "Holm p"}
 
 
@@ -108,22 +109,19 @@ def _show_part(
     frame = by_size.join(counts).reset_index()
     caption = "Mean test error with n examples and M tasks, and the candidates chosen from."
     page.table(ReportTable(frame, caption, dict.fromkeys(by_size, ".2%")))
-    shown = ["method", "train_size", "combination_size", "mean_difference", "ci_low", "ci_high"]
-    page.table(
-        ReportTable(
-            comparisons[[*shown, "p_value", "p_holm", "note"]].rename(columns=_NAMES),
-            "Differences and their 95% intervals in points of test error; p is one-sided.",
-            dict.fromkeys(shown[3:], points) | dict.fromkeys(["p", "Holm p"], format_p),
-        ),
-        folded=f"Each method against {part.baseline}",
-    )
+    differences = dict.fromkeys(["mean_difference", "ci_low", "ci_high"], points)
+    headings = _headings("method", *_SIZES, *differences, "p_value", "p_holm", "note")
+    caption = "Differences and their 95% intervals in points of test error; p is one-sided."
+    table = ReportTable.of_columns(comparisons, headings, caption, **differences)
+    page.table(table, folded=f"Each method against {part.baseline}")
 
 
 def _test_table(tests: pd.DataFrame) -> ReportTable:
-    errors = ["error", "versus_error", "bound"]
-    shown = ["claim", "method", "versus", "train_size", "combination_size", *errors]
-    return ReportTable(
-        tests[[*shown, "p_value", "p_opposite"]].rename(columns=_NAMES),
-        "p tests that the error is below the bound, and p_opposite that it is above.",
-        dict.fromkeys(errors, ".2%") | dict.fromkeys(["p", "p_opposite"], format_p),
-    )
+    errors = dict.fromkeys(["error", "versus_error", "bound"], ".2%")
+    headings = _headings("claim", "method", "versus", *_SIZES, *errors, "p_value", "p_opposite")
+    caption = "p tests that the error is below the bound, and p_opposite that it is above."
+    return ReportTable.of_columns(tests, headings, caption, **errors)
+
+
+def _headings(*columns: str) -> dict[str, str]:
+    return {name: _NAMES.get(name, name) for name in columns}

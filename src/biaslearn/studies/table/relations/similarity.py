@@ -22,7 +22,7 @@ _EPOCHS, _ROWS_TO_PREDICT = 300, 2000
 
 
 def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
-    """Nothing if the net could not be trained."""
+    """The matrices of similarity, or no arrays at all if the net could not be trained."""
     budget, seed = Budget(**settings["budget"]), source.design["seed"]
     every, folds, _ = prepared(
         source, AS_GIVEN, source.final, settings["metric"], budget.inner_folds

@@ -11,7 +11,7 @@ from biaslearn.tabular.examples import Examples
 def with_tasks(
     examples: Examples, tasks: Sequence[int], main: int | None = None
 ) -> tuple[Examples, np.ndarray]:
-    """These tasks, numbered in this order, and where their examples were."""
+    """The examples of these tasks, renumbered in this order, and their indices in `examples`."""
     taken = np.concatenate([np.arange(len(examples))[examples.spans[task]] for task in tasks])
     classes = tuple(examples.layout.classes[task] for task in tasks)
     rows, row = np.unique(examples.row[taken], return_inverse=True)
