@@ -89,8 +89,11 @@ def test_rounding_does_not_break_the_tie_of_a_lone_error():
         assert crossed_anova(table).comparison.df == 36
 
 
-def p_values(tables, alternative):
-    """The test on many tables, with statsmodels' mean squares replaced by their closed form."""
+SIDES = ("less", "two-sided")
+
+
+def p_values(tables):
+    """[tables, alternatives], with statsmodels' mean squares replaced by their closed form."""
     _, d, c = tables.shape
     means = tables.mean(axis=(1, 2), keepdims=True)
     rows, columns = tables.mean(2, keepdims=True) - means, tables.mean(1, keepdims=True) - means
@@ -101,10 +104,10 @@ def p_values(tables, alternative):
     for mean, row in zip(means.ravel().tolist(), squares.tolist(), strict=True):
         pooled = mean_square_of_mean(*map(MeanSquare, row, degrees), tolerance=1e-12)
         t = mean / math.sqrt(pooled.value / (d * c)) if pooled.value else None
-        found.append(1.0 if t is None else t_p_value(t, pooled.df, alternative))
-    for table, p_value in zip(tables[:2], found, strict=False):
-        real = crossed_anova(table, alternative=alternative).comparison.p_value
-        assert p_value == pytest.approx(real)
+        found.append([1.0 if t is None else t_p_value(t, pooled.df, side) for side in SIDES])
+    for table, both in zip(tables[:2], found, strict=False):
+        real = [crossed_anova(table, alternative=side).comparison.p_value for side in SIDES]
+        assert both == pytest.approx(real)
     return np.array(found)
 
 
@@ -124,16 +127,16 @@ def count_tables(rng, n, combinations, mean_count, spread):
     return first - second
 
 
-@pytest.mark.parametrize("alternative", ["less", "two-sided"])
 @pytest.mark.parametrize("combinations", [5, 10])
-def test_false_rejections(alternative, combinations):
+def test_false_rejections(combinations):
     rng, n = np.random.default_rng(0), 4000
     mixes = itertools.product([0, 0.5, 3], repeat=2)
     nulls = [gaussian_tables(rng, n, combinations, *mix) for mix in mixes]
     counts = itertools.product([0.02, 0.2, 2], [0, 1])
     nulls += [count_tables(rng, n, combinations, *mix) for mix in counts]
-    rates = [np.mean(p_values(tables, alternative) < 0.05) for tables in nulls]
-    print(f"Gaussian {min(rates[:9]):.1%} to {max(rates[:9]):.1%}", end="; ")
-    print(f"counts {min(rates[9:]):.1%} to {max(rates[9:]):.1%}")
-    # Three standard errors above 5%; and a test that never rejects is no use either.
-    assert 0.04 < max(rates) < 0.0605, rates
+    by_side = np.transpose([np.mean(p_values(tables) < 0.05, axis=0) for tables in nulls])
+    for side, rates in zip(SIDES, by_side, strict=True):
+        print(f"{side}: Gaussian {min(rates[:9]):.1%} to {max(rates[:9]):.1%}", end="; ")
+        print(f"counts {min(rates[9:]):.1%} to {max(rates[9:]):.1%}")
+        # Three standard errors above 5%; and a test that never rejects is no use either.
+        assert 0.04 < max(rates) < 0.0605, rates

@@ -29,17 +29,17 @@ def holm_table(
 
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Bound the chance of any false finding, as across methods."""
-    return _adjust(p_values, "holm")
+    # statsmodels gives the same numbers, but collects garbage in every call, for 0.1 s or more.
+    adjusted = np.array(p_values, dtype=float)
+    order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    stepped = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(stepped), 1)
+    return adjusted
 
 
 def benjamini_hochberg(p_values: ArrayLike) -> np.ndarray:
     """Bound the expected share of false findings, as across tasks."""
-    return _adjust(p_values, "fdr_bh")
-
-
-def _adjust(p_values: ArrayLike, method: str) -> np.ndarray:
     adjusted = np.array(p_values, dtype=float)
-    known = ~np.isnan(adjusted)
-    if known.any():
-        adjusted[known] = multipletests(adjusted[known], method=method)[1]
+    if (known := ~np.isnan(adjusted)).any():
+        adjusted[known] = multipletests(adjusted[known], method="fdr_bh")[1]
     return adjusted
