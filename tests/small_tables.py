@@ -29,8 +29,10 @@ def sites(seed=0, n_tasks=8, rows=20, related=True, noise=0.5, n_features=6):
 
 def arguments(frame, folder, *options):
     folder.mkdir(parents=True, exist_ok=True)
-    frame.to_csv(folder / "data.csv", index=False)
-    return [str(folder / "data.csv"), "--out", str(folder / "out"), "--quick", *map(str, options)]
+    data = frame
+    if isinstance(frame, pd.DataFrame):
+        frame.to_csv(data := folder / "data.csv", index=False)
+    return [str(data), "--out", str(folder / "out"), "--quick", *map(str, options)]
 
 
 def configure(frame, folder, *options):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biaslearn.data.encoding import MOST_LEVELS, Encoder
+from biaslearn.data.encoding import MAX_LEVELS, Encoder
 from biaslearn.errors import InputError
 
 FRAME = pd.DataFrame(
@@ -51,11 +51,11 @@ def test_new_data_is_matched_by_name():
 
 
 def test_rare_and_unseen_levels_share_a_column():
-    common = [f"level {index}" for index in range(MOST_LEVELS)]
+    common = [f"level {index}" for index in range(MAX_LEVELS)]
     encoder = Encoder.fit(pd.DataFrame({"c": [*common, *common, "a rare one"]}))
     new = pd.DataFrame({"c": ["a rare one", "new", "level 0"]})
-    assert encoder.names[MOST_LEVELS:] == ["c:rare"]
-    assert encoder.transform(new).argmax(axis=1).tolist() == [MOST_LEVELS, MOST_LEVELS, 0]
+    assert encoder.names[MAX_LEVELS:] == ["c:rare"]
+    assert encoder.transform(new).argmax(axis=1).tolist() == [MAX_LEVELS, MAX_LEVELS, 0]
     assert encoder.unseen(new) == {"c": ["new"]}
 
 

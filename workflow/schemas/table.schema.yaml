@@ -39,6 +39,8 @@ properties:
           delimiter: *name
           encoding: *name
           keep_case: {type: boolean}
+          last_year: {type: [integer, "null"]}
+          keep_totals: {type: boolean}
   main:
     type: [string, "null"]
     default: null

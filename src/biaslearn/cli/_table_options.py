@@ -1,11 +1,19 @@
 """The options of every command that reads a user's table."""
 
 import argparse
+import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from biaslearn.data.problem import ProblemOptions
     from biaslearn.data.reading import ReadOptions
+
+
+def print_messages(notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> None:
+    for kind, messages in (("note", notes), ("warning", warnings)):
+        for message in dict.fromkeys(messages):
+            print(f"{kind}: {message}", file=sys.stderr)
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +34,13 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/03")
+    add("--last-year", type=int, metavar="YEAR", help="the latest that a two-digit year can mean")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")
     add("--header-line", type=int, metavar="N", help="the line that names the columns")
     add("--delimiter", metavar="CHAR", help="what separates cells: one character, or tab")
     add("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
     add("--keep-case", action="store_true", help="labels that differ in letter case are distinct")
+    add("--keep-totals", action="store_true", help="rows that sum other rows are data too")
 
 
 def reading_options(args: argparse.Namespace) -> "ReadOptions":
@@ -46,11 +56,13 @@ def reading_options(args: argparse.Namespace) -> "ReadOptions":
         delimiter="\t" if args.delimiter in ("tab", "\\t") else args.delimiter,
         encoding=args.encoding,
         keep_case=args.keep_case,
+        last_year=args.last_year,
+        keep_totals=args.keep_totals,
     )
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="a CSV, TSV, gzip, xlsx, Parquet or ARFF file")
+    parser.add_argument("data", metavar="DATA", help="a CSV, TSV, workbook, Parquet or ARFF file")
     add = parser.add_argument_group("tasks (--task with --target, or else --targets)").add_argument
     add("--task", metavar="COL", help="long form: the column that names each row's task")
     add("--target", metavar="COL", help="long form: the column to predict")

@@ -1,12 +1,11 @@
 """`biaslearn anova`: the crossed analysis of variance on any table of scores."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biaslearn.cli._table_options import add_reading_options, reading_options
-from biaslearn.errors import InputError
+from biaslearn.errors import InputError, say
 
 if TYPE_CHECKING:
     from biaslearn.stats.comparisons import Comparisons
@@ -34,6 +33,7 @@ def run(args: argparse.Namespace) -> None:
 
     from biaslearn.data.reading import read_table
     from biaslearn.data.reading.spelling import match_labels, tidy_label
+    from biaslearn.outputs import publishing
     from biaslearn.report.comparisons import write_comparisons
     from biaslearn.stats.comparisons import compare_methods
     from biaslearn.stats.design import LABELS, SPLITS
@@ -47,16 +47,17 @@ def run(args: argparse.Namespace) -> None:
     table = read_table(args.scores, options)
     scores = table.frame(labels=[*filter(table.has, SPLITS), *LABELS], numeric=["error"])
     for note in table.notes:
-        print(f"biaslearn: note: {note}", file=sys.stderr)
+        say(f"note: {note}")
     methods = list(scores["method"].cat.categories)
     (match,) = match_labels([tidy_label(args.baseline)], methods, options.keep_case)
     try:
         comparisons = compare_methods(scores, methods[match] if match >= 0 else args.baseline)
     except InputError as error:
         raise InputError(f"{table.source}: {error}") from None
-    write_comparisons(args.out, comparisons)
+    with publishing(args.out, "anova") as staging:
+        write_comparisons(staging, comparisons)
     print(_summary(comparisons))
-    print(f"biaslearn: wrote {result} and {args.out / 'anova'}", file=sys.stderr)
+    say(f"wrote {result} and {args.out / 'anova'}")
 
 
 def _summary(comparisons: "Comparisons") -> str:

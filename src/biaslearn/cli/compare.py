@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from biaslearn.cli._run_options import add_run_options, positive, run_options
-from biaslearn.cli._table_options import add_problem_options, problem_options
+from biaslearn.cli._table_options import add_problem_options, print_messages, problem_options
 from biaslearn.errors import InputError
 
 
@@ -76,11 +76,7 @@ def run(args: argparse.Namespace) -> int:
     for path in filter(None, (Path(args.data), args.test)):
         if path.resolve() in [(args.out / name).resolve() for name in FILES]:
             raise InputError(f"{path}: would be replaced by a result; choose another --out")
-    problem = source_of(resolve(config, "")).problem()
-    for note in problem.notes:
-        print(f"note: {note}", file=sys.stderr)
-    for warning in problem.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    print_messages(*source_of(resolve(config, "")).messages())
 
     status = launch(config, args.out, options)
     if status == 0 and not args.dry_run:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from biaslearn.cli._run_options import positive
-from biaslearn.cli._table_options import add_reading_options, reading_options
+from biaslearn.cli._table_options import add_reading_options, print_messages, reading_options
 from biaslearn.errors import InputError
 
 _POOR_AGREEMENT, _LARGE_DIFFERENCE = 0.9, 0.25
+_MAX_SYNTHETIC_ROWS, _MAX_HIDDEN, _MAX_EPOCHS = 2_000_000, 4096, 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     runtime.use_compilation_cache()
 
     from biaslearn.algorithms.ensembles.mimic import EPOCHS, SYNTHETIC_ROWS
-    from biaslearn.data.reading import read_table
+    from biaslearn.outputs import publishing
     from biaslearn.studies.table.training_file import training_file
     from biaslearn.tabular.compressing import REPORT, compress_saved
     from biaslearn.tabular.saving import FILE_NAME, SavedModel
@@ -46,9 +47,18 @@ def run(args: argparse.Namespace) -> None:
     if taken or out.resolve() == folder.resolve():
         raise InputError(f"{out}: holds a model that would be lost; choose another --out")
 
+    limits = {
+        "--synthetic-rows": (args.synthetic_rows, _MAX_SYNTHETIC_ROWS),
+        "--hidden": (args.hidden, _MAX_HIDDEN),
+        "--epochs": (args.epochs, _MAX_EPOCHS),
+    }
+    for option, (value, limit) in limits.items():
+        if value and value > limit:
+            raise InputError(f"{option} can be at most {limit:,}, not {value:,}")
+
     tables = []
     if data := args.data or training_file(folder):
-        tables.append(read_table(data, saved.schema.options.reading))
+        tables.append(saved.schema.read(data, saved.schema.options.reading))
     elif args.unlabelled:
         print("note: compare's table was not found, so only --unlabelled is used", file=sys.stderr)
     else:
@@ -61,14 +71,16 @@ def run(args: argparse.Namespace) -> None:
     print(f"Training a small net to predict as {saved.method} does", file=sys.stderr)
     sizes = (args.synthetic_rows or SYNTHETIC_ROWS, args.hidden, args.epochs or EPOCHS)
     compressed = compress_saved(saved, tables, *sizes, args.seed)
-    compressed.save(out)
-    for note in dict.fromkeys(note for table in tables for note in table.notes):
-        print(f"note: {note}", file=sys.stderr)
+    with publishing(out, "compress") as staging:
+        compressed.save(staging)
+    print_messages(
+        notes=[note for table in tables for note in table.notes],
+        warnings=[warning for table in tables for warning in table.contradictions()],
+    )
     text = f"{_summary(compressed.facts)}\nThe small model is in {out}; the original is unchanged."
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
-    for warning in _warnings(compressed.facts):
-        print(f"warning: {warning}", file=sys.stderr)
+    print_messages(warnings=_warnings(compressed.facts))
 
 
 def _summary(facts: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from biaslearn.cli._table_options import add_problem_options, problem_options
+from biaslearn.cli._table_options import add_problem_options, print_messages, problem_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,6 @@ def run(args: argparse.Namespace) -> None:
     from biaslearn.data.problem import read_problem, summarise
 
     problem = read_problem(args.data, problem_options(args))
-    for note in problem.notes:
-        print(f"note: {note}", file=sys.stderr)
-    for warning in problem.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    print_messages(problem.notes, problem.warnings)
     escape = (sys.stdout.encoding or "").lower() != "utf-8"
     print(json.dumps(summarise(problem), indent=2, ensure_ascii=escape, allow_nan=False))

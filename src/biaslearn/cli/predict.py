@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from biaslearn.cli._table_options import add_reading_options, reading_options
+from biaslearn.cli._table_options import add_reading_options, print_messages, reading_options
 from biaslearn.errors import InputError
 
 
@@ -14,26 +14,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the CSV file to write"
     )
+    parser.add_argument(
+        "--no-formula-guard",
+        action="store_true",
+        help="put no apostrophe before cells such as +ve, which a spreadsheet would run",
+    )
     add_reading_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from biaslearn.messages import counted
-    from biaslearn.report.tables import write_csv
-    from biaslearn.tabular.prediction import predict_table
+    from biaslearn.outputs import publishing_file
+    from biaslearn.tabular.prediction import predict
+    from biaslearn.tabular.prediction_file import write_predictions
     from biaslearn.tabular.saving import FILE_NAME, SavedModel
 
     saved = SavedModel.load(args.model)
-    table = saved.schema.read(args.data, reading_options(args))
     if args.out.is_dir():
         raise InputError(f"{args.out}: is a folder; --out takes the name of a CSV file")
     for path in (args.data, args.model, args.model / FILE_NAME):
         if args.out.exists() and path.exists() and args.out.samefile(path):
             raise InputError(f"{args.out}: is being read, so --out must name another file")
-    frame, warnings = predict_table(saved, table)
-    write_csv(args.out, frame)
-    for note in dict.fromkeys(table.notes):
-        print(f"note: {note}", file=sys.stderr)
-    for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    print(f"{args.out}: {counted(len(frame), 'row')} predicted by {saved.method}", file=sys.stderr)
+    predictions = predict(saved, args.data, reading_options(args))
+    with publishing_file(args.out) as scratch, scratch.open("wb") as stream:
+        changes = write_predictions(stream, predictions, guard=not args.no_formula_guard)
+    print_messages(predictions.table.notes, predictions.warnings + changes)
+    rows = counted(len(predictions.table), "row")
+    print(f"{args.out}: {rows} predicted by {saved.method}", file=sys.stderr)

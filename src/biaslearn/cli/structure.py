@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from biaslearn.cli._table_options import add_reading_options, reading_options
+from biaslearn.cli._table_options import add_reading_options, print_messages, reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,8 +53,7 @@ def run(args: argparse.Namespace) -> None:
         bins=args.bins,
         incomplete=args.incomplete,
     )
-    for note in tasks.notes:
-        _say(f"note: {note}")
+    print_messages(tasks.notes)
     _say(f"searching: {len(tasks.rows)} tasks, {len(tasks.levels)} variables")
     learned = learn(tasks, grid, args.seed, _say)
     learned.save(args.out)

@@ -1,31 +1,41 @@
 """From a frame of features to a matrix, by rules that are learned from training rows only."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.outliers import UsualRange, usual_range
 from biaslearn.data.problem.columns import as_numbers
 from biaslearn.data.reading.spelling import fold, match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 
-MOST_LEVELS = 50
+MAX_LEVELS = 50
 # Lengths in days.
 _CYCLES = {"day": 1.0, "week": 7.0, "year": 365.2425}
 # In standard deviations: never reached in training, and far from float32's overflow.
-_FARTHEST = 1e4
+_MAX_STANDARDISED = 1e4
+# A smaller sample says too little of a column's range to call a later value an outlier.
+_MIN_ROWS_TO_CLIP = 10
+# How far from the mean a released model, which stored no range, takes training's to have reached.
+_ASSUMED_DEVIATIONS = 4
+# A later value is warned of when it lies this many times the range beyond training's.
+_WARNING_SPANS = 2
 
-Rows = np.ndarray | slice
+_Rows = np.ndarray | slice
 
 
 @dataclass(frozen=True)
 class _Numbers:
     """Standardised, with the mean for a missing value. Dates also give their place in each cycle.
 
-    `factor` is 0 for a column that was constant in training, since nothing was learned of it.
+    Attributes:
+        factor: 0 for a column that was constant in training, since nothing was learned of it.
+        low, high: training's range, less its outliers; None in what version 0.1 stored.
+        margin: a value farther out counts as `low` or `high`, so one slip cannot wreck a model.
     """
 
     name: str
@@ -34,16 +44,21 @@ class _Numbers:
     flags_missing: bool
     is_date: bool
     cycles: list[str] = field(default_factory=list)
+    low: float | None = None
+    high: float | None = None
+    margin: float | None = None
 
     @classmethod
-    def fit(cls, name: str, column: pd.Series, rows: Rows) -> "_Numbers":
+    def fit(cls, name: str, column: pd.Series, rows: _Rows) -> "_Numbers":
         values = as_numbers(column)[rows]
         present = values[~np.isnan(values)]
         if np.isinf(present).any():
             raise InputError(f"column {shown(name)} holds an infinite value")
         is_date, gaps = column.dtype.kind == "M", 0 < len(present) < len(values)
-        if not len(present) or not (span := np.ptp(present)):
-            return cls(name, 0.0, 0.0, gaps, is_date)
+        if not len(present) or not np.ptp(present):
+            return cls(name, mean=0.0, factor=0.0, flags_missing=gaps, is_date=is_date)
+        low, high, margin = usual_range(present)
+        present, span = np.clip(present, low, high), high - low
         cycles = [
             cycle
             for cycle, days in (_CYCLES.items() if is_date else ())
@@ -51,14 +66,30 @@ class _Numbers:
         ]
         # Dividing by the span first keeps the squares of very small values from vanishing.
         deviation = max(span * np.std(present / span), 1e-300)
-        return cls(name, float(present.mean()), float(1 / deviation), gaps, is_date, cycles)
+        return cls(
+            name,
+            mean=float(present.mean()),
+            factor=float(1 / deviation),
+            flags_missing=gaps,
+            is_date=is_date,
+            cycles=cycles,
+            low=low,
+            high=high,
+            margin=margin if len(present) >= _MIN_ROWS_TO_CLIP else None,
+        )
+
+    @property
+    def type(self) -> str | None:
+        if not self.factor and not self.flags_missing:
+            return None
+        return "date" if self.is_date else "numeric"
 
     @property
     def names(self) -> list[str]:
         waves = [f"{self.name}:{c}_{wave}" for c in self.cycles for wave in ("sin", "cos")]
-        return [self.name, *waves] + [f"{self.name}:missing"] * self.flags_missing
+        return [self.name, *waves, *([f"{self.name}:missing"] if self.flags_missing else [])]
 
-    def write(self, column: pd.Series, rows: Rows, out: np.ndarray) -> None:
+    def write(self, column: pd.Series, rows: _Rows, out: np.ndarray) -> None:
         try:
             if (column.dtype.kind == "M") != self.is_date and column.notna().any():
                 raise TypeError
@@ -69,13 +100,41 @@ class _Numbers:
                 f"column {shown(self.name)} must hold {held}, as in training"
             ) from None
         present = ~np.isnan(values)
-        scaled = np.clip((values - self.mean) * self.factor, -_FARTHEST, _FARTHEST)
+        if self.margin is not None:
+            is_outlier = UsualRange(*self._range, self.margin).excludes(values)
+            values = np.where(is_outlier, np.clip(values, *self._range), values)
+        scaled = np.clip((values - self.mean) * self.factor, -_MAX_STANDARDISED, _MAX_STANDARDISED)
         out[:, 0] = np.where(present, scaled, 0)
         for index, cycle in enumerate(self.cycles):
             angle = 2 * np.pi * values[present] / _CYCLES[cycle]
             out[present, 1 + 2 * index], out[present, 2 + 2 * index] = np.sin(angle), np.cos(angle)
         if self.flags_missing:
             out[:, -1] = ~present
+
+    def warning(self, column: pd.Series, place: Callable[[int], str]) -> str | None:
+        if not self.factor:
+            return None
+        far = UsualRange(*self._range, _WARNING_SPANS * float(np.ptp(self._range)))
+        rows = np.flatnonzero(far.excludes(as_numbers(column)))
+        if not len(rows):
+            return None
+        value, low, high = (
+            str(np.datetime64(int(number), "D")) if self.is_date else f"{number:.6g}"
+            for number in (as_numbers(column)[rows[0]], *self._range)
+        )
+        others = f" (the first of {len(rows):,} such cells)" if len(rows) > 1 else ""
+        known = "" if self.low is None else f", {low} to {high}"
+        return (
+            f"{place(rows[0])}, column {shown(self.name)}: {value}{others} lies far outside "
+            f"training's range{known}, so its prediction cannot be trusted"
+        )
+
+    @property
+    def _range(self) -> tuple[float, float]:
+        if self.low is None or self.high is None:
+            reach = _ASSUMED_DEVIATIONS / self.factor
+            return self.mean - reach, self.mean + reach
+        return self.low, self.high
 
 
 @dataclass(frozen=True)
@@ -91,23 +150,29 @@ class _Levels:
     flags_missing: bool
 
     @classmethod
-    def fit(cls, name: str, column: pd.Series, rows: Rows) -> "_Levels":
+    def fit(cls, name: str, column: pd.Series, rows: _Rows) -> "_Levels":
         labels, codes = _labels(column)
         counts = np.bincount(codes[rows] + 1, minlength=len(labels) + 1)
         seen = sorted(np.flatnonzero(counts[1:]), key=lambda i: (-counts[i + 1], labels[i]))
         levels, rare = (
-            sorted(labels[i] for i in part) for part in (seen[:MOST_LEVELS], seen[MOST_LEVELS:])
+            sorted(labels[i] for i in part) for part in (seen[:MAX_LEVELS], seen[MAX_LEVELS:])
         )
         return cls(name, levels, rare, bool(counts[0] and seen))
 
     @property
     def names(self) -> list[str]:
-        extras = ["rare"] * bool(self.rare) + ["missing"] * self.flags_missing
-        return [f"{self.name}={level}" for level in self.levels] + [
-            f"{self.name}:{e}" for e in extras
-        ]
+        names = [f"{self.name}={level}" for level in self.levels]
+        if self.rare:
+            names.append(f"{self.name}:rare")
+        if self.flags_missing:
+            names.append(f"{self.name}:missing")
+        return names
 
-    def write(self, column: pd.Series, rows: Rows, out: np.ndarray) -> None:
+    @property
+    def type(self) -> str | None:
+        return "categorical" if self.levels else None
+
+    def write(self, column: pd.Series, rows: _Rows, out: np.ndarray) -> None:
         labels, codes = _labels(column)
         known = np.array(match_labels(labels, self.levels + self.rare), np.int64)
         known[(known < 0) | (known >= len(self.levels))] = len(self.levels) if self.rare else -1
@@ -118,6 +183,14 @@ class _Levels:
         labels, codes = _labels(column)
         known = match_labels(labels, self.levels + self.rare)
         return [labels[code] for code in np.unique(codes[codes >= 0]) if known[code] < 0]
+
+    def warning(self, column: pd.Series, place: Callable[[int], str]) -> str | None:
+        if not (unseen := self.unseen(column)):
+            return None
+        return (
+            f"column {shown(self.name)} has categories that training never saw, which count as "
+            f"none of the common ones: {listed(unseen)}"
+        )
 
 
 def _labels(column: pd.Series) -> tuple[list[str], np.ndarray]:
@@ -167,6 +240,11 @@ class Encoder:
             for rule, column in zip(self.columns, self._find(features), strict=True)
             if isinstance(rule, _Levels) and (levels := rule.unseen(column))
         }
+
+    def warnings(self, features: pd.DataFrame, place: Callable[[int], str]) -> list[str]:
+        """Of unseen levels, and of values far outside training's range."""
+        pairs = zip(self.columns, self._find(features), strict=True)
+        return list(filter(None, (rule.warning(column, place) for rule, column in pairs)))
 
     def to_json(self) -> dict[str, Any]:
         return {"columns": [asdict(column) for column in self.columns]}

@@ -13,6 +13,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from biaslearn.data.encoding import Encoder
+from biaslearn.data.frames import FrameReader, encode, select
+from biaslearn.data.reading.frames import is_frame
 from biaslearn.errors import InputError
 from biaslearn.estimators import inputs
 from biaslearn.estimators.new_task import fit_alpha
@@ -69,6 +71,11 @@ class MultiTaskEstimator(BaseEstimator):
         tags.target_tags.multi_output = True
         return tags
 
+    @property
+    def task_column_(self) -> int | None:
+        """The position of the column of X that names the tasks; None in wide form."""
+        return self._position
+
     def _encode_targets(self, labels: pd.DataFrame) -> tuple[np.ndarray, list[int]]:
         """y as numbers with NaN where it is missing, and each column's number of classes."""
         raise NotImplementedError
@@ -76,10 +83,11 @@ class MultiTaskEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         pinned, labels = self._pinned(), self._labels(y)
         frame = inputs.as_frame(X, self.task is not None)
-        validate_data(self, X if isinstance(X, pd.DataFrame) else frame, skip_check_array=True)
+        validate_data(self, frame, skip_check_array=True)
         check_consistent_length(frame, labels)
-        self._position = inputs.task_position(X, self.task, frame.shape[1])
-        self._flat = np.asarray(y).ndim == 1 or self.task is not None
+        names = frame.columns.tolist() if is_frame(X) else []
+        self._position = inputs.task_position(names, self.task, frame.shape[1])
+        self._flat = (not is_frame(y) and np.asarray(y).ndim == 1) or self.task is not None
         self._is_new_task = False
         targets, classes = self._encode_targets(labels)
 
@@ -98,9 +106,11 @@ class MultiTaskEstimator(BaseEstimator):
             task, values, classes = task_of_row[row], targets[row, 0], classes * len(self.tasks_)
         wide = self._position is None
         self._layout = Layout(tuple(classes), wide, self._main_index(), wide)
-        features = inputs.features_of(frame, self._position, isinstance(X, pd.DataFrame))
+        features = inputs.features_of(frame, self._position, is_frame(X))
+        self._reader = FrameReader.fit(features)
+        features = self._reader.read(features)
         self._encoder = Encoder.fit(features)
-        examples = Examples(self._layout, self._encoder.transform(features), row, task, values)
+        examples = Examples(self._layout, encode(features, self._encoder), row, task, values)
         if (count := len(np.unique(examples.judged().row))) < 3:
             raise InputError(f"it takes 3 labelled rows or more, but n_samples = {count}")
 
@@ -131,7 +141,7 @@ class MultiTaskEstimator(BaseEstimator):
         targets = new._encode_new_task(labels.iloc[:, 0])
         row = np.flatnonzero(~np.isnan(targets))
         new._layout = Layout(self._layout.classes[:1])
-        examples = Examples(new._layout, matrix, row, 0 * row, targets[row])
+        examples = Examples(new._layout, matrix, row, np.zeros_like(row), targets[row])
         nets = [
             fit_alpha(member.model, member.learned, examples, self._noise)
             for member in self._members
@@ -164,9 +174,7 @@ class MultiTaskEstimator(BaseEstimator):
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        labels = pd.DataFrame(
-            y if isinstance(y, pd.Series | pd.DataFrame | list) else np.asarray(y)
-        )
+        labels = inputs.as_labels(y)
         if any(dtype.kind == "c" for dtype in labels.dtypes):
             raise InputError("Complex data not supported")
         if len(labels) and labels.isna().all().any():
@@ -184,14 +192,21 @@ class MultiTaskEstimator(BaseEstimator):
 
     def _encoded(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
         """The inputs, and in long form each row's task."""
-        position, is_frame = self._position, isinstance(X, pd.DataFrame)
+        reader = getattr(self, "_reader", None) or FrameReader.of(self._encoder)
+        position = self._position
         frame = inputs.as_frame(X, position is not None)
-        if self._is_new_task and is_frame and frame.shape[1] == self.n_features_in_ - 1:
-            return self._encoder.transform(frame), None
-        validate_data(self, X if is_frame else frame, reset=False, skip_check_array=True)
-        names = [column.name for column in self._encoder.columns]
-        features = inputs.features_of(frame, position, is_frame).set_axis(names, axis="columns")
-        matrix = self._encoder.transform(features)
+        has_names = not isinstance(frame.columns, pd.RangeIndex)
+        if has_names and hasattr(self, "feature_names_in_"):
+            features = frame
+            if position is not None and not self._is_new_task:
+                frame, position = select(frame, [self.feature_names_in_[position]], reader.types), 0
+        elif self._is_new_task and is_frame(X) and frame.shape[1] == self.n_features_in_ - 1:
+            features = frame
+        else:
+            validate_data(self, frame, reset=False, skip_check_array=True)
+            features = inputs.features_of(frame, position, is_frame(X))
+            features = features.set_axis(list(reader.types), axis="columns")
+        matrix = encode(reader.read(features), self._encoder)
         if position is None or self._is_new_task:
             return matrix, None
         return matrix, inputs.task_indices(frame.iloc[:, position], self.tasks_)
@@ -214,7 +229,7 @@ class MultiTaskEstimator(BaseEstimator):
     def _score(self, X: Any, y: Any, sample_weight: Any, metric: Any) -> float:
         """The mean over the predicted columns, each on its labelled rows."""
         predictions = pd.DataFrame(self.predict(X))
-        labels = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
+        labels = inputs.as_labels(y)
         if labels.shape[1] > predictions.shape[1]:
             labels = labels.iloc[:, self._layout.judged]
         scores = []

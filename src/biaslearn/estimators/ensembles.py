@@ -5,7 +5,9 @@ from dataclasses import fields
 from numbers import Integral
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
@@ -19,12 +21,31 @@ from biaslearn.algorithms.ensembles.library import (
     unconverged_allowed,
 )
 from biaslearn.algorithms.ensembles.selection import OwnLoss, metric_of, select
+from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.errors import InputError
+from biaslearn.estimators.inputs import checked_matrix
+from biaslearn.messages import listed
 
 
 def _has_missing(X: Any) -> bool:
     values = np.asarray(X)
     return values.dtype.kind == "f" and not np.isfinite(values).all()
+
+
+def _takes_only_numbers(model: Any) -> bool:
+    """True of scikit-learn's plain models. Of a wrapper or anyone else's model, it is not known."""
+    if not type(model).__module__.startswith("sklearn."):
+        return False
+    signs = ("steps", "estimator", "estimators", "regressor", "categorical_features")
+    return all(model.get_params(deep=False).get(name) is None for name in signs)
+
+
+def _in_order(X: Any, names: list[str]) -> Any:
+    """The frame's columns of these names, still in the frame's own library."""
+    frame = nw.from_native(X)
+    if absent := [name for name in names if name not in frame.columns]:
+        raise InputError(f"the data lacks columns that training had: {listed(absent, 30)}")
+    return frame.select(names).to_native()
 
 
 class _EnsembleSelection(BaseEstimator):
@@ -105,10 +126,21 @@ class _EnsembleSelection(BaseEstimator):
         bare = [one for one in (self._given() or {}).values() if not hasattr(one, "steps")]
         return not all(get_tags(model).input_tags.allow_nan for model in bare)
 
+    def _library_needs_encoding(self, frame: pd.DataFrame) -> bool:
+        """Whether the frame has labels or dates, and no model of the user's can take them."""
+        has_only_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+        return not has_only_numbers and all(
+            map(_takes_only_numbers, (self._given() or {}).values())
+        )
+
     def _checked(self, X: Any, reset: bool) -> Any:
         """The user's own models get the data as it is, since they may be pipelines for frames."""
-        if self.estimators is None:
-            return validate_data(self, X, reset=reset, dtype=np.float64)
+        if reset:
+            self._encodes = is_frame(X) and self._library_needs_encoding(as_pandas(X))
+        if self.estimators is None or getattr(self, "_encodes", False):
+            return checked_matrix(self, X, reset=reset, dtype=np.float64)
+        if not reset and is_frame(X) and hasattr(self, "feature_names_in_"):
+            X = _in_order(X, list(self.feature_names_in_))
         if not hasattr(X, "shape") and not isinstance(X, list | tuple):
             X = np.asarray(X)
         if reset or getattr(X, "ndim", 2) > 1:

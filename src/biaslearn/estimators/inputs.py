@@ -1,18 +1,24 @@
-"""From what scikit-learn users pass as X to a frame of features and a column of tasks."""
+"""From what scikit-learn users pass as X to features and a column of tasks."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
+from biaslearn.data.encoding import Encoder
+from biaslearn.data.frames import FrameReader, encode, select
+from biaslearn.data.reading.frames import as_pandas, is_frame
+from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 
 
-def task_position(X: Any, task: str | int | None, n_columns: int) -> int | None:
-    names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
+def task_position(names: list[Any], task: str | int | None, n_columns: int) -> int | None:
+    """`names` is empty for an array."""
     if task is None or task in names:
         return None if task is None else names.index(task)
     if isinstance(task, str) or not -n_columns <= task < n_columns:
@@ -22,13 +28,20 @@ def task_position(X: Any, task: str | int | None, n_columns: int) -> int | None:
 
 
 def as_frame(X: Any, has_task: bool) -> pd.DataFrame:
-    """A DataFrame may hold labels and dates; in an array, only the task column may hold text."""
-    if isinstance(X, pd.DataFrame) and X.size:
-        return X.infer_objects()
+    """A frame may hold labels and dates; in an array, only the task column may hold text."""
+    if is_frame(X) and (X := as_pandas(X)).size:
+        return X
     dtype = None if has_task and not issparse(X) else np.float64
     if has_task and isinstance(X, list):
         X = np.array(X, object)
     return pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite="allow-nan", input_name="X"))
+
+
+def as_labels(y: Any) -> pd.DataFrame:
+    """One column or several, from any frame, series or array."""
+    if is_frame(y):
+        return as_pandas(y)
+    return pd.DataFrame(y if isinstance(y, pd.Series | list) else np.asarray(y))
 
 
 def features_of(frame: pd.DataFrame, position: int | None, was_frame: bool) -> pd.DataFrame:
@@ -40,7 +53,12 @@ def features_of(frame: pd.DataFrame, position: int | None, was_frame: bool) -> p
 
 
 def task_indices(column: pd.Series, known: np.ndarray) -> np.ndarray:
-    indices = pd.Index(known).get_indexer(column)
+    codes, found = pd.factorize(column)
+    places = pd.Index(known).get_indexer(found)
+    if (places < 0).any():
+        spelt = match_labels(list(map(str, found)), list(map(str, known)))
+        places = np.where(places < 0, spelt, places)
+    indices = np.append(places, -1)[codes]
     if (indices < 0).any():
         row = int((indices < 0).argmax())
         if pd.isna(column.iloc[row]):
@@ -51,3 +69,52 @@ def task_indices(column: pd.Series, known: np.ndarray) -> np.ndarray:
             "or learn the task with fit_new_task"
         )
     return indices
+
+
+@dataclass(frozen=True)
+class NumericView:
+    """A frame as a matrix, for models that take nothing else.
+
+    A frame of numbers with no gap keeps its values, and so needs no `encoder`.
+    """
+
+    reader: FrameReader
+    encoder: Encoder | None
+
+    @classmethod
+    def fit(cls, frame: Any) -> "NumericView":
+        reader = FrameReader.fit(frame)
+        features = reader.read(frame)
+        is_plain = set(reader.types.values()) <= {"numeric"} and features.notna().all(axis=None)
+        return cls(reader, None if is_plain else Encoder.fit(features))
+
+    def matrix(self, X: Any) -> np.ndarray:
+        features = self.reader.read(named(X, list(self.reader.types)))
+        return encode(features, self.encoder) if self.encoder else features.to_numpy(np.float64)
+
+
+def checked_matrix(estimator: Any, X: Any, reset: bool, dtype: Any) -> np.ndarray:
+    """As `validate_data`, but a frame may hold any types, and its columns are found by name."""
+    if reset:
+        estimator._view = None
+        if is_frame(X) and (X := as_pandas(X)).size:
+            validate_data(estimator, X, skip_check_array=True)
+            estimator._view = NumericView.fit(X)
+    view = getattr(estimator, "_view", None)
+    if view is None and is_frame(X) and not reset and hasattr(estimator, "feature_names_in_"):
+        X = select(as_pandas(X), list(estimator.feature_names_in_))  # Pickled by version 0.1.
+    if view is None:
+        return validate_data(estimator, X, reset=reset, dtype=dtype)
+    return check_array(view.matrix(X), dtype=np.float64, input_name="X", estimator=estimator)
+
+
+def named(X: Any, names: list[Any]) -> pd.DataFrame:
+    """A frame as it is; an array's columns, or a frame's numbered ones, get these names."""
+    if not is_frame(X):
+        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
+    frame = as_pandas(X)
+    if not isinstance(frame.columns, pd.RangeIndex) or set(names) <= set(map(str, frame.columns)):
+        return frame
+    if frame.shape[1] != len(names):
+        raise InputError(f"X has {frame.shape[1]} features, but training had {len(names)}")
+    return frame.set_axis(names, axis="columns")

@@ -8,14 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_consistent_length, check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_main
+from biaslearn.data.problem.targets import MAX_CLASSES
+from biaslearn.data.reading.frames import as_pandas, is_frame
+from biaslearn.estimators.inputs import checked_matrix
 
 _FLOATS = [np.float64, np.float32]
-_MOST_CLASSES = 100
 
 
 class _MultiTaskKNN(BaseEstimator):
@@ -35,11 +37,12 @@ class _MultiTaskKNN(BaseEstimator):
         self.random_state = random_state
 
     def _fit(self, inputs: np.ndarray, targets: np.ndarray, classes: int, extra: Any) -> Self:
-        for name, most in (("extra_weight", 1), ("penalty", np.inf)):
-            if not 0 <= check_scalar(getattr(self, name), name, Real) < most:
-                raise ValueError(f"{name} must be in [0, {most}), not {getattr(self, name)}")
+        for name, limit in (("extra_weight", 1), ("penalty", np.inf)):
+            if not 0 <= check_scalar(getattr(self, name), name, Real) < limit:
+                raise ValueError(f"{name} must be in [0, {limit}), not {getattr(self, name)}")
         for name in ("max_iter", "max_queries"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
+        check_consistent_length(inputs, targets)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         search = Search(self.penalty, self.max_iter, self.max_queries, seed)
 
@@ -52,7 +55,7 @@ class _MultiTaskKNN(BaseEstimator):
 
     def _predict(self, inputs: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        inputs = validate_data(self, inputs, reset=False, dtype=np.float64)
+        inputs = checked_matrix(self, inputs, reset=False, dtype=np.float64)
         return self._model.predict(self._scaler.transform(inputs), 0)
 
 
@@ -60,7 +63,10 @@ def _extra_tasks(extra: Any, n_rows: int) -> list[tuple[int, np.ndarray]]:
     """Each column's number of classes (0 if it holds numbers) and its targets."""
     if extra is None:
         return []
-    frame, tasks = pd.DataFrame(extra).infer_objects(), []
+    frame, tasks = (
+        (as_pandas(extra) if is_frame(extra) else pd.DataFrame(extra)).infer_objects(),
+        [],
+    )
     if len(frame) != n_rows:
         raise ValueError(f"extra has {len(frame)} rows, but X has {n_rows}")
     for name, column in frame.items():
@@ -70,10 +76,10 @@ def _extra_tasks(extra: Any, n_rows: int) -> list[tuple[int, np.ndarray]]:
                 raise ValueError(f"extra column {name!r} holds an infinite value")
         else:
             codes, levels = pd.factorize(column)
-            if len(levels) > _MOST_CLASSES:
+            if len(levels) > MAX_CLASSES:
                 raise ValueError(
                     f"extra column {name!r} is not numeric, and has {len(levels)} different "
-                    f"values; a task can have at most {_MOST_CLASSES} classes"
+                    f"values; a task can have at most {MAX_CLASSES} classes"
                 )
             tasks.append((len(levels), np.where(codes < 0, np.nan, codes)))
     return tasks
@@ -93,13 +99,14 @@ class MultiTaskKNNRegressor(RegressorMixin, _MultiTaskKNN):
         random_state: draws those rows, where there are more.
 
     Attributes:
-        feature_weights_: w.
+        feature_weights_: w. Where a frame has labels, dates or gaps, one for each encoded input.
         n_iter_: the steps taken.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
         """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""
-        inputs, targets = validate_data(self, X, y, dtype=_FLOATS, y_numeric=True)
+        targets = validate_data(self, y=y, y_numeric=True)
+        inputs = checked_matrix(self, X, reset=True, dtype=_FLOATS)
         return self._fit(inputs, targets, 0, extra)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -111,7 +118,8 @@ class MultiTaskKNNClassifier(ClassifierMixin, _MultiTaskKNN):
 
     def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
         """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""
-        inputs, labels = validate_data(self, X, y, dtype=_FLOATS)
+        labels = validate_data(self, y=y)
+        inputs = checked_matrix(self, X, reset=True, dtype=_FLOATS)
         check_classification_targets(labels)
         self.classes_, targets = np.unique(labels, return_inverse=True)
         return self._fit(inputs, targets, len(self.classes_), extra)

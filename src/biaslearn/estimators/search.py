@@ -1,6 +1,7 @@
 """`compare`'s tuning, with some settings fixed by the user."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -58,7 +59,7 @@ def search(
 ) -> Tuned:
     layout, learner = examples.layout, learners.get(method)
     # Rounding the inputs up lets similar tables share compiled programs.
-    budget = budget_for(len(examples), -(-examples.inputs.shape[1] // 4) * 4, quick=True)
+    budget = budget_for(len(examples), math.ceil(examples.inputs.shape[1] / 4) * 4, quick=True)
     budget = replace(budget, epochs=max_epochs or max(budget.epochs, 300))
     if "hidden" in pinned:
         budget = replace(budget, hidden=[pinned["hidden"]])

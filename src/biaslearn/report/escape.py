@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d+)*\.?|[.,]\d+)([eE][+-]?\d+)?%?|inf)")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@-].", re.DOTALL)
@@ -49,6 +52,18 @@ def printable(text: str) -> str:
 def csv_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run; numbers are left alone."""
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text.strip()) else text
+
+
+def csv_cells(text: pa.Array) -> tuple[pa.Array, int]:
+    """`csv_cell` for a whole column, and the number of cells that it changed."""
+    may_change = pc.and_not(
+        pc.match_substring_regex(text, r"^[\s\pZ\pC=+@-]"),
+        pc.match_substring_regex(text, f"^{_NUMBER.pattern}$"),
+    ).fill_null(False)
+    before = text.filter(may_change).to_pylist()
+    after = list(map(csv_cell, before))
+    changed = sum(old != new for old, new in zip(before, after, strict=True))
+    return pc.replace_with_mask(text, may_change, pa.array(after, text.type)), changed
 
 
 def markdown(text: str) -> str:

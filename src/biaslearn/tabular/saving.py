@@ -15,7 +15,9 @@ from biaslearn.errors import DamagedFileError, InputError
 from biaslearn.files import Arrays, read_arrays, write_arrays
 from biaslearn.tabular.models import Model
 
-FORMAT_VERSION = 1
+# Version 2 added the schema's dialect and the encoder's ranges. `Schema.from_json` and the
+# encoder's defaults read version 1.
+FORMAT_VERSION = 2
 FILE_NAME = "model.npz"
 
 # A fixed table, so that no file can cause an import of its own choosing. Fields are stored under

@@ -69,7 +69,6 @@ FORMS = {
     "Windows-1252": CLEAN.encode("cp1252"),
     "two encodings": CLEAN.encode().replace("ö".encode(), b"\xf6", 1),
     "UTF-16": CLEAN.encode("utf-16"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
     "decomposed accent": CLEAN.replace("ö", "o\u0308", 1),
     "title": "Trial results\n\n" + CLEAN,
     "padded titles": "Trial results,,,,\nSaved:,2024-03-01,,,\n,,,,\n" + CLEAN,
@@ -165,7 +164,8 @@ def test_data_that_resembles_clutter_is_kept(read, content, names, rows):
         (workbook(data=[]), "is empty"),
         (FORMS["Parquet"][:-200], "Parquet file is truncated"),
         (zipped("t.csv", CLEAN), "zip archive but no xlsx"),
-        (b"\xd0\xcf\x11\xe0\xa1", "old .xls"),
+        (b"\xd0\xcf\x11\xe0\xa1", "workbook is truncated or damaged, or has a password"),
+        (CLEAN.encode("utf-16-be"), "NUL .* --encoding such as utf-16-le"),
         ('[{"a": 1}]', "is JSON"),
         (ARFF.replace("@data", ""), "no @data"),
         (ARFF.replace("REAL", "relational"), "line 5: .*'relational'"),
@@ -219,6 +219,7 @@ def test_options_settle_the_layout(read):
         read(book, sheet="third")
     assert_right(read("a,b,c,d,e\n" + CLEAN, header_line=2))
     assert_right(read(CLEAN.replace(",", "~"), delimiter="~"))
+    assert_right(read(CLEAN.encode("utf-16-be"), encoding="utf-16-be"))
     assert read("a,b\nПривет,1\n".encode("cp1251"), encoding="cp1251").labels("a")[0] == "Привет"
 
 

@@ -12,6 +12,8 @@ from biaslearn.messages import listed, shown
 
 MAX_NUMERIC_LEVELS = 12
 MAX_LEVELS = 100
+MAX_VARIABLES = 500
+MAX_TASKS = 200
 INCOMPLETE = ("refuse", "drop", "level")
 MISSING_LEVEL = "missing"
 
@@ -42,11 +44,18 @@ def discrete_tasks(
         raise InputError(f"--incomplete must be one of {', '.join(INCOMPLETE)}, not {incomplete!r}")
     if bins is not None and not 2 <= bins <= MAX_LEVELS:
         raise InputError(f"--bins must be from 2 to {MAX_LEVELS}, not {bins}")
-    owners = _owners(table, task)
+    task_of_row = _task_labels(table, task)
     unused = {table.find(task), *_columns(table, drop)}
     names = [name for name in table.names if name not in unused]
     if len(names) < 2:
         raise InputError(f"{table.source}: a network needs two columns besides the task")
+
+    for count, limit, what in (
+        (len(names), MAX_VARIABLES, "variables"),
+        (task_of_row.nunique(), MAX_TASKS, "tasks"),
+    ):
+        if count > limit:
+            raise InputError(f"{table.source}: has {count:,} {what}, and the most is {limit}")
 
     notes: list[str] = []
     as_labels = _columns(table, categorical)
@@ -56,7 +65,7 @@ def discrete_tasks(
     frame = _complete(table, frame, incomplete, notes)
     frame = frame.apply(lambda column: column.cat.remove_unused_categories())
     codes = np.column_stack([frame[name].cat.codes for name in names]).astype(np.int64)
-    rows = {name: codes[owners[frame.index] == name] for name in owners.cat.categories}
+    rows = {name: codes[task_of_row[frame.index] == name] for name in task_of_row.cat.categories}
     if emptied := [name for name, own in rows.items() if not len(own)]:
         raise InputError(
             f"{table.source}: no complete row is left in task {listed(emptied)}; "
@@ -73,17 +82,17 @@ def _columns(table: Table, names: Sequence[str]) -> set[str]:
     return {table.find(name) for part in parts for name in part}
 
 
-def _owners(table: Table, task: str) -> pd.Series:
-    owners = table.labels(task)
-    if owners.isna().any():
-        place = table.place(int(owners.isna().argmax()))
+def _task_labels(table: Table, task: str) -> pd.Series:
+    task_of_row = table.labels(task)
+    if task_of_row.isna().any():
+        place = table.place(int(task_of_row.isna().argmax()))
         raise InputError(
             f"{place}, column {shown(task)}: the row has no task "
             "(if a word such as NA is a task's name, pass --not-missing NA)"
         )
-    if owners.nunique() < 2:
+    if task_of_row.nunique() < 2:
         raise InputError(f"{table.source}: column {shown(task)} must name two or more tasks")
-    return owners
+    return task_of_row
 
 
 def _variable(

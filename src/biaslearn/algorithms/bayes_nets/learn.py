@@ -1,9 +1,8 @@
 """Learning one Bayesian network for each task of a user's table."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from biaslearn.algorithms.bayes_nets.tuning import (
     SearchGrid,
     mean_log_likelihood,
 )
-from biaslearn.data.reading import read_table, table_from_frame
+from biaslearn.data.reading import read_source
 from biaslearn.data.reading.options import as_strings
 from biaslearn.errors import InputError
 from biaslearn.extras import require
@@ -32,7 +31,7 @@ _MAX_SETTING = 1e6
 
 
 def learn_structure(
-    data: pd.DataFrame | str | os.PathLike[str],
+    data: Any,
     task: str,
     *,
     drop: Sequence[str] = (),
@@ -51,7 +50,8 @@ def learn_structure(
     task's rows; the networks are then learned again from all rows. Needs the extra `structure`.
 
     Args:
-        data: a frame or a file. Every column but `task` and those in `drop` is a variable.
+        data: a file, or a pandas, polars or Arrow frame. Every column but `task` and those in
+            `drop` is a variable.
         task: the column that names each row's task.
         drop: columns to leave out.
         categorical: columns whose numbers are codes, however many there are.
@@ -63,9 +63,8 @@ def learn_structure(
         seed: decides which rows are held out.
     """
     grid = checked_grid(penalty, prior_size, max_parents)
-    table = table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(Path(data))
     tasks = discrete_tasks(
-        table,
+        read_source(data),
         str(task),
         drop=as_strings(drop),
         categorical=as_strings(categorical),

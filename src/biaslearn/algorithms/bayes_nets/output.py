@@ -16,6 +16,7 @@ from biaslearn.algorithms.bayes_nets.moves import EXACT_TASKS
 from biaslearn.algorithms.bayes_nets.pgmpy_models import from_pgmpy
 from biaslearn.errors import InputError
 from biaslearn.files import read_json, write_json, write_text
+from biaslearn.outputs import publishing
 from biaslearn.report.figures import new_figure, style, write_figure
 from biaslearn.report.page import Page
 from biaslearn.report.tables import write_csv
@@ -63,7 +64,9 @@ class LearnedStructure:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the networks, the diagram and the report, as `biaslearn structure` does."""
-        write_folder(self, Path(folder))
+        earlier_networks(Path(folder))  # Refuses a folder that holds something else's results.
+        with publishing(Path(folder), "structure") as staging:
+            _write_folder(self, staging)
 
 
 def earlier_networks(folder: Path) -> list[Path]:
@@ -82,8 +85,7 @@ def earlier_networks(folder: Path) -> list[Path]:
     ]
 
 
-def write_folder(learned: LearnedStructure, folder: Path) -> None:
-    earlier = earlier_networks(folder)
+def _write_folder(learned: LearnedStructure, folder: Path) -> None:
     stems = plain_names(learned.networks)
     texts = {}
     for task, model in learned.networks.items():
@@ -104,9 +106,7 @@ def write_folder(learned: LearnedStructure, folder: Path) -> None:
         "variables": variables,
         "notes": learned.notes,
     }
-    for path in set(earlier) - set(texts):
-        path.unlink()
-    write_json(folder / _INDEX, index)  # First, so that an interrupted run can be repeated.
+    write_json(folder / _INDEX, index)
     for path, text in texts.items():
         write_text(path, text)
     write_csv(folder / "arcs.csv", learned.arcs)

@@ -25,6 +25,8 @@ from biaslearn.algorithms.ensembles.synthetic import (
     with_categories,
 )
 from biaslearn.data.encoding import Encoder
+from biaslearn.data.frames import FrameReader, encode
+from biaslearn.data.reading.frames import is_frame
 from biaslearn.errors import InputError
 
 MIN_ROWS = 5
@@ -43,6 +45,7 @@ class Mimic:
     _encoder: Encoder
     _columns: tuple[Any, ...]
     _nominal: tuple[Any, ...]
+    _reader: FrameReader | None = None  # None in a pickle of version 0.1.
 
     @property
     def n_parameters(self) -> int:
@@ -62,7 +65,9 @@ class Mimic:
         return self._net.predict(self._encoded(rows), 0)
 
     def _encoded(self, rows: Any) -> np.ndarray:
-        return self._encoder.transform(with_categories(_named(rows, self._columns), self._nominal))
+        reader = self._reader or FrameReader.of(self._encoder)
+        frame = with_categories(_named(rows, self._columns), self._nominal)
+        return encode(reader.read(frame), self._encoder)
 
 
 def compress(
@@ -81,10 +86,10 @@ def compress(
     Args:
         model: anything with `predict`, or a function of rows. A classifier's probabilities are
             learned if it has them, and each column of a regression with several.
-        rows: a DataFrame or a 2-D array, as the model takes it; usually its training rows.
+        rows: a frame or a 2-D array, as the model takes it; usually its training rows.
         unlabelled: more real rows with the same columns.
         synthetic_rows: how many rows MUNGE adds to the real ones.
-        nominal: numeric columns that hold codes; see `munge`.
+        nominal: numeric columns that hold codes; see `munge`. A model's task column is one anyway.
         hidden, epochs: the net's tanh units, and the most epochs that it trains for.
     """
     if not hasattr(model, "predict") and not callable(model):
@@ -94,6 +99,7 @@ def compress(
             raise InputError(f"{name} must be a whole number from 1 up, not {value!r}")
     real = as_frame(rows)
     check_columns(real, nominal)
+    nominal = list(dict.fromkeys([*nominal, *_task_column(model, real)]))
     if unlabelled is not None:
         categories = dict.fromkeys(real.select_dtypes("category").columns, "category")
         real = pd.concat([real, _named(unlabelled, tuple(real.columns))]).astype(categories)
@@ -103,19 +109,34 @@ def compress(
     frame = pd.concat([real, made], ignore_index=True)
     classes, outputs = _ask(model, like(rows, frame))
 
-    features = with_categories(frame, nominal)
+    coded = with_categories(frame, nominal)
+    reader = FrameReader.fit(coded)
+    features = reader.read(coded)
     encoder = Encoder.fit(features, np.arange(len(real)))
     inputs = encoder.transform(features)
     parts = [outputs] if classes is not None else np.hsplit(outputs, outputs.shape[1])
     sets = {task: DistillationSet(inputs, part) for task, part in enumerate(parts)}
     net = fit_mimic(sets, hidden, epochs, np.random.default_rng(seed))
-    return Mimic(classes, net, encoder, tuple(real.columns), tuple(nominal))
+    return Mimic(classes, net, encoder, tuple(real.columns), tuple(nominal), reader)
+
+
+def _task_column(model: Any, rows: pd.DataFrame) -> list[Any]:
+    """The column that names a multi-task estimator's tasks: a blend of two tasks is no task."""
+    model = getattr(model, "best_estimator_", model)
+    if hasattr(model, "steps"):
+        return _task_column(model.steps[-1][1], rows)
+    if (position := getattr(model, "task_column_", None)) is None:
+        return []
+    names = getattr(model, "feature_names_in_", None)
+    if names is not None and names[position] in rows.columns:
+        return [names[position]]
+    return [rows.columns[position]] if rows.shape[1] == model.n_features_in_ else []
 
 
 def _named(rows: Any, columns: tuple[Any, ...]) -> pd.DataFrame:
     """A frame's columns are found by name, and an array's by position."""
     frame = as_frame(rows)
-    if isinstance(rows, pd.DataFrame) and columns != tuple(range(len(columns))):
+    if is_frame(rows) and columns != tuple(range(len(columns))):
         if absent := [name for name in columns if name not in frame.columns]:
             raise InputError(f"rows: the column {absent[0]!r} is absent")
         return frame[list(columns)]

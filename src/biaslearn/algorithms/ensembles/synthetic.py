@@ -4,11 +4,15 @@ from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.neighbors import NearestNeighbors
 
 from biaslearn.data.encoding import Encoder
+from biaslearn.data.frames import FrameReader
+from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.errors import InputError
 
 # The search for neighbours is quadratic, and more rows than this leave few gaps to fill.
@@ -31,7 +35,7 @@ def munge(
     difference over `spread`. Drawn values stay within the column's range, and whole if it is.
 
     Args:
-        rows: a DataFrame or a 2-D array; the result is of the same kind.
+        rows: a frame (pandas, polars or Arrow) or a 2-D array; the result is of the same kind.
         nominal: the names or positions of numeric columns that hold codes. Text, categories, dates
             and columns with two values or fewer count as nominal anyway.
     """
@@ -74,7 +78,9 @@ def uniform_rows(rows: Any, count: int, *, nominal: Collection[Any] = (), seed: 
 
 
 def as_frame(rows: Any) -> pd.DataFrame:
-    if not isinstance(rows, pd.DataFrame):
+    if is_frame(rows) and not isinstance(rows, pd.DataFrame):
+        rows = as_pandas(rows)
+    elif not is_frame(rows):
         if np.ndim(rows) != 2 or hasattr(rows, "toarray"):
             raise InputError("rows: must be a DataFrame or a dense array, [rows, features]")
         rows = pd.DataFrame(rows).infer_objects()
@@ -86,8 +92,19 @@ def as_frame(rows: Any) -> pd.DataFrame:
 
 
 def like(rows: Any, frame: pd.DataFrame) -> Any:
-    """The frame, as an array if `rows` is not a frame itself."""
-    return frame if isinstance(rows, pd.DataFrame) else frame.to_numpy()
+    """The frame as the kind of thing that `rows` is: a frame of its library, or an array."""
+    if isinstance(rows, pd.DataFrame):
+        return frame
+    if not is_frame(rows):
+        return frame.to_numpy()
+    given = nw.from_native(rows).lazy().collect()
+    made = nw.from_arrow(
+        pa.Table.from_pandas(frame, preserve_index=False), backend=given.implementation
+    )
+    changed = {name: dtype for name, dtype in given.schema.items() if made.schema[name] != dtype}
+    return made.with_columns(
+        nw.col(name).cast(dtype) for name, dtype in changed.items()
+    ).to_native()
 
 
 def with_categories(frame: pd.DataFrame, nominal: Collection[Any]) -> pd.DataFrame:
@@ -126,7 +143,8 @@ def _as_column(drawn: np.ndarray, column: pd.Series) -> pd.Series:
 def _neighbours(frame: pd.DataFrame, nominal: Collection[Any]) -> np.ndarray:
     """Each row's nearest that differs from it, with every attribute scaled to a range of one."""
     frame = with_categories(frame, nominal)
-    points = Encoder.fit(frame).transform(frame)
+    features = FrameReader.fit(frame).read(frame)
+    points = Encoder.fit(features).transform(features)
     if not points.any():
         return np.arange(len(frame))
     points /= np.where((spans := np.ptp(points, axis=0)) > 0, spans, 1)

@@ -1,6 +1,12 @@
 """From a table and the user's options to tasks, features and targets."""
 
-from biaslearn.data.problem.building import Problem, build_problem, labelled_like, read_problem
+from biaslearn.data.problem.building import (
+    Problem,
+    build_problem,
+    labelled_like,
+    read_problem,
+    training_table,
+)
 from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.schema import Schema
 from biaslearn.data.problem.summary import summarise
@@ -15,4 +21,5 @@ __all__ = [
     "labelled_like",
     "read_problem",
     "summarise",
+    "training_table",
 ]

@@ -1,20 +1,22 @@
 """Putting a problem together from a table."""
 
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.problem import suspicions
+from biaslearn.data.problem import checks
 from biaslearn.data.problem.columns import choose_features, read_groups, read_times
 from biaslearn.data.problem.leaks import copies_of_targets
 from biaslearn.data.problem.options import ProblemOptions, roles_in
 from biaslearn.data.problem.schema import Schema
 from biaslearn.data.problem.targets import Task, infer_target, with_positive
-from biaslearn.data.reading import Table, read_table
+from biaslearn.data.reading import Dialect, ReadOptions, Table, read_source
+from biaslearn.data.reading.cells import MISSING
 from biaslearn.data.reading.limits import check_limit
-from biaslearn.data.reading.missing import MISSING
 from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed, shown
@@ -51,8 +53,13 @@ class Problem:
         return kinds.pop() if len(kinds) == 1 else "mixed"
 
 
-def read_problem(path: Path | str, options: ProblemOptions) -> Problem:
-    return build_problem(read_table(path, options.reading), options)
+def read_problem(source: Any, options: ProblemOptions) -> Problem:
+    return build_problem(training_table(source, options), options)
+
+
+def training_table(source: Any, options: ProblemOptions) -> Table:
+    """Read a path or a frame. The columns that the options name show where its header is."""
+    return read_source(source, options.reading, Dialect(names=options.names))
 
 
 def build_problem(table: Table, options: ProblemOptions) -> Problem:
@@ -70,6 +77,10 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
     if options.positive is not None:
         targets = with_positive(targets, options.positive)
     labels = pd.DataFrame({target.column: target.read(table) for target in targets})
+    for target in targets:
+        if target.kind == "regression":
+            kept = target.column in roles.types
+            warnings += checks.outlying_labels(table, labels, target.column, task_of_row, kept)
     features, types, dropped = choose_features(table, roles, warnings)
     groups = read_groups(table, roles.group, warnings) if roles.group else None
     times = read_times(table, roles.time, roles.types.get(roles.time)) if roles.time else None
@@ -77,14 +88,22 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
         labels.loc[untimed] = np.nan
         warnings.append(f"{counted(untimed.sum(), 'row')} with no {shown(roles.time)} left out")
 
+    label_columns = {
+        name: features[name].cat.categories for name in types if types[name] == "categorical"
+    }
+    label_columns |= {one.column: one.classes for one in targets if one.classes and not one.codes}
     schema = Schema(
-        replace(options, reading=table.options),
-        types,
-        tuple(task_names),
-        tuple(targets),
-        table.delimiter,
-        table.decimal,
-        table.date_order if "date" in types.values() else None,
+        options=replace(
+            options, reading=_keeping([task_names, *label_columns.values()], table.options)
+        ),
+        features=types,
+        tasks=tuple(task_names),
+        targets=tuple(targets),
+        dialect=replace(
+            copy.deepcopy(table.dialect),
+            decimal=table.usual("decimal"),
+            date_order=table.usual("date_order"),
+        ),
     )
     tasks = _tasks(schema, labels, task_of_row)
     if unlabelled := [task.name for task in tasks if not len(task.rows)]:
@@ -96,14 +115,37 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
 
     amounts = labels[[target.column for target in targets if target.kind == "regression"]]
     inferred = [target for target in targets if target.column not in roles.kinds]
-    warnings += suspicions.doubtful_kinds(labels, inferred)
+    warnings += checks.doubtful_kinds(labels, inferred)
     warnings += copies_of_targets(features, labels, targets, task_of_row)
-    warnings += suspicions.ids(features)
-    warnings += suspicions.missing_codes(pd.concat([features, amounts], axis="columns"))
-    warnings += suspicions.thin_tasks(tasks)
-    warnings += suspicions.rare_classes(labels, targets)
-    notes = list(dict.fromkeys(table.notes))
-    return Problem(schema, features, tasks, groups, times, dropped, warnings, notes)
+    warnings += checks.ids(features)
+    warnings += checks.missing_codes(pd.concat([features, amounts], axis="columns"))
+    warnings += checks.outlying_features(table, features)
+    warnings += checks.thin_tasks(tasks)
+    warnings += checks.rare_classes(labels, targets)
+    notes = table.notes + checks.labels_read_as_missing(table, label_columns)
+    return Problem(
+        schema,
+        features,
+        tasks,
+        groups=groups,
+        times=times,
+        dropped=dropped,
+        warnings=warnings,
+        notes=notes,
+    )
+
+
+def _keeping(labels: list[Sequence[str]], options: ReadOptions) -> ReadOptions:
+    """Options under which a later text file keeps the labels that a source declared."""
+    like_missing = {label for own in labels for label in own if fold(label) in MISSING}
+    like_missing -= {
+        label for label in like_missing if fold(label) in map(fold, options.not_missing)
+    }
+    return replace(
+        options,
+        not_missing=(*options.not_missing, *sorted(like_missing)),
+        keep_case=options.keep_case or any(len(set(map(fold, own))) < len(own) for own in labels),
+    )
 
 
 def labelled_like(schema: Schema, table: Table) -> Problem:
@@ -117,7 +159,7 @@ def labelled_like(schema: Schema, table: Table) -> Problem:
     tasks = _tasks(schema, labels, task_of_row)
     if not any(len(task.rows) for task in tasks):
         raise InputError(f"{table.source}: has no labelled row")
-    return Problem(schema, features, tasks, notes=list(dict.fromkeys(table.notes)))
+    return Problem(schema, features, tasks, warnings=table.contradictions(), notes=table.notes)
 
 
 def _read_tasks(table: Table, column: str, warnings: list[str]) -> tuple[list[str], np.ndarray]:
@@ -145,7 +187,7 @@ def _tasks(
     if task_of_row is not None:
         by_task = rows[0][np.argsort(task_of_row[rows[0]], kind="stable")]
         starts = np.searchsorted(task_of_row[by_task], np.arange(len(schema.tasks)))
-        rows, values = np.split(by_task, starts)[1:], values * len(schema.tasks)
+        rows, values = np.split(by_task, starts)[1:], [values[0] for _ in schema.tasks]
     return tuple(
         schema.target_of(index).task(name, rows[index], values[index])
         for index, name in enumerate(schema.tasks)

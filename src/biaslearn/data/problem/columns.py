@@ -7,6 +7,7 @@ import pandas as pd
 
 from biaslearn.data.problem.options import Roles
 from biaslearn.data.reading import Table
+from biaslearn.data.reading.column import WORD_UNIT
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed, shown
 
@@ -23,11 +24,13 @@ def choose_features(
     for name in table.names:
         if name in not_features:
             continue
-        if name in table.unnamed and name not in roles.types and _is_margin(table, name):
+        if name in table.unnamed and name not in roles.types and _is_index_or_remarks(table, name):
             dropped[name] = "has no name, and holds row numbers or remarks"
             continue
         column = table.column(name, roles.types.get(name))
-        if reason := _uselessness(column, forced=name in roles.types):
+        if name not in roles.types and column.dtype == "category":
+            _note_numbers_read_as_labels(table, name)
+        if reason := _skip_reason(column, forced=name in roles.types):
             dropped[name] = reason
         else:
             columns[name], types[name] = column, roles.types.get(name) or table.type_of(name)
@@ -43,13 +46,27 @@ def choose_features(
     return pd.DataFrame(columns), types, dropped
 
 
-def _is_margin(table: Table, name: str) -> bool:
+def _note_numbers_read_as_labels(table: Table, name: str) -> None:
+    column = table[name]
+    if column.is_category:
+        return
+    cells = column.as_quantities
+    if column.has_leading_zeros:
+        table.note(f"column {shown(name)} has leading zeros, so holds labels (see --numeric)")
+    elif cells.mostly(with_unit := cells.matching(rf"[-+]?\d[\d.,]*{WORD_UNIT}")):
+        table.note(
+            f"column {shown(name)} has values such as {shown(cells.first(with_unit))}, so holds "
+            f"labels; if they are amounts in one unit, pass --numeric {shown(name)}"
+        )
+
+
+def _is_index_or_remarks(table: Table, name: str) -> bool:
     labels = table.labels(name)
     counter = labels.is_unique and labels.cat.categories.str.isdecimal().all()
     return bool(counter or labels.isna().mean() > 0.5)
 
 
-def _uselessness(column: pd.Series, forced: bool) -> str | None:
+def _skip_reason(column: pd.Series, forced: bool) -> str | None:
     present, distinct = column.count(), column.nunique()
     if not present:
         return "has no values"

@@ -36,15 +36,26 @@ class ProblemOptions:
     def __post_init__(self) -> None:
         for name in ("targets", "drop", "categorical", "numeric", "kind"):
             object.__setattr__(self, name, as_strings(getattr(self, name) or ()))
-        long_form = (self.task is not None) + (self.target is not None)
-        if long_form != (0 if self.targets else 2):
+        long_form = (self.task, self.target)
+        if (self.targets and long_form != (None, None)) or (not self.targets and None in long_form):
             raise InputError(
                 "give either --task COL with --target COL (a column names each row's task) "
                 "or --targets A,B,C (a column for each task)"
             )
 
+    @property
+    def names(self) -> list[str]:
+        """The columns that the header must name."""
+        targets = [name for entry in self.targets for name in (entry, *entry.split(","))]
+        return list(filter(None, [self.task, self.target, self.group, self.time, *targets]))
+
     def to_json(self) -> dict[str, Any]:
-        return json.loads(json.dumps(asdict(self)))
+        content = json.loads(json.dumps(asdict(self)))
+        # Stored studies are matched on this JSON, so newer options appear only when they are used.
+        for name in ("last_year", "keep_totals"):
+            if not content["reading"][name]:
+                del content["reading"][name]
+        return content
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "ProblemOptions":

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.targets import Target
-from biaslearn.data.reading import ReadOptions, Table, read_table
+from biaslearn.data.reading import Dialect, ReadOptions, Table, read_source
 from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed, shown
@@ -24,16 +23,14 @@ class Schema:
     Attributes:
         features: each feature's type, in the order of the feature frame.
         targets: one in long form; one for each task in wide form.
-        delimiter, decimal, date_order: the habits of the training file.
+        dialect: how the training file was written.
     """
 
     options: ProblemOptions
     features: dict[str, str]
     tasks: tuple[str, ...]
     targets: tuple[Target, ...]
-    delimiter: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
+    dialect: Dialect = field(default_factory=Dialect)
 
     @property
     def wide(self) -> bool:
@@ -42,21 +39,27 @@ class Schema:
     def target_of(self, task: int) -> Target:
         return self.targets[task if self.wide else 0]
 
-    def read(self, path: Path | str, options: ReadOptions | None = None) -> Table:
-        """Read new data. What values mean carries over from training; a file's layout does not."""
+    def read(self, source: Any, options: ReadOptions | None = None) -> Table:
+        """Read a later path or frame as the training file was read.
+
+        What values mean carries over as options. Its layout and encoding carry over only where
+        they fit, since the later file may have been saved by another program.
+        """
         given, trained = options or ReadOptions(), self.options.reading
         merged = replace(
             given,
             missing=trained.missing + given.missing,
             not_missing=trained.not_missing + given.not_missing,
             keep_case=trained.keep_case or given.keep_case,
+            keep_totals=trained.keep_totals or given.keep_totals,
             date_order=given.date_order or trained.date_order,
+            last_year=given.last_year or trained.last_year,
         )
-        table = read_table(path, merged)
-        table.habits["date_order"] = self.date_order
-        # Another delimiter suggests another program, which may well have another decimal mark.
-        table.habits["decimal"] = self.decimal if table.delimiter == self.delimiter else None
-        return table
+        names = [*self.features, *self.options.names]
+        expected = replace(
+            self.dialect, encoding=trained.encoding, sheet=trained.sheet, names=names
+        )
+        return read_source(source, merged, expected)
 
     def features_of(self, table: Table) -> pd.DataFrame:
         """The features in training's order and types; other columns are not looked at."""
@@ -110,12 +113,14 @@ class Schema:
             Target(each["column"], each["kind"], tuple(each["classes"]), tuple(each["codes"]))
             for each in content["targets"]
         )
+        # Version 1 kept three facts of the dialect, at the top level.
+        dialect = content.get("dialect") or {
+            key: content[key] for key in ("delimiter", "decimal", "date_order")
+        }
         return cls(
-            ProblemOptions.from_json(content["options"]),
-            dict(content["features"]),
-            tuple(content["tasks"]),
-            tuple(targets),
-            content["delimiter"],
-            content["decimal"],
-            content["date_order"],
+            options=ProblemOptions.from_json(content["options"]),
+            features=dict(content["features"]),
+            tasks=tuple(content["tasks"]),
+            targets=tuple(targets),
+            dialect=Dialect(**dialect),
         )

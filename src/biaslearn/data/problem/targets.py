@@ -9,7 +9,7 @@ from biaslearn.data.reading.spelling import TRUTH, fold, match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 
-MOST_CLASSES = 100
+MAX_CLASSES = 100
 _FEW_VALUES = 10
 
 
@@ -135,8 +135,8 @@ def _refuse_constant(count: int, place: str) -> None:
 
 
 def _refuse_many(count: int, place: str) -> None:
-    if count > MOST_CLASSES:
+    if count > MAX_CLASSES:
         raise InputError(
-            f"{place}: the target has {count:,} classes, and the most is {MOST_CLASSES}; "
+            f"{place}: the target has {count:,} classes, and the most is {MAX_CLASSES}; "
             "if it holds amounts, pass --kind regression"
         )

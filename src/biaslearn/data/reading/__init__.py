@@ -1,11 +1,11 @@
-"""The one reader of users' tables: CSV, TSV, gzip, xlsx, Parquet and ARFF.
+"""The one path from a file or a frame to typed columns.
 
-A file becomes a `Table` of its original cells. Columns get their types only when they are asked
-for, so a column that nobody uses cannot cause an error.
+A source becomes a `Table` of its original cells. A column is typed only when it is asked for.
 """
 
-from biaslearn.data.reading.formats import read_table, table_from_frame
-from biaslearn.data.reading.options import ReadOptions
+from biaslearn.data.reading.formats import read_source, read_table
+from biaslearn.data.reading.frames import table_from_frame
+from biaslearn.data.reading.options import Dialect, ReadOptions
 from biaslearn.data.reading.table import Table
 
-__all__ = ["ReadOptions", "Table", "read_table", "table_from_frame"]
+__all__ = ["Dialect", "ReadOptions", "Table", "read_source", "read_table", "table_from_frame"]

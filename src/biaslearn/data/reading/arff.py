@@ -1,87 +1,127 @@
-"""Weka's ARFF, dense and sparse."""
+"""Weka's ARFF, dense and sparse. Declared types and levels are kept as they are declared."""
 
+import itertools
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from biaslearn.data.reading.grid import Grid, NumberedRow, collect
-from biaslearn.data.reading.limits import check_limit, check_shape
-from biaslearn.errors import InputError
+import pandas as pd
 
+from biaslearn.data.reading.layout import grid_of
+from biaslearn.data.reading.table import Table
+from biaslearn.errors import InputError
+from biaslearn.messages import counted, shown
+
+ARFF_START = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*+)")
-_NUMERIC = ("numeric", "real", "integer")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)(.*)", re.IGNORECASE)
+_WEIGHT = re.compile(r",\s*\{[^{},]*\}$")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_JAVA_DATES = {
+    "yyyy": "%Y", "yy": "%y", "y+": "%Y", "MMMM": "%B", "MMM": "%b", "M+": "%m", "d+": "%d",
+    "D+": "%j", "EEEE": "%A", "E+": "%a", "H+": "%H", "h+": "%I", "m+": "%M", "s+": "%S",
+    "S+": "%f", "a": "%p", "z+": "%Z", "[ZX]+": "%z",
+}  # fmt: skip
 
 
 class _Attribute(NamedTuple):
     name: str
     type: str
-    unlisted: str  # What a sparse row means by leaving it out.
+    levels: list[str]
+    date_format: str
 
 
-def is_arff(text: str) -> bool:
-    return bool(re.match(r"(?:\s*+%[^\r\n]*+)*+\s*+@(?:relation|attribute)\s", text, re.IGNORECASE))
-
-
-def read_arff(text: str, source: str) -> tuple[Grid, list[str]]:
-    """The rows, header first, and each column's declared type."""
-    check_limit(source, "rows", max(text.count("\n"), text.count("\r")) - 1)
-    stripped = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), start=1)
-    lines = [(number, line) for number, line in stripped if line and line[0] != "%"]
+def read_arff(text: str, table: Table) -> None:
+    bare = (_BEFORE_COMMENT.findall(line)[0].strip() for line in re.split(r"\r\n?|\n", text))
+    lines = [(number, line) for number, line in enumerate(bare, start=1) if line]
     start = next((i for i, (_, line) in enumerate(lines) if line[:5].lower() == "@data"), None)
     if start is None:
-        raise InputError(f"{source}: the ARFF file has no @data line")
+        raise InputError(f"{table.source}: the ARFF file has no @data line")
     attributes = [
-        _attribute(line, f"{source}, line {number}")
+        _attribute(line, f"{table.source}, line {number}")
         for number, line in lines[:start]
         if not line.lower().startswith("@relation")
     ]
-    check_shape(source, len(lines) - start - 1, len(attributes))
-
-    def rows() -> Iterator[NumberedRow]:
-        yield lines[start][0], [attribute.name for attribute in attributes]
-        for number, line in lines[start + 1 :]:
-            if line[0] == "{":
-                yield number, _sparse_row(line, attributes, f"{source}, line {number}")
-            else:
-                yield number, [_unquote(value) for value in _split(line)]
-
-    return collect(rows(), source), [attribute.type for attribute in attributes]
+    if not attributes or start + 1 == len(lines):
+        raise InputError(f"{table.source}: the ARFF file has no attributes or no rows")
+    rows = ((n, _row(line, attributes, n, table)) for n, line in lines[start + 1 :])
+    header = (0, [attribute.name for attribute in attributes])
+    table.dialect.format, table.unit = "arff", "line"
+    table.set_cells(grid_of(itertools.chain([header], rows), table).iloc[1:], header[1])
+    for name, attribute in zip(table.names, attributes, strict=True):
+        table.cells[name] = _typed(table.cells[name], attribute, table)
 
 
 def _attribute(line: str, place: str) -> _Attribute:
     if not (match := _ATTRIBUTE.match(line)):
         raise InputError(f"{place}: expected '@attribute NAME TYPE'")
-    name, declared = _unquote(match[1]), match[2]
-    if declared[0] == "{":
-        return _Attribute(name, "categorical", _unquote(_split(declared.strip("{}"))[0]))
-    declared = declared.split()[0].lower()
-    if declared in _NUMERIC:
-        return _Attribute(name, "numeric", "0")
-    if declared in ("string", "date"):
-        return _Attribute(name, "date" if declared == "date" else "categorical", "")
-    raise InputError(f"{place}: attribute {name!r} has the type {declared!r}, which is not read")
+    name, type_ = _unquote(match[1]), match[2].lower()
+    if type_[0] == "{":
+        return _Attribute(name, "nominal", list(map(_unquote, _split(match[2][1:-1]))), "")
+    if type_ not in ("numeric", "real", "integer", "string", "date"):
+        raise InputError(f"{place}: attribute {name!r} has the type {type_!r}, which is not read")
+    pattern = "'([^']*)'|" + "|".join(f"({field})" for field in _JAVA_DATES)
+    codes = ["", "", *_JAVA_DATES.values()]
+    date_format = re.sub(pattern, lambda m: m[1] or codes[m.lastindex or 0], _unquote(match[3]))
+    return _Attribute(name, type_, [], date_format)
 
 
-def _sparse_row(line: str, attributes: list[_Attribute], place: str) -> list[str]:
-    if line[-1] != "}":
+def _row(line: str, attributes: list[_Attribute], number: int, table: Table) -> list:
+    place = f"{table.source}, line {number}"
+    if (unweighted := _WEIGHT.sub("", line)) != line:
+        table.note("the rows' weights, such as {5}, are not used")
+    if unweighted[:1] != "{":
+        values = _split(unweighted)
+    elif unweighted[-1] != "}":
         raise InputError(f"{place}: the sparse row has no closing brace")
-    row = [attribute.unlisted for attribute in attributes]
-    for entry in filter(str.strip, _split(line[1:-1])):
-        index, *value = entry.split(maxsplit=1)
-        if not value or not index.isdecimal() or len(index) > 9 or int(index) >= len(row):
-            raise InputError(f"{place}: {entry.strip()!r} is not an attribute's index and a value")
-        row[int(index)] = _unquote(value[0])
-    return row
+    else:
+        # A value that is left out is zero, which for a nominal attribute means its first level.
+        blank = ("string", "date")
+        values = [
+            repr(a.levels[0]) if a.levels else "?" if a.type in blank else "0" for a in attributes
+        ]
+        for entry in filter(str.strip, re.findall(rf"(?:{_QUOTED}|[^,])++", unweighted[1:-1])):
+            match = re.fullmatch(r"\s*([0-9]{1,9})\s+(.+)", entry)
+            if not match or int(match[1]) >= len(values):
+                raise InputError(f"{place}: {shown(entry)} is not an attribute's index and a value")
+            values[int(match[1])] = match[2]
+    if len(values) != len(attributes):
+        raise InputError(f"{place}: has {counted(len(values), 'cell')}, not {len(attributes)}")
+    return [None if value.strip() in ("?", "") else _unquote(value) for value in values]
+
+
+def _typed(text: pd.Series, attribute: _Attribute, table: Table) -> pd.Series:
+    if attribute.type in ("nominal", "string"):
+        typed = text.where(text.isin(attribute.levels or text)).astype("category")
+    elif attribute.type != "date":
+        # The general reader takes over where a value is no number, and names the cell.
+        plain = pd.to_numeric(text, errors="coerce").count() == text.count()
+        return text.astype("float64") if plain else text
+    elif not attribute.date_format:
+        return text
+    else:
+        if "%y" in attribute.date_format:
+            table.note(f"column {shown(text.name)}: two-digit years were read as 1969 to 2068")
+        try:
+            typed = pd.to_datetime(text, format=attribute.date_format, errors="coerce", utc=True)
+        except (ValueError, re.error) as error:
+            raise InputError(f"{table.source}, column {shown(text.name)}: {error}") from None
+    if (faulty := typed.isna() & text.notna()).any():
+        raise InputError(
+            f"{table.place(faulty.argmax())}, column {shown(text.name)}: "
+            f"{shown(text[faulty.argmax()])} is not a value that its @attribute line allows"
+        )
+    return typed
 
 
 def _split(line: str) -> list[str]:
-    return _VALUE.findall(line) if "'" in line or '"' in line else line.split(",")
+    """Commas part the values, or white space does in a line that has none."""
+    values = re.findall(rf"(?:^|,)((?:{_QUOTED}|[^,])*+)", line)
+    return values if len(values) > 1 else re.findall(rf"{_QUOTED}|\S+", line)
 
 
 def _unquote(value: str) -> str:
     value = value.strip()
     if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-        return re.sub(r"\\(.)", r"\1", value[1:-1])
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value[1:-1])
     return value

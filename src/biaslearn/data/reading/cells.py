@@ -1,7 +1,7 @@
 """One column's text, held as its distinct values so that each is parsed only once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
@@ -11,6 +11,10 @@ import pyarrow.compute as pc
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
 
+MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "?", "\\n"})
+# These can be true labels ("none", the minus strand), but never numbers or dates.
+NO_QUANTITY = frozenset({"none", "nil", "missing", "-", "--", "–", "—", ".", "..", "-nan"})
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -19,13 +23,7 @@ class Cells:
     name: str
     values: pa.Array
     codes: np.ndarray
-    place: Callable[[int], str]
-
-    @classmethod
-    def of(cls, name: str, text: pa.Array, place: Callable[[int], str]) -> "Cells":
-        trimmed = pc.utf8_trim(pc.utf8_trim_whitespace(text.fill_null("")), "\u200b")
-        encoded = trimmed.dictionary_encode()
-        return cls(name, encoded.dictionary, np.asarray(encoded.indices), place)
+    quote: Callable[[int], str]  # A row's place and cell, to begin a message with.
 
     @property
     def counts(self) -> np.ndarray:
@@ -34,7 +32,7 @@ class Cells:
     def matching(self, pattern: str) -> np.ndarray:
         return matching(self.values, pattern)
 
-    def among(self, words: frozenset[str] | set[str]) -> np.ndarray:
+    def among(self, words: Collection[str]) -> np.ndarray:
         """Which values are one of these lower-case words."""
         return np.asarray(pc.is_in(pc.utf8_lower(self.values), pa.array(words, self.values.type)))
 
@@ -42,7 +40,7 @@ class Cells:
         if not missing.any():
             return self
         renumbered = np.append(np.where(missing, -1, np.cumsum(~missing) - 1), -1)
-        return Cells(self.name, self.values.filter(~missing), renumbered[self.codes], self.place)
+        return replace(self, values=self.values.filter(~missing), codes=renumbered[self.codes])
 
     def spread(self, parsed: np.ndarray, blank: object) -> np.ndarray:
         """From a result for each value to one for each row."""
@@ -59,13 +57,16 @@ class Cells:
         return self.values[int(chosen.argmax())].as_py()
 
     def refuse(self, faulty: np.ndarray, cause: str) -> NoReturn:
-        """Raise an error that names the first row with a faulty value."""
         rows = np.flatnonzero(self.spread(faulty, False))
-        value = self.values[self.codes[rows[0]]].as_py()
         others = f" (the first of {len(rows):,} such cells)" if len(rows) > 1 else ""
-        raise InputError(
-            f"{self.place(rows[0])}, column {shown(self.name)}: {shown(value)}{others} {cause}"
-        )
+        raise InputError(f"{self.quote(rows[0])}{others} {cause}")
+
+    def require(self, fits: np.ndarray, what: str, may_be_labels: bool = True) -> None:
+        if not fits.all():
+            advice = f"Correct it, or pass --missing={shown(self.first(~fits))} if it means missing"
+            if may_be_labels:
+                advice += f", or --categorical {shown(self.name)} if the column holds labels"
+            self.refuse(~fits, f"is not {what}. {advice}")
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """CSV, TSV and their relatives."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -7,66 +8,54 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from biaslearn.data.reading.grid import Grid, NumberedRow, collect
+from biaslearn.data.reading.layout import NumberedRow, grid_of, lay_out
 from biaslearn.data.reading.limits import check_limit
+from biaslearn.data.reading.table import Table
 from biaslearn.errors import InputError
 
 # The comma is last, to lose ties: it is the one that also occurs inside numbers and names.
 _DELIMITERS = "\t;|,"
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;]*(?=[\r\n])', re.IGNORECASE)
-# Text never holds this character (see `decode`), so it shows whether the last quote was closed.
-_END = "\x00"
+_EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(?=[\r\n])', re.IGNORECASE)
+# Decoded text never holds this character, so it shows whether the last quote was closed.
+_END = "\0"
 
 
-def read_delimited(text: str, delimiter: str | None, source: str) -> tuple[Grid, str]:
-    if hint := _EXCEL_HINT.match(text):
-        delimiter, text = delimiter or hint[1], text[hint.end() :]
-    check_limit(source, "rows", max(text.count("\n"), text.count("\r")) - 1)
-    delimiter = delimiter or _sniff(text[:200_000])
-    check_limit(source, "cells", text.count(delimiter))
-    return collect(_rows(text, delimiter, source), source), delimiter
+def read_delimited(content: bytes, table: Table) -> None:
+    delimiter = table.options.delimiter
+    if hint := _EXCEL_HINT.match(content):
+        delimiter, content = delimiter or hint[1].decode(), content[hint.end() :]
+    if not delimiter:
+        candidates = dict.fromkeys(_DELIMITERS + (table.expected.delimiter or "").strip(" "))
+        delimiter = max(candidates, key=lambda each: _agreement(content, each))
+        if not _agreement(content, delimiter):
+            delimiter = " " if _agreement(content, " ") == 1 else table.expected.delimiter or ","
+    check_limit(table.source, "cells", content.count(delimiter.encode()))
+    table.dialect.format, table.dialect.delimiter, table.unit = "text", delimiter, "line"
+    table.set_cells(*lay_out(grid_of(_rows(content, delimiter, table.source), table), table))
 
 
-def _sniff(sample: str) -> str:
-    """The delimiter that splits the most lines into one and the same number of cells."""
-
-    def agreement(delimiter: str) -> float:
-        reader = csv.reader(_lines(sample, delimiter), delimiter=delimiter, skipinitialspace=True)
-        widths: list[int] = []
-        try:
-            for row in itertools.islice(filter(None, reader), 200):
-                widths.append(len(row))
-        except csv.Error:
-            pass  # An overlong cell: the full read says where it is.
-        split = Counter(width for width in widths if width > 1)
-        return max(split.values(), default=0) / max(len(widths), 1)
-
-    scores = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
-    best = max(scores, key=scores.__getitem__)
-    if scores[best] == 0:
-        return " " if agreement(" ") == 1 else ","
-    return best
+def _agreement(content: bytes, delimiter: str) -> float:
+    """The share of the first lines that this delimiter splits into one and the same width."""
+    widths = []
+    with contextlib.suppress(InputError):  # The full read reports it.
+        for _, row in itertools.islice(_rows(content[:2_000_000], delimiter, ""), 200):
+            widths.append(len(row))
+    counts = Counter(width for width in widths if width > 1)
+    return max(counts.values(), default=0) / max(len(widths) - widths.count(0), 1)
 
 
-def _lines(text: str, delimiter: str) -> Iterator[str]:
-    # StringIO would hold four bytes for each character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
-    return map(str.strip, lines) if delimiter == " " else lines
-
-
-def _rows(text: str, delimiter: str, source: str) -> Iterator[NumberedRow]:
-    lines = itertools.chain(_lines(text, delimiter), [_END])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
+def _rows(content: bytes, delimiter: str, source: str) -> Iterator[NumberedRow]:
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace", newline="")
+    lines = itertools.chain(map(str.strip, text) if delimiter == " " else text, [_END])
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for row in reader:
-            if row and row[-1].endswith(_END):
+            if row and _END in row[-1]:
                 if row == [_END]:
                     return
                 raise InputError(f'{source}, line {line}: a quote (") is opened and never closed')
             if reader.line_num > line:
                 _refuse_swallowed_rows(row, delimiter, f"{source}, line {line}")
-            check_limit(source, "columns", len(row))
             yield line, row
             line = reader.line_num + 1
     except csv.Error:

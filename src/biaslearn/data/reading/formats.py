@@ -1,91 +1,112 @@
-"""Telling a file's format from its content, and handing it to the reader of that format."""
+"""From a path to a table: the content, never the name, decides which format's reader is used."""
 
+import gzip
+import io
+import os
+import re
+import zlib
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
+import ftfy
 
-from biaslearn.data.reading.arff import is_arff, read_arff
-from biaslearn.data.reading.content import FORMATS, decode, read_bytes
+from biaslearn.data.reading.arff import ARFF_START, read_arff
 from biaslearn.data.reading.delimited import read_delimited
-from biaslearn.data.reading.grid import Grid
-from biaslearn.data.reading.layout import column_names, lay_out
-from biaslearn.data.reading.limits import check_shape
-from biaslearn.data.reading.options import ReadOptions
-from biaslearn.data.reading.parquet import read_parquet
+from biaslearn.data.reading.frames import read_parquet, table_from_frame
+from biaslearn.data.reading.limits import LIMITS, check_limit
+from biaslearn.data.reading.options import Dialect, ReadOptions
 from biaslearn.data.reading.table import Table
-from biaslearn.data.reading.workbook import read_sheet
+from biaslearn.data.reading.totals import drop_totals
+from biaslearn.data.reading.workbook import read_workbook
 from biaslearn.errors import InputError
-from biaslearn.messages import listed, shown
 
+_FORMATS = "CSV, TSV, xlsx, xls, ods, Parquet or ARFF"
 _NOT_READ = {
-    b"\xd0\xcf\x11\xe0": "an old .xls or a password-protected workbook",
-    b"BZh91": "packed with bzip2",
-    b"\xfd7zXZ": "packed with xz",
-    b"\x28\xb5\x2f\xfd": "packed with zstd",
-    b"%PDF-": "a PDF",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "XML",
-    b'{"': "JSON",
-    b"{\n": "JSON",
-    b"[{": "JSON",
-    b"[\n": "JSON",
-    b"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
+    rb"BZh91|\xfd7zXZ|\x28\xb5\x2f\xfd": "packed with bzip2, xz or zstd",
+    rb"%PDF-": "a PDF",
+    rb"<!doctype|<html|<\?xml": "a web page or XML",
+    rb'\{["\n]|\[[{\n]': "JSON",
+    rb"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
 }
 
 
-def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
-    source, options = str(path), options or ReadOptions()
-    content = read_bytes(Path(path))
+def read_table(
+    path: Path | str, options: ReadOptions | None = None, expected: Dialect | None = None
+) -> Table:
+    """`expected` settles what neither the options nor the file do."""
+    table = Table(str(path), options or ReadOptions(), expected or Dialect())
+    content = _read_bytes(Path(path))
     for start, what in _NOT_READ.items():
-        if content[: len(start)].lower() == start.lower():
-            raise InputError(f"{source}: is {what}; give the table as {FORMATS}")
+        if re.match(start, content, re.IGNORECASE):
+            raise InputError(f"{path}: is {what}; give the table as {_FORMATS}")
     if content.startswith(b"PAR1\x15") or content[:4] == content[-4:] == b"PAR1":
-        return table_from_frame(read_parquet(content, source), options, source)
-    if content.startswith(b"PK\x03\x04"):
-        return _from_workbook(content, options, source)
-    notes: list[str] = []
-    text = decode(content, options.encoding, source, notes)
+        return table_from_frame(read_parquet(content, table.source), options, str(path), expected)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        read_workbook(content, table)
+    elif ARFF_START.match(content := _as_utf8(content, table)):
+        read_arff(content.decode(), table)
+    else:
+        read_delimited(content, table)
     del content
-    if is_arff(text):
-        grid, types = read_arff(text, source)
-        table = _from_grid(grid, int(grid.lines[0]), options, source, "line", notes)
-        table.declared = dict(zip(table.names, types, strict=False))
-        return table
-    grid, delimiter = read_delimited(text, options.delimiter, source)
-    table = _from_grid(grid, options.header_line, options, source, "line", notes)
-    table.delimiter = delimiter
+    if table.dialect.format != "arff" and not table.options.keep_totals:
+        drop_totals(table)
     return table
 
 
-def table_from_frame(
-    frame: pd.DataFrame, options: ReadOptions | None = None, source: str = "the table"
+def read_source(
+    source: Any, options: ReadOptions | None = None, expected: Dialect | None = None
 ) -> Table:
-    """Numbers and dates keep their types; text is read as a file's would be. Every row is kept."""
-    check_shape(source, *frame.shape)
-    if frame.empty:
-        raise InputError(f"{source}: has no {'columns' if len(frame) else 'rows'}")
-    names, unnamed = column_names(dict(enumerate(map(str, frame.columns))), source)
-    cells = frame.set_axis(names, axis="columns").reset_index(drop=True)
-    declared = {name: "date" for name in names if cells[name].dtype.kind == "M"}
-    declared |= {name: "categorical" for name in names if cells[name].dtype == "category"}
-    lines = np.arange(1, len(cells) + 1)
-    options = options or ReadOptions()
-    return Table(source, cells, lines, "row", options, unnamed=unnamed, declared=declared)
+    """A path, or any frame that narwhals reads."""
+    if isinstance(source, str | os.PathLike):
+        return read_table(Path(source), options, expected)
+    return table_from_frame(source, options, expected=expected)
 
 
-def _from_workbook(content: bytes, options: ReadOptions, source: str) -> Table:
-    grid, title, others = read_sheet(content, options.sheet, source)
-    notes = []
-    if others:
-        notes.append(f"read sheet {shown(title)} and not {listed(others)} (see --sheet)")
-        source = f"{source}, sheet {shown(title)}"
-    return _from_grid(grid, options.header_line, options, source, "row", notes)
+def _read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a {_FORMATS} file")
+    try:
+        check_limit(str(path), "bytes", path.stat().st_size)
+        with path.open("rb") as stream:
+            content = stream.read(LIMITS["bytes"] + 1)
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(LIMITS["bytes"] + 1)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path}: the gzip file is truncated or damaged ({error})") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    check_limit(str(path), "bytes", len(content))
+    return content
 
 
-def _from_grid(
-    grid: Grid, header: int | None, options: ReadOptions, source: str, unit: str, notes: list[str]
-) -> Table:
-    layout = lay_out(grid, header, source, unit, notes)
-    return Table(source, layout.cells, layout.lines, unit, options, notes, unnamed=layout.unnamed)
+def _as_utf8(content: bytes, table: Table) -> bytes:
+    encoding, trained = table.options.encoding, table.expected.encoding
+    try:
+        if encoding or (content.isascii() and b"\0" not in content):
+            text = content.decode(encoding := encoding or "utf-8")
+        else:
+            text, encoding = ftfy.guess_bytes(content)
+            is_unicode = encoding.startswith("utf") and "\0" not in text
+            if trained and not is_unicode:
+                text = content.decode(encoding := trained)
+            elif not encoding.startswith("utf"):
+                name = encoding.removeprefix("sloppy-").title()
+                table.note(f"the text is not UTF-8 and was read as {name} (see --encoding)")
+    except LookupError:
+        raise InputError(f"--encoding {encoding}: is not a text encoding") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"{table.source}: is not valid {getattr(error, 'encoding', encoding)} text ({error}); "
+            "see --encoding"
+        ) from None
+    if len(re.findall("[\1-\x08\x0e-\x19\x1c]", text[:2000])) > len(text[:2000]) / 100:
+        raise InputError(f"{table.source}: holds binary data, so it is not a {_FORMATS} file")
+    if (zero := text.find("\0")) >= 0:
+        line = text.count("\n", 0, zero) + 1
+        raise InputError(
+            f"{table.source}, line {line}: holds a NUL character, so it is damaged or needs an "
+            "--encoding such as utf-16-le"
+        )
+    check_limit(table.source, "rows", max(text.count("\n"), text.count("\r")) - 1)
+    table.dialect.encoding = "utf-8-sig" if text.startswith("\ufeff") else encoding
+    return text.replace("\ufeff", "").rstrip("\x1a").encode(errors="replace")

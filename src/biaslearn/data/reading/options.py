@@ -1,6 +1,6 @@
-"""What a user can say about a file where the file itself leaves doubt."""
+"""What a user says about a file, and how the file turns out to be written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from biaslearn.errors import InputError
 
@@ -18,6 +18,8 @@ class ReadOptions:
     delimiter: str | None = None
     encoding: str | None = None
     keep_case: bool = False
+    last_year: int | None = None
+    keep_totals: bool = False
 
     def __post_init__(self) -> None:
         for name in ("missing", "not_missing"):
@@ -26,10 +28,26 @@ class ReadOptions:
             raise InputError(f"--decimal must be . or , but is {self.decimal!r}")
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise InputError(f"--date-order must be dmy, mdy or ymd but is {self.date_order!r}")
-        if self.header_line is not None and self.header_line < 1:
-            raise InputError(f"--header-line counts from 1 but is {self.header_line}")
+        if self.last_year is not None and not 1969 <= self.last_year <= 2068:
+            raise InputError(f"--last-year must be from 1969 to 2068 but is {self.last_year}")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"--delimiter must be one character or tab but is {self.delimiter!r}")
+
+
+@dataclass
+class Dialect:
+    """A model stores its training file's. `names` are columns by which the header is known, and
+    `columns` holds the "decimal", "unit" and "date_order" of each column that showed one.
+    """
+
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    names: list[str] = field(default_factory=list)
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def as_strings(values: object) -> tuple[str, ...]:

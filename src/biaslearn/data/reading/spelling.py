@@ -4,11 +4,15 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+import ftfy
+
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 # A tool that holds whole numbers as floats writes the label 7 as 7.0.
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]0{1,2}")
 # Spreadsheets keep leading zeros when a cell is written as ="007".
 _TEXT_FORMULA = re.compile(r'="(.*)"')
+# The apostrophe that keeps a spreadsheet from running a cell, as `predict` writes it.
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+@-].|[\t\r])")
 
 _PAIRS = "yes/no y/n true/false t/f ja/nein wahr/falsch oui/non vrai/faux sí/no si/no 1/0"
 TRUTH = {word: 1 - i for pair in _PAIRS.split() for i, word in enumerate(pair.split("/"))}
@@ -16,8 +20,8 @@ TRUTH = {word: 1 - i for pair in _PAIRS.split() for i, word in enumerate(pair.sp
 
 def tidy(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return " ".join(text.split())
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", ftfy.fix_encoding(text)))
+    return " ".join(_FORMULA_GUARD.sub("", text).split())
 
 
 def tidy_label(text: str) -> str:
@@ -28,6 +32,10 @@ def tidy_label(text: str) -> str:
 
 def fold(text: str) -> str:
     return tidy(text).casefold()
+
+
+def name_key(name: str) -> str:
+    return fold(tidy(name).replace("_", " ").replace("-", " "))
 
 
 def natural_key(label: str) -> tuple[list[tuple[int, str]], str]:
@@ -44,5 +52,5 @@ def match_labels(found: Sequence[str], known: Sequence[str], keep_case: bool = F
     exact = {label: index for index, label in enumerate(known)}
     if keep_case or all(label in exact for label in found):
         return [exact.get(label, -1) for label in found]
-    folded = {fold(label): index for index, label in enumerate(known)}
-    return [exact.get(label, folded.get(fold(label), -1)) for label in found]
+    folded = {tidy_label(label).casefold(): index for index, label in enumerate(known)}
+    return [exact.get(label, folded.get(tidy_label(label).casefold(), -1)) for label in found]

@@ -1,6 +1,7 @@
 """A table's original cells, and typed columns made from them on demand."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,18 +10,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from biaslearn.data.reading import dates
 from biaslearn.data.reading.column import Column
-from biaslearn.data.reading.labels import is_yes_or_no, parse_labels
-from biaslearn.data.reading.missing import OwnCodes
-from biaslearn.data.reading.numbers import parse_numbers
-from biaslearn.data.reading.options import ReadOptions
-from biaslearn.data.reading.spelling import TRUTH, fold
+from biaslearn.data.reading.numbers import Readings
+from biaslearn.data.reading.options import Dialect, ReadOptions
+from biaslearn.data.reading.spelling import name_key, tidy
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 
-# Beyond this a square overflows, and no measurement is so large.
-_LARGEST = 1e150
+# The decimal mark of the spreadsheets that save with each delimiter.
+_USUAL_MARK: dict[str | None, str] = {",": ".", ";": ","}
+_CONTRADICTIONS = {
+    "decimal": "column {} was read with the mark {!r}, but had {!r} in training (see --decimal)",
+    "date_order": "column {} was read in the order {}, but had {} in training (see --date-order)",
+    "unit": "column {} has the unit {!r}, but had {!r} in training; write it in the same way",
+}
 
 
 @dataclass(eq=False)
@@ -29,184 +32,178 @@ class Table:
 
     Attributes:
         source: how messages name the table.
-        cells: the cells as they were found: text, or the stored types of Parquet or a DataFrame.
-        lines: each row's place in the source, counted in `unit`s.
-        notes: what was skipped or inferred; it grows as columns are typed.
-        delimiter: None unless the source is delimited text.
+        expected: the training file's dialect, for a file that is read after it.
+        dialect, notes: how it is written, and what was inferred. Both grow as columns are typed.
+        cells: as they were found. Row i lies in `unit` number `lines[i]` of the source.
         unnamed: the names made up for columns that had none.
-        declared: the types that the source itself gives.
-        habits: the `decimal` and `date_order` to assume where this table proves neither.
     """
 
     source: str
-    cells: pd.DataFrame
-    lines: np.ndarray
-    unit: str
     options: ReadOptions
+    expected: Dialect
+    dialect: Dialect = field(default_factory=Dialect)
     notes: list[str] = field(default_factory=list)
-    delimiter: str | None = None
-    unnamed: tuple[str, ...] = ()
-    declared: dict[str, str] = field(default_factory=dict)
-    habits: dict[str, str | None] = field(default_factory=dict)
-    _columns: dict[str, Column] = field(default_factory=dict, repr=False)
+    unit: str = "row"
+
+    def set_cells(self, cells: pd.DataFrame, header: list[str]) -> None:
+        """`cells` is indexed by line, and its columns are labelled by their position."""
+        positions: dict[str, int] = {}
+        self.unnamed = []
+        for position, cell in zip(cells.columns, header, strict=True):
+            name = tidy(cell) or f"column_{position + 1}"
+            if re.fullmatch(r"|Unnamed: \d+", tidy(cell)):
+                self.unnamed.append(name)
+            if positions.setdefault(name, position) != position:
+                raise InputError(
+                    f"{self.source}: columns {positions[name] + 1} and {position + 1} are both "
+                    f"named {shown(name)}; rename one, or see --header-line"
+                )
+        self.names, self.lines = list(positions), cells.index.to_numpy()
+        self.cells = cells.set_axis(self.names, axis="columns").reset_index(drop=True)
+        self._last: Column | None = None
+
+    def drop_rows(self, dropped: np.ndarray) -> None:
+        self.cells, self.lines = self.cells[~dropped].reset_index(drop=True), self.lines[~dropped]
+        self._last = None
 
     def __len__(self) -> int:
         return len(self.cells)
 
-    @property
-    def names(self) -> list[str]:
-        return list(self.cells.columns)
+    def __getitem__(self, name: str) -> Column:
+        # Only the last is kept, since a column's distinct values can be as large as its text.
+        if self._last is None or self._last.name != self.find(name):
+            self._last = Column(self, self.find(name))
+        return self._last
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
 
+    def note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def record(self, name: str, **found: str) -> None:
+        self.dialect.columns.setdefault(name, {}).update(found)
+
+    def usual(self, key: str) -> str | None:
+        """The "decimal" or "date_order" that the user gave, or that the typed columns share."""
+        found = {column[key] for column in self.dialect.columns.values() if key in column}
+        return getattr(self.options, key) or (found.pop() if len(found) == 1 else None)
+
+    def contradictions(self) -> list[str]:
+        """Where the columns typed so far are not written as the training file's were."""
+        messages = []
+        for name, found in self.dialect.columns.items():
+            for key, value in found.items():
+                trained = self._trained(name, key)
+                # A currency sign may well be left off; a per cent sign changes the number.
+                if trained not in (None, value) and (value or "%" in trained):
+                    messages.append(_CONTRADICTIONS[key].format(shown(name), value, trained))
+        return messages
+
     def has(self, name: str) -> bool:
-        return name in self.cells.columns or _name_key(name) in self._by_key
+        return name in self.cells.columns or name_key(name) in self._keys.values()
 
     def find(self, name: str) -> str:
         """The header that `name` stands for."""
         if name in self.cells.columns:
             return name
-        found = self._by_key.get(_name_key(name), [])
-        if len(found) == 1:
+        key = name_key(name)
+        if len(found := [header for header in self.names if self._keys[header] == key]) == 1:
             return found[0]
         if found:
             raise InputError(f"{self.source}: {shown(name)} could be any of {listed(found)}")
-        close = difflib.get_close_matches(_name_key(name), self._by_key, n=1)
-        guess = f" (is it {shown(self._by_key[close[0]][0])}?)" if close else ""
+        headers = {key: header for header, key in self._keys.items()}
+        close = difflib.get_close_matches(key, headers, n=1)
+        guess = f" (is it {shown(headers[close[0]])}?)" if close else ""
         raise InputError(
-            f"{self.source}: has no column {shown(name)}{guess}; "
-            f"its columns are {listed(self.names, 30)}"
-            + "".join(f"; {note}" for note in self.notes if "--sheet" in note or "--header" in note)
+            f"{self.source}: has no column {shown(name)}{guess}; its columns are "
+            + "; ".join([listed(self.names, 30), *self.notes])
         )
 
     def type_of(self, name: str) -> str:
-        """Infer "numeric", "categorical", "date" or "time". A few stray values do not count."""
-        return self._column(name).type
+        return self[name].type
 
     def column(self, name: str, type_: str | None = None) -> pd.Series:
         """The column as the given type, or as the type that it seems to have."""
-        inferred, type_ = type_ is None, type_ or self.type_of(name)
-        if type_ == "numeric":
-            advice = f", or --categorical {shown(name)} if the column holds labels"
-            return self.numbers(name, advice if inferred else "")
-        if inferred and type_ == "categorical" and self._column(name).has_leading_zeros:
-            self._note(f"column {shown(name)} has leading zeros, so holds labels (see --numeric)")
-        return {"categorical": self.labels, "date": self.dates, "time": self.times}[type_](name)
+        column = self[name]
+        if (type_ or column.type) == "numeric":
+            return pd.Series(column.numbers(may_be_labels=not type_), name=column.name)
+        read = {"categorical": column.labels, "date": column.dates, "time": column.times}
+        return pd.Series(read[type_ or column.type](), name=column.name)
+
+    def labels(self, name: str) -> pd.Series:
+        return self.column(name, "categorical")
+
+    def numbers(self, name: str) -> pd.Series:
+        return self.column(name, "numeric")
+
+    def dates(self, name: str) -> pd.Series:
+        return self.column(name, "date")
 
     def frame(self, labels: Iterable[str] = (), numeric: Iterable[str] = ()) -> pd.DataFrame:
         """Just these columns, under the names by which they were asked for."""
         columns = {name: self.labels(name) for name in labels}
         return pd.DataFrame(columns | {name: self.numbers(name) for name in numeric})
 
-    def labels(self, name: str) -> pd.Series:
-        cells = self._column(name).as_labels
-        return pd.Series(parse_labels(cells, self.options.keep_case, self.notes), name=cells.name)
+    def missing_codes(self, name: str) -> tuple[set[str], list[float]]:
+        """The user's codes for a column, as words and, where they are numbers, as numbers."""
+        words: list[str] = []
+        for entry in self.options.missing:
+            column, _, code = entry.rpartition("=")
+            if not (column and self.has(column)):
+                column, code = name, entry
+            if self.find(column) == name:
+                # A,B is two codes, unless it is one number, as -200,0 is.
+                is_number = Readings.of(pa.array([code.strip()])).numeric.all()
+                words += map(str.strip, [code] if is_number else [code, *code.split(",")])
+        numbers = Readings.of(pa.array(words)).either if words else np.empty(0)
+        return set(map(str.lower, words)), numbers[~np.isnan(numbers)].tolist()
 
-    def numbers(self, name: str, advice: str = "") -> pd.Series:
-        """Yes and no count as 1 and 0. `advice` ends the message about a stray word."""
-        column = self._column(name)
-        name = column.name
-        if column.stored.dtype.kind == "m":
-            numbers = (column.stored / pd.Timedelta(seconds=1)).to_numpy(
-                np.float64, na_value=np.nan
-            )
-        elif column.stores_numbers:
-            numbers = column.stored.to_numpy(np.float64, na_value=np.nan)
-        elif is_yes_or_no(cells := column.as_quantities):
-            truths = [TRUTH[word.lower()] for word in cells.values.to_pylist()]
-            numbers = cells.spread(np.array(truths, np.float64), np.nan)
-        else:
-            numbers, mark = parse_numbers(cells, column.readings, self._decimal_mark, advice)
-            if mark == ",":
-                self._note("numbers were read with a decimal comma")
-        if not column.stores_numbers and (blanks := column.unusual_blanks()):
-            self._note(f"{blanks} among numbers was read as missing")
-        numbers = np.where(np.isin(numbers, column.codes.numbers), np.nan, numbers)
-        if (huge := np.abs(numbers) > _LARGEST).any():
-            value = shown(self.cells[name].iloc[huge.argmax()])
-            raise InputError(
-                f"{self.place(int(huge.argmax()))}, column {shown(name)}: {value} is infinite or "
-                f"too large to use. Correct it, or pass --missing={value} if it means missing"
-            )
-        return pd.Series(numbers, name=name)
-
-    def dates(self, name: str) -> pd.Series:
-        """Moments without a zone; those that had one are in UTC."""
-        column = self._column(name)
-        if column.stored.dtype.kind == "M":
-            moments = pa.array(column.stored).cast(pa.timestamp("us"), safe=False)
-            return pd.Series(moments.to_numpy(zero_copy_only=False), name=column.name)
-        given = self.options.date_order
-        moments = dates.parse_dates(column.as_quantities, given, lambda: self.date_order)
-        return pd.Series(moments, name=column.name)
-
-    def times(self, name: str) -> pd.Series:
-        """Hours since midnight."""
-        cells = self._column(name).as_quantities
-        return pd.Series(dates.parse_times(cells), name=cells.name)
-
-    @cached_property
-    def decimal(self) -> str | None:
-        """The decimal mark that the user gave, or that the numeric columns agree on."""
+    def decimal_mark(self, name: str, example: str) -> str | None:
+        """The mark of a column whose only marked values are like `example`: 1.234 or 1,234."""
         if self.options.decimal:
             return self.options.decimal
-        marks: set[str] = set()
-        for column in self._text_columns():
-            if column.as_quantities.mostly(column.readings.numeric):
-                marks.update(mark for mark in ".," if column.readings.proving(mark).any())
-        return marks.pop() if len(marks) == 1 else self.habits.get("decimal")
+        proven, delimiter = self._proven["decimal"], self.dialect.delimiter
+        trained = self._inherited(name, "decimal")
+        is_resaved = delimiter != self.expected.delimiter and delimiter in _USUAL_MARK
+        if trained and not (is_resaved and trained != _USUAL_MARK[delimiter]):
+            return trained
+        if "." in example and proven == "," and delimiter in (",", None):
+            return None  # Here a point is the rule, and commas elsewhere are too weak a sign.
+        if proven or "," in example or delimiter == ";":
+            return proven
+        self.note(
+            f"column {shown(name)}: {shown(example)} was read with a decimal point; "
+            "if the point groups thousands, pass --decimal ,"
+        )
+        return "."
+
+    def date_order(self, name: str) -> str | None:
+        return self._inherited(name, "date_order") or self._proven["date_order"]
+
+    def _trained(self, name: str, key: str) -> str | None:
+        columns = self.expected.columns
+        alike = (found for other, found in columns.items() if name_key(other) == name_key(name))
+        return (columns.get(name) or next(alike, {})).get(key, getattr(self.expected, key, None))
+
+    def _inherited(self, name: str, key: str) -> str | None:
+        """What training found for this column, unless this file proves to be written otherwise."""
+        usual = getattr(self.expected, key)
+        return self._trained(name, key) if not usual or self._proven[key] in (None, usual) else None
 
     @cached_property
-    def date_order(self) -> str | None:
-        """The order that the user gave, or that the columns of dates agree on."""
-        if self.options.date_order:
-            return self.options.date_order
-        orders = {"dmy", "mdy", "ymd"}
-        for column in self._text_columns():
-            if column.type == "date":
-                orders &= dates.possible_orders(column.as_quantities) or orders
-        return orders.pop() if len(orders) == 1 else self.habits.get("date_order")
-
-    def _decimal_mark(self, ambiguous: str) -> str | None:
-        """The mark of a column whose only marked values are like 1.234 or 1,234."""
-        if self.options.decimal:
-            return self.options.decimal
-        if "," in ambiguous:
-            # A sheet's stored numbers come with a point, which says nothing of a typed comma.
-            return None if self.delimiter is None and self.decimal == "." else self.decimal
-        if self.delimiter in (",", None):
-            # Here a point is the rule, and commas elsewhere are too weak a sign to overturn it.
-            return None if self.decimal == "," else "."
-        return self.decimal or (None if self.delimiter == ";" else ".")
+    def _proven(self) -> dict[str, str | None]:
+        """The decimal mark and the date order on which the columns of text agree."""
+        marks, orders = set(), {"dmy", "mdy", "ymd"}
+        for column in (Column(self, name) for name in self.names):
+            if not column.stores and column.type == "numeric":
+                marks |= {mark for mark in ".," if column.readings.proving(mark).any()}
+            elif not column.stores and column.type == "date" and column.is_loose.any():
+                orders &= set(column.possible_orders) or orders
+        found = {"decimal": marks, "date_order": orders}
+        return {key: values.pop() if len(values) == 1 else None for key, values in found.items()}
 
     @cached_property
-    def _by_key(self) -> dict[str, list[str]]:
-        by_key: dict[str, list[str]] = {}
-        for name in self.names:
-            by_key.setdefault(_name_key(name), []).append(name)
-        return by_key
-
-    def _note(self, note: str) -> None:
-        if note not in self.notes:
-            self.notes.append(note)
-
-    def _text_columns(self) -> Iterable[Column]:
-        columns = map(self._column, self.names)
-        return (column for column in columns if column.stored.dtype in ("str", "object"))
-
-    def _column(self, name: str) -> Column:
-        if (name := self.find(name)) not in self._columns:
-            codes = OwnCodes.of(
-                self.options.missing,
-                name,
-                lambda other: self.find(other) if self.has(other) else "",
-            )
-            kept = frozenset(map(fold, self.options.not_missing))
-            declared = self.declared.get(name)
-            self._columns[name] = Column(name, self.cells[name], declared, codes, kept, self.place)
-        return self._columns[name]
-
-
-def _name_key(name: str) -> str:
-    return fold(name.replace("_", " ").replace("-", " "))
+    def _keys(self) -> dict[str, str]:
+        return {name: name_key(name) for name in self.names}

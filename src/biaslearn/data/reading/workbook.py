@@ -1,78 +1,82 @@
-"""Excel workbooks."""
+"""Workbooks: xlsx, xlsb, xls and ods."""
 
 import datetime
 import io
-import itertools
-import warnings
+import re
 import zipfile
-from collections.abc import Iterator
-from typing import Any
 
-from biaslearn.data.reading.content import FORMATS
-from biaslearn.data.reading.grid import Grid, NumberedRow, collect
-from biaslearn.data.reading.limits import check_limit
+import pandas as pd
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from biaslearn.data.reading.layout import lay_out
+from biaslearn.data.reading.limits import check_limit, check_shape
 from biaslearn.data.reading.spelling import fold
+from biaslearn.data.reading.table import Table
 from biaslearn.errors import InputError
-from biaslearn.messages import listed
+from biaslearn.messages import listed, shown
 
 
-def read_sheet(content: bytes, sheet: str | None, source: str) -> tuple[Grid, str, list[str]]:
-    """The cells and title of the sheet to read, and the titles of other sheets that have cells."""
-    import openpyxl
-
+def read_workbook(content: bytes, table: Table) -> None:
     try:
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        check_limit(source, "bytes", sum(member.file_size for member in members))
-        if not any(member.filename.endswith("workbook.xml") for member in members):
-            raise InputError(f"{source}: is a zip archive but no xlsx workbook; give {FORMATS}")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # They concern styles and extensions, never values.
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            pages = _chosen(book.worksheets, sheet, source)
-            tops = {page: list(itertools.islice(_rows(page, source), 20)) for page in pages}
-            if not (pages := [page for page in pages if tops[page]]):
-                raise InputError(f"{source}: {f'sheet {sheet!r} ' if sheet else ''}is empty")
-            # A cover sheet is one column of remarks; the data is on the first that is a table.
-            page = max(pages, key=lambda each: sum(len(row) > 1 for _, row in tops[each]) > 1)
-            others = [other.title for other in pages if other is not page]
-            return collect(_rows(page, source), source), page.title, others
-    except InputError:
+        if content.startswith(b"PK"):
+            _check_archive(zipfile.ZipFile(io.BytesIO(content)), table)
+        sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(content)), table)
+        check_shape(table.source, sheet.height - 1, sheet.width)
+        rows, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []
+    except (InputError, KeyboardInterrupt):
         raise
-    except Exception as error:  # A damaged workbook can make openpyxl raise nearly anything.
-        raise InputError(f"{source}: the workbook is truncated or damaged ({error})") from None
+    except BaseException as error:  # A panic in Rust is no `Exception`.
+        raise InputError(
+            f"{table.source}: the workbook is truncated or damaged, or has a password ({error})"
+        ) from None
+    cells = [list(map(_stored, row)) for row in rows]
+    stored = pd.DataFrame(cells, range(1, len(cells) + 1), dtype=object)
+    for (top, left), (bottom, _) in merged:
+        if top < len(stored) and left < stored.shape[1]:
+            stored.iloc[top : bottom + 1, left] = stored.iat[top, left]
+    table.dialect.format = "workbook"
+    text, header = lay_out(stored.astype("str").fillna(""), table)
+    # Only now are ranges filled sideways, or a merged title would pass for the header.
+    for (top, left), (bottom, right) in merged:
+        if top < len(stored) and left < stored.shape[1] and right - left + 1 < len(header):
+            stored.iloc[top : bottom + 1, left : right + 1] = stored.iat[top, left]
+    table.set_cells(stored.loc[text.index, text.columns], header)
 
 
-def _chosen(pages: list[Any], sheet: str | None, source: str) -> list[Any]:
-    if sheet is None:
-        return [page for page in pages if page.sheet_state == "visible"]
-    if named := [page for page in pages if fold(page.title) == fold(sheet)]:
-        return named[:1]
-    if sheet.isdecimal() and 1 <= int(sheet) <= len(pages):
-        return [pages[int(sheet) - 1]]
-    titles = listed([page.title for page in pages])
-    raise InputError(f"{source}: has no sheet {sheet!r}; its sheets are {titles}")
+def _check_archive(archive: zipfile.ZipFile, table: Table) -> None:
+    check_limit(table.source, "bytes", sum(member.file_size for member in archive.infolist()))
+    if not any(re.search(r"workbook\.(xml|bin)$|^content.xml$", n) for n in archive.namelist()):
+        raise InputError(f"{table.source}: is a zip archive but no xlsx or ods; unpack it first")
+    for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+        # The library allots the whole rectangle, however few of its cells are filled.
+        last = dict(m.groups() for m in re.finditer(rb'c r="([A-Z]+)(\d+)"[^>/]*>', xml))
+        widths = (sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in last)
+        check_shape(table.source, max(map(int, last.values()), default=1) - 1, max([0, *widths]))
+        if error := re.search(rb'c r="(\w+)"[^>]* t="e"', xml):
+            table.note(f"errors such as #DIV/0! are read as missing, as in {error[1].decode()}")
 
 
-def _rows(page: Any, source: str) -> Iterator[NumberedRow]:
-    page.reset_dimensions()  # The declared range is often far too large, and sometimes too small.
-    size = cells = 0
-    for number, values in enumerate(page.iter_rows(values_only=True), start=1):
-        check_limit(source, "rows", number - 1)
-        check_limit(source, "cells", cells := cells + len(values))
-        row = [_text(value) for value in values]
-        # One shared string can fill any number of cells.
-        size += sum(map(len, row))
-        check_limit(source, "bytes", size)
-        while row and not row[-1]:
-            row.pop()
-        if row:
-            check_limit(source, "columns", len(row))
-            yield number, row
+def _choose(book: CalamineWorkbook, table: Table) -> CalamineSheet:
+    titles, given = book.sheet_names, table.options.sheet
+    keys = {str(number): title for number, title in enumerate(titles, 1)}
+    keys |= {fold(title): title for title in titles}
+    if chosen := keys.get(fold(given or table.expected.sheet or "")):
+        return book.get_sheet_by_name(chosen)
+    if given is not None:
+        raise InputError(f"{table.source}: has no sheet {given!r}; its sheets are {listed(titles)}")
+    visible = (one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
+    if not (sheets := [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]):
+        raise InputError(f"{table.source}: is empty")
+    # A cover sheet is one column of remarks; the data is on the first that is a table.
+    sheet = max(sheets, key=lambda one: sum(any(row[1:]) for row in one.to_python(nrows=40)) > 1)
+    if others := [other.name for other in sheets if other is not sheet]:
+        table.note(f"read sheet {shown(sheet.name)} and not {listed(others)} (see --sheet)")
+        table.source += f", sheet {shown(sheet.name)}"
+    return sheet
 
 
-def _text(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return str(value)
+def _stored(cell: object) -> object:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return int(cell)
+    # A sheet's durations and its times of day are the same thing: hours.
+    return str(cell) if isinstance(cell, datetime.timedelta) else None if cell == "" else cell

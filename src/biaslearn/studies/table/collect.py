@@ -146,6 +146,7 @@ def _best_role(column: str, models: Mapping[str, Arrays]) -> str:
 def _facts(config: Mapping[str, Any], source: Source) -> dict[str, Any]:
     problem, layout = source.problem(), source.layout(METRICS[config["metric"]])
     tested, _ = source.test_rows(source.final)
+    notes, warnings = source.messages()
     return {
         "data": source.data.name,
         "test": source.test and source.test.name,
@@ -156,8 +157,8 @@ def _facts(config: Mapping[str, Any], source: Source) -> dict[str, Any]:
         "tasks": {task.name: len(task.rows) for task in problem.tasks},
         "main": source.main,
         "dropped": problem.dropped,
-        "warnings": problem.warnings,
-        "notes": problem.notes,
+        "warnings": warnings,
+        "notes": notes,
         "metric": config["metric"],
         "equal_tasks": layout.equal_tasks,
         "scheme": source.scheme,

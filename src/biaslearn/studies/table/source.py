@@ -10,9 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.data.problem import Problem, ProblemOptions, build_problem, labelled_like
+from biaslearn.data.encoding import Encoder
+from biaslearn.data.problem import (
+    Problem,
+    ProblemOptions,
+    build_problem,
+    labelled_like,
+    training_table,
+)
 from biaslearn.data.problem.columns import read_groups, read_times
-from biaslearn.data.reading import ReadOptions, Table, read_table
+from biaslearn.data.reading import Table
 from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
@@ -39,8 +46,8 @@ class Source:
 
     @cached_property
     def table(self) -> Table:
-        reading = ProblemOptions.from_json(self.design["columns"]).reading
-        return _read(self.data, self.design["files"][0], reading)
+        options = ProblemOptions.from_json(self.design["columns"])
+        return _read(self.data, self.design["files"][0], options)
 
     @cached_property
     def doubtful(self) -> list[str]:
@@ -77,7 +84,7 @@ class Source:
             targets=tuple(target.column for target in targets),
             kind=tuple(f"{target.column}={target.kind}" for target in targets),
             positive=None,
-            drop=(*options.drop, *[column] * (role == "unused")),
+            drop=(*options.drop, column) if role == "unused" else options.drop,
         )
 
     @cached_property
@@ -128,12 +135,22 @@ class Source:
             self._problems[key] = self._read_test(self.test, self.problem(variant))
         return self._problems[key], labelled_rows(self._problems[key])
 
+    def messages(self) -> tuple[list[str], list[str]]:
+        """The notes and the warnings from reading the table, and the test file if there is one."""
+        problems = [self.problem(), *([self.test_rows(0)[0]] if self.test else [])]
+        notes = [note for problem in problems for note in problem.notes]
+        return notes, [warning for problem in problems for warning in problem.warnings]
+
     def _read_test(self, path: Path, trained: Problem) -> Problem:
         schema, options = trained.schema, trained.schema.options
         table = schema.read(path)
         if schema.wide and self.main is not None:
             schema = replace(schema, tasks=schema.tasks[:1], targets=schema.targets[:1])
         problem = labelled_like(schema, table)
+        warnings = [f"{table.source}: {warning}" for warning in problem.warnings]
+        warnings += Encoder.fit(trained.features).warnings(problem.features, table.place)
+        notes = [f"{table.source}: {note}" for note in problem.notes]
+        problem = replace(problem, warnings=warnings, notes=notes)
         if options.group and table.has(options.group):
             problem = replace(problem, groups=read_groups(table, options.group, []))
         if options.time and table.has(options.time):
@@ -158,8 +175,8 @@ def _source(data: Path, test: Path | None, design: str) -> Source:
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path, digest: str, options: ReadOptions) -> Table:
-    return read_table(path, options)
+def _read(path: Path, digest: str, options: ProblemOptions) -> Table:
+    return training_table(path, options)
 
 
 def _digest(path: Path) -> str:

@@ -1,17 +1,23 @@
 """Warnings about data that can be used, but is probably not what the user meant."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.outliers import outliers
+from biaslearn.data.problem.columns import as_numbers
 from biaslearn.data.problem.targets import Target, Task, could_be_classes
+from biaslearn.data.reading import Table
 from biaslearn.messages import listed, shown
 
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid)$|^id[\W_]|^(?:row|index|no\.?)$)|[a-z]I[Dd]$")
 _NINES = re.compile(r"-9+(?:\.9+)?|99+(?:\.9+)?|-?(?:888+|777+)")
 _FEW_ROWS = 5
+# A label must lie farther out than a feature's value before it is left out.
+_LABEL_SPANS = 50
+_MAX_NAMED_COLUMNS = 5
 
 
 def ids(features: pd.DataFrame) -> list[str]:
@@ -63,6 +69,65 @@ def _is_missing_code(code: float, count: int, rest: np.ndarray) -> bool:
         return far or lone_negative
     # Among -1, 0 and 1 the negative value is nothing special.
     return code < 0 and code % 1 == 0 and count >= 3 and (far or lone_negative) and len(rest) >= 10
+
+
+def outlying_features(table: Table, features: pd.DataFrame) -> list[str]:
+    """`Encoder` keeps these cells from wrecking a model."""
+    messages = []
+    for name, column in features.select_dtypes(exclude="category").items():
+        if (rows := np.flatnonzero(outliers(as_numbers(column)))).size:
+            messages.append(
+                f"{_far_cells(table, str(name), rows)}, so it counts as the nearest of them. "
+                "Correct it, or name it in --missing"
+            )
+    if (more := len(messages) - _MAX_NAMED_COLUMNS) > 1:
+        return [*messages[:_MAX_NAMED_COLUMNS], f"{more} more columns have such values"]
+    return messages
+
+
+def outlying_labels(
+    table: Table, labels: pd.DataFrame, name: str, task_of_row: np.ndarray | None, keep: bool
+) -> list[str]:
+    """Warn of outliers in a regression's target, and unless `keep`, blank the farthest."""
+    values = labels[name].to_numpy()
+    if not (far := outliers(values)).any():
+        return []
+    if task_of_row is not None:
+        # A small task may have a scale of its own.
+        share = pd.Series(far)[~np.isnan(values)].groupby(task_of_row[~np.isnan(values)]).mean()
+        far &= np.isin(task_of_row, share.index[share < 0.5])
+    if keep or not (farthest := far & outliers(values, _LABEL_SPANS)).any():
+        advice = "and may decide the scores. Correct it, or name it in --missing"
+        return [f"{_far_cells(table, name, np.flatnonzero(far))}, {advice}"] if far.any() else []
+    labels.loc[farthest, name] = np.nan
+    return [
+        f"{_far_cells(table, name, np.flatnonzero(farthest))}, and was left out; "
+        f"if it is true, pass --numeric {shown(name)}"
+    ]
+
+
+def _far_cells(table: Table, name: str, rows: np.ndarray) -> str:
+    cell = shown(str(table.cells[name].iloc[rows[0]]).strip())
+    others = f" (the first of {len(rows):,} such cells)" if len(rows) > 1 else ""
+    return (
+        f"{table.unit} {table.lines[rows[0]]}, column {shown(name)}: {cell}{others} lies far from "
+        "all the other values"
+    )
+
+
+def labels_read_as_missing(table: Table, names: Iterable[str]) -> list[str]:
+    """NA is also North America, Null a surname, and Nan a province."""
+    columns_by_word: dict[str, list[str]] = {}
+    for name in names:
+        cells = table.cells[name][table[name].as_labels.codes < 0].dropna()
+        for word in cells.astype("str").str.strip().unique():
+            if word.isalpha() and word != "NaN" and word.lower() not in table[name].missing_words:
+                columns_by_word.setdefault(word, []).append(name)
+    return [
+        f"{shown(word)} was read as missing among the labels of {listed(columns)}; "
+        f"if it is a label, pass --not-missing {word}"
+        for word, columns in columns_by_word.items()
+    ]
 
 
 def doubtful_kinds(labels: pd.DataFrame, inferred: Sequence[Target]) -> list[str]:

@@ -1,0 +1,90 @@
+"""Sources that store their types: pandas, polars, Arrow and Parquet."""
+
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from biaslearn.data.reading.limits import check_limit, check_shape
+from biaslearn.data.reading.options import Dialect, ReadOptions
+from biaslearn.data.reading.table import Table
+from biaslearn.errors import InputError
+
+
+def table_from_frame(
+    frame: Any,
+    options: ReadOptions | None = None,
+    source: str = "the table",
+    expected: Dialect | None = None,
+) -> Table:
+    """Stored types are kept, and text is read as a file's would be. Every row is kept."""
+    if not is_frame(frame):
+        raise InputError(f"{source}: must be a path or a data frame, not {type(frame).__name__}")
+    frame = as_pandas(frame)
+    check_shape(source, *frame.shape)
+    if frame.empty:
+        raise InputError(f"{source}: has no {'columns' if len(frame) else 'rows'}")
+    table = Table(source, options or ReadOptions(), expected or Dialect())
+    cells = pd.DataFrame(frame.set_axis(range(1, len(frame) + 1)))
+    table.set_cells(cells.set_axis(range(frame.shape[1]), axis=1), list(map(str, frame.columns)))
+    return table
+
+
+def is_frame(source: Any) -> bool:
+    if isinstance(source, pd.DataFrame):
+        return True
+    return isinstance(nw.from_native(source, pass_through=True), nw.DataFrame | nw.LazyFrame)
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    """Any frame that narwhals reads, with Arrow's types turned into their pandas equals."""
+    if not isinstance(frame, pd.DataFrame):
+        table = nw.from_native(frame).lazy().collect().to_arrow()
+        return pd.DataFrame({name: _from_arrow(table[name]) for name in table.column_names})
+    frame = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype):
+            frame.isetitem(position, _from_arrow(pa.array(frame.iloc[:, position])).array)
+    return frame
+
+
+def _from_arrow(column: pa.Array | pa.ChunkedArray) -> pd.Series:
+    if pa.types.is_dictionary(column.type):
+        parts = pa.chunked_array(column).combine_chunks()
+        return (
+            _from_arrow(parts.dictionary)
+            .reindex(parts.indices.to_pandas())
+            .astype("category")
+            .reset_index(drop=True)
+        )
+    if pa.types.is_string_view(column.type):
+        column = column.cast(pa.large_string())
+    return column.to_pandas(integer_object_nulls=True)
+
+
+def read_parquet(content: bytes, source: str) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
+    try:
+        metadata = pq.read_metadata(pa.BufferReader(content))
+        check_shape(source, metadata.num_rows, metadata.num_columns)
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        check_limit(source, "bytes", sum(group.total_byte_size for group in groups))
+        values = (g.column(index).num_values for g in groups for index in range(g.num_columns))
+        check_limit(source, "cells", sum(values))
+        # Text stays in dictionaries until its full size is known: one long value can fill a column.
+        schema = metadata.schema.to_arrow_schema()
+        text = [column.name for column in schema if column.type in ("string", "large_string")]
+        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=text).read()
+        chunks = (chunk for name in text for chunk in table[name].chunks)
+        sizes = (pc.sum(pc.binary_length(c.dictionary).take(c.indices)).as_py() for c in chunks)
+        check_limit(source, "bytes", sum(filter(None, sizes)))
+        # A named index that pandas stored comes back as a column, as a CSV would show it.
+        unnamed = [name for name in schema.names if name.startswith("__index_level_")]
+        return as_pandas(table.cast(schema).drop_columns(unnamed))
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
+        raise InputError(f"{source}: the Parquet file is truncated or damaged ({error})") from None

@@ -1,0 +1,227 @@
+"""Files as people really save them, each of which was once misread."""
+
+import datetime
+import io
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from biaslearn.data.encoding import Encoder
+from biaslearn.data.problem import ProblemOptions, read_problem
+from biaslearn.data.reading import ReadOptions, read_table
+from biaslearn.errors import InputError
+
+FILES = Path(__file__).with_name("faults")
+NAN = np.nan
+
+
+def problem(name, task="site", **options):
+    reading = {key: options.pop(key) for key in list(options) if hasattr(ReadOptions, key)}
+    roles = {} if "targets" in options else {"task": task, "target": "y"}
+    return read_problem(
+        FILES / name, ProblemOptions(**roles, **options, reading=ReadOptions(**reading))
+    )
+
+
+def said(found):
+    return "\n".join(found.notes + getattr(found, "warnings", []))
+
+
+def saved(tmp_path, content):
+    (path := tmp_path / "t").write_bytes(
+        content if isinstance(content, bytes) else content.encode()
+    )
+    return path
+
+
+def sheet(tmp_path, rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    return tmp_path / "t.xlsx"
+
+
+def test_merged_cells_are_filled_from_their_first(tmp_path):
+    assert problem("merged_cells.xlsx", group="ward").groups.tolist() == [0] * 4 + [1] * 4 + [2] * 4
+    rows = [["Title"], ["site", "Inputs", None], [None, "a", "b"], ["p", 1.5, None], [None, 2, 3]]
+    table = read_table(sheet(tmp_path, rows, ["A1:C1", "A2:A3", "B2:C2", "B4:C4", "A4:A5"]))
+    assert table.names == ["site", "a", "b"]
+    assert table.cells.to_numpy().tolist() == [["p", 1.5, 1.5], ["p", 2, 3]]
+
+
+def test_a_sheets_stored_values_are_never_guessed_at(tmp_path):
+    assert problem("typed_comma.xlsx", "t").features["dens"][:4].tolist() == [
+        1.125,
+        2.375,
+        1.625,
+        1.5,
+    ]
+    assert problem("long_durations.xlsx", "t").features["dur"][5:8].tolist() == [23.5, 27.5, 31.5]
+    days = [datetime.datetime(2024, 1, 2), "13/02/2024", datetime.datetime(2024, 3, 4, 6)]
+    table = read_table(sheet(tmp_path, [["day", "x"], *zip(days, [1, "#DIV/0!", 2], strict=True)]))
+    assert table.column("day").astype(str).str[5:13].tolist() == [
+        "01-02 00",
+        "02-13 00",
+        "03-04 06",
+    ]
+    assert "#DIV/0! are read as missing, as in B3" in said(table)
+
+
+def test_one_far_cell_does_not_make_a_sheet_take_all_memory(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["NTP1000000"] = "a", 1
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="more than 60,000,000 cells"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_an_ods_workbook_is_read(tmp_path):
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = [text.format("a") + text.format("b"), text.format("x") + number.format(1.125)]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="s">{body}</table:table>')
+    assert read_table(saved(tmp_path, stream.getvalue())).numbers("b").tolist() == [1.125]
+
+
+def test_arff_comments_and_declared_levels(tmp_path):
+    assert list(problem("comment.arff", "t").features["c"].cat.categories) == ["u", "v"]
+    declared = problem("declared_levels.arff", "t")
+    assert declared.features[:3].to_numpy().tolist() == [["AA", "EU"], ["Aa", "NA"], ["aa", "AS"]]
+    later = declared.schema.read(saved(tmp_path, "g,r\nAa,NA\naa,EU\n"))
+    assert declared.schema.features_of(later).to_numpy().tolist() == [["Aa", "NA"], ["aa", "EU"]]
+
+
+def test_the_rest_of_the_arff_specification(tmp_path):
+    header = (
+        "@relation r\n@attribute d date \"MM/dd/yyyy 'at' hh:mm a\" % when\n@attribute s string\n"
+        "@attribute n numeric\n@attribute c {'50%', '?'}\n@data\n"
+    )
+    rows = "'01/02/2024 at 06:30 PM','it\\'s, 5%',007,'?', {2}\n?\tNA\t1.250\t'50%'\n{1 x}, {3}\n"
+    table = read_table(saved(tmp_path, header + rows))
+    assert table.column("d")[0] == pd.Timestamp("2024-01-02 18:30")
+    assert table.column("s").tolist() == ["it's, 5%", "NA", "x"]
+    assert table.column("n").tolist() == [7, 1.25, 0]
+    assert table.column("c").tolist() == ["?", "50%", "50%"]
+    assert table.notes == ["the rows' weights, such as {5}, are not used"]
+    for row, cell in (("?,a,1,other", "'other'"), ("2024-01-02,a,1,?", "'2024-01-02'")):
+        with pytest.raises(InputError, match=f"line 7, .*{cell} is not a value"):
+            read_table(saved(tmp_path, header + row))
+
+
+@pytest.mark.parametrize("words", [("Total", "Average"), ("Yhteensä", "Average"), ("", "Mean")])
+def test_closing_totals_are_known_by_their_arithmetic(tmp_path, words):
+    text = (FILES / "total_and_average.csv").read_text()
+    path = saved(tmp_path, text.replace("Total", words[0]).replace("Average", words[1]))
+    table = read_table(path)
+    assert (len(table), table.notes) == (
+        60,
+        ["skipped 2 total rows, from line 62 (see --keep-totals)"],
+    )
+    assert len(read_table(path, ReadOptions(keep_totals=True))) == 62
+
+
+@pytest.mark.parametrize("word", ["Total", "Итого"])
+def test_subtotals_are_left_out(tmp_path, word):
+    table = read_table(
+        saved(tmp_path, (FILES / "subtotals.csv").read_text().replace("Total", word))
+    )
+    assert table.labels("site").tolist() == ["a"] * 6 + ["b"] * 6
+
+
+def test_a_row_that_only_may_be_a_total_is_kept_with_a_note(tmp_path):
+    table = read_table(saved(tmp_path, "firm,x\nShell,3.5\nBP,1.2\nEni,4.8\nTotal,2.2\n"))
+    assert len(table) == 4
+    text = (FILES / "total_and_average.csv").read_text().replace("Average", "Moyenne")
+    assert "line 63 may be a total or an average" in said(read_table(saved(tmp_path, text)))
+
+
+def test_ordinary_rows_are_not_taken_for_totals(tmp_path):
+    rng = np.random.default_rng(0)
+    for trial in range(30):
+        rows, width = rng.integers(4, 200), rng.integers(1, 4)
+        values = [rng.poisson(3, (rows, width)), rng.normal(size=(rows, width)).round(1)][trial % 2]
+        frame = pd.DataFrame(values * rng.choice([1, 500])).add_prefix("x")
+        frame.insert(0, "site", np.sort(rng.integers(0, rows // 3, rows)))
+        assert len(read_table(saved(tmp_path, frame.to_csv(index=False)))) == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "message"),
+    [
+        (
+            "dotted_thousands.csv",
+            [3.5, 1.2],
+            "'x': '3.500' was read with a decimal point; .*--decimal ,",
+        ),
+        ("currency_prefix.csv", [10, 20, 35], "^$"),
+        ("currencies_mixed.csv", [100, 15000], "'x': '.', '¥', '€', '£' were read as one unit"),
+        ("accounting_zero.csv", [-1200, 3400.5, 0, 12], "^(?!.*'x')"),
+        ("region_na.csv", [NAN, "EU"], "'NA' was read as missing .*'x'.* --not-missing NA"),
+        ("two_digit_years.csv", [pd.Timestamp("2045-01-31")], "'2/28/62' is in 2062 .*--last-year"),
+        ("two_headers.csv", [3.5, 1.2], "the header is line 2"),
+    ],
+)
+def test_a_doubtful_column_is_read_or_named(name, first, message):
+    found = problem(name)
+    assert found.features["x"][: len(first)].tolist() == first
+    assert re.search(message, said(found))
+
+
+def test_the_option_that_a_note_names_settles_it():
+    assert problem("dotted_thousands.csv", decimal=",").features["x"][0] == 3500
+    years = problem("two_digit_years.csv", last_year=2025).features["x"].dt.year
+    assert years[:4].tolist() == [1945, 1962, 1975, 1999]
+    options = ProblemOptions("site", "y", reading=ReadOptions(not_missing="NA"))
+    assert read_problem(FILES / "region_na.csv", options).features["x"][0] == "NA"
+
+
+def test_a_row_of_units_is_skipped():
+    found = problem("units_row.csv")
+    assert (len(found.features), found.features["cost"][0]) == (12, 1000)
+
+
+def test_a_unit_in_cells_is_taken_off_only_on_request(tmp_path):
+    path = saved(tmp_path, "site,x,y\na,5 kg,1\na,7.5 kg,2.5\nb,5 kg,7\n")
+    assert "pass --numeric 'x'" in said(read_problem(path, ProblemOptions("site", "y")))
+    options = ProblemOptions("site", "y", numeric="x")
+    assert read_problem(path, options).features["x"].tolist() == [5, 7.5, 5]
+    with pytest.raises(InputError, match=r"'5 kg' .* is not a number"):
+        read_problem(saved(tmp_path, path.read_text().replace("7.5 kg", "750 g")), options)
+
+
+def test_an_outlier_is_named_and_counts_as_the_nearest_value():
+    found = problem("wild_value.csv")
+    assert "line 7, column 'x0': '1000000.0' lies far" in said(found)
+    others = np.delete(np.arange(60), 5)
+    for rows in (others, np.arange(60)):
+        inputs = Encoder.fit(found.features, rows).transform(found.features)[:, 0]
+        assert inputs[5] == inputs[others].max() < 3
+
+
+def test_a_long_tail_is_no_outlier():
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 2, (200, 20)))
+    expected = (frame - frame.mean()) / frame.std(ddof=0)
+    np.testing.assert_allclose(Encoder.fit(frame).transform(frame), expected, atol=1e-5)
+
+
+def test_a_wild_label_is_left_out_unless_it_is_true_or_its_tasks_scale():
+    frame = pd.read_csv(FILES / "plain.csv")
+    frame.loc[3, "y"] = 1e6
+    found = read_problem(frame, ProblemOptions("site", "y"))
+    assert 3 not in found.tasks[0].rows
+    assert "row 4, column 'y': '1000000.0' lies far" in said(found)
+    assert 3 in read_problem(frame, ProblemOptions("site", "y", numeric="y")).tasks[0].rows
+    frame.loc[[3, 4], ["site", "y"]] = [["big", 1e6], ["big", 2e6]]
+    assert read_problem(frame, ProblemOptions("site", "y")).tasks[0].rows.tolist() == [3, 4]
