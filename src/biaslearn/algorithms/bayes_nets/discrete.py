@@ -13,7 +13,7 @@ from biaslearn.messages import listed, shown
 MAX_NUMERIC_LEVELS = 12
 MAX_LEVELS = 100
 MAX_VARIABLES = 500
-MAX_TASKS = 200
+MAX_TASKS = 1000
 INCOMPLETE = ("refuse", "drop", "level")
 MISSING_LEVEL = "missing"
 
@@ -55,7 +55,7 @@ def discrete_tasks(
         (task_of_row.nunique(), MAX_TASKS, "tasks"),
     ):
         if count > limit:
-            raise InputError(f"{table.source}: has {count:,} {what}, and the most is {limit}")
+            raise InputError(f"{table.source}: has {count:,} {what}, and the most is {limit:,}")
 
     notes: list[str] = []
     as_labels = _columns(table, categorical)
