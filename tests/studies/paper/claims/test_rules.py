@@ -6,9 +6,9 @@ import pytest
 from synthetic_study import make_config, make_study, small_config
 
 from biaslearn.studies.paper.claims import choice_claims, error_claims
-from biaslearn.studies.paper.claims.evidence import CHOICE, StudyData
 from biaslearn.studies.paper.claims.rules import judge_claims
 from biaslearn.studies.paper.claims.scope import departures
+from biaslearn.studies.paper.claims.study_data import CHOICE, StudyData
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from scipy.special import bdtrc
 
 from biaslearn.stats.paired import paired_t
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.paper.claims.evidence import (
+from biaslearn.studies.paper.claims.study_data import (
     CHOICE,
     Finding,
     NotAddressedError,
@@ -26,37 +26,37 @@ _LARGE_LAMBDA = 0.1
 _SIZES = ["train_size", "combination_size"]
 
 
-def deep_and_narrow(evidence: StudyData) -> Finding:
+def deep_and_narrow(data: StudyData) -> Finding:
     def fits(hidden: list[int]) -> bool:
         return len(hidden) >= _DEEP and max(hidden) <= _NARROW
 
-    chosen = evidence.choices(SHARED)["architecture"].map(hidden_sizes).map(fits)
+    chosen = data.choices(SHARED)["architecture"].map(hidden_sizes).map(fits)
     # An architecture is a candidate once for each number of layers that it can share.
     grid = pd.DataFrame(
         {"train_size": size, "fits": fits(net)}
-        for size, nets in enumerate(architectures_of(evidence.config, SHARED))
+        for size, nets in enumerate(architectures_of(data.config, SHARED))
         for net in nets
         for _ in range(len(net) + 1)
     )
     return _mostly(chosen, _blind_share(grid["fits"], "architectures", grid))
 
 
-def shares_everything(evidence: StudyData) -> Finding:
-    chosen = evidence.choices(SHARED)
+def shares_everything(data: StudyData) -> Finding:
+    chosen = data.choices(SHARED)
     count = int((chosen["layers_shared"] == chosen["n_layers"]).sum())
     settled = count > 0 or len(chosen) >= _MIN_CHOICES
     return f"{count} of {len(chosen)} choices", count > 0 if settled else None
 
 
-def few_components(evidence: StudyData) -> Finding:
+def few_components(data: StudyData) -> Finding:
     tasks = 6
-    kept = evidence.choices(FAMILY, combination_size=tasks).set_index(CHOICE)["components"]
-    spectra = evidence.measured("eigenvalue", FAMILY, combination_size=tasks).groupby(CHOICE)
+    kept = data.choices(FAMILY, combination_size=tasks).set_index(CHOICE)["components"]
+    spectra = data.measured("eigenvalue", FAMILY, combination_size=tasks).groupby(CHOICE)
     large = spectra["value"].agg(lambda values: (values >= _LARGE_EIGENVALUE * values.max()).sum())
     kept, large = kept.align(large, join="inner")
     if kept.empty:
         raise NotAddressedError("no eigenvalues for the chosen models")
-    most = min(tasks - 2, grid_of(evidence.config, FAMILY).get("max_components") or tasks)
+    most = min(tasks - 2, grid_of(data.config, FAMILY).get("max_components") or tasks)
     text, holds = _mostly(kept <= large / 2, float((large // 2).clip(upper=most).mean() / most))
     return (
         f"keeps {kept.mean():.1f} of {large.mean():.1f} on average; at most half in {text}",
@@ -64,27 +64,27 @@ def few_components(evidence: StudyData) -> Finding:
     )
 
 
-def warm_starts_saturate(evidence: StudyData) -> Finding:
-    warm = evidence.measured("start_saturation", FAMILY)["value"].mean()
-    fresh = evidence.measured("fresh_saturation", FAMILY)["value"].mean()
+def warm_starts_saturate(data: StudyData) -> Finding:
+    warm = data.measured("start_saturation", FAMILY)["value"].mean()
+    fresh = data.measured("fresh_saturation", FAMILY)["value"].mean()
     text = f"{warm:.1%} of activations, against {fresh:.1%} at a random start"
     return text, bool(warm >= _SATURATED and warm >= 2 * fresh)
 
 
-def extreme_dimension(evidence: StudyData) -> Finding:
-    grid = _manifold_grid(evidence)
+def extreme_dimension(data: StudyData) -> Finding:
+    grid = _manifold_grid(data)
     chance = _blind_share(_band(grid) != "middle", "values of d", grid)
-    return _mostly(_band(evidence.choices(MANIFOLD)) != "middle", chance)
+    return _mostly(_band(data.choices(MANIFOLD)) != "middle", chance)
 
 
-def large_lambda(evidence: StudyData) -> Finding:
-    grid = _manifold_grid(evidence)
+def large_lambda(data: StudyData) -> Finding:
+    grid = _manifold_grid(data)
     chance = _blind_share(grid["lambda"].isin([0.1, 1.0]), "values of λ", grid)
-    return _mostly(evidence.choices(MANIFOLD)["lambda"].isin([0.1, 1.0]), chance)
+    return _mostly(data.choices(MANIFOLD)["lambda"].isin([0.1, 1.0]), chance)
 
 
-def lambda_helps_midway(evidence: StudyData) -> Finding:
-    grid = _manifold_grid(evidence)
+def lambda_helps_midway(data: StudyData) -> Finding:
+    grid = _manifold_grid(data)
     grid = grid.assign(band=_band(grid), large=grid["lambda"] >= _LARGE_LAMBDA)
     _require_both(grid["large"], "values of λ")
     errors = grid.groupby([*_SIZES, "architecture", "band", "large"])["value"].mean().unstack()
@@ -125,8 +125,8 @@ def _blind_share(hits: pd.Series, what: str, grid: pd.DataFrame) -> float:
     return float(hits.groupby(grid["train_size"]).mean().mean())
 
 
-def _manifold_grid(evidence: StudyData) -> pd.DataFrame:
-    return evidence.measured("validation_error_by_setting", MANIFOLD)
+def _manifold_grid(data: StudyData) -> pd.DataFrame:
+    return data.measured("validation_error_by_setting", MANIFOLD)
 
 
 def _band(rows: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.design import arrange
-from biaslearn.studies.paper.claims.evidence import CHOICE, Finding, NotAddressedError, StudyData
+from biaslearn.studies.paper.claims.study_data import CHOICE, Finding, NotAddressedError, StudyData
 from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SEPARATE, SHARED
 
 _SEPARATE_ERROR = 0.0515
@@ -18,24 +18,24 @@ _MIN_PAIRS = 30
 _TIE = 1e-9
 
 
-def sharing_is_perfect(evidence: StudyData) -> Finding:
-    texts, perfect = zip(*(_errorless(evidence, name) for name in (MANIFOLD, SHARED)), strict=True)
+def sharing_is_perfect(data: StudyData) -> Finding:
+    texts, perfect = zip(*(_errorless(data, name) for name in (MANIFOLD, SHARED)), strict=True)
     return f"manifold {texts[0]}; shared layers {texts[1]}", all(perfect)
 
 
-def family_is_imperfect(evidence: StudyData) -> Finding:
-    text, perfect = _errorless(evidence, FAMILY)
+def family_is_imperfect(data: StudyData) -> Finding:
+    text, perfect = _errorless(data, FAMILY)
     return text, not perfect
 
 
-def separate_error(evidence: StudyData) -> Finding:
+def separate_error(data: StudyData) -> Finding:
     # The same nets stand under every combination size; the smallest has the most combinations.
-    result = analyse(arrange(evidence.tasks(SEPARATE, train_size=300))[0], SEPARATE).comparison
+    result = analyse(arrange(data.tasks(SEPARATE, train_size=300))[0], SEPARATE).comparison
     mean, margin = result.mean_difference, result.ci_high - result.mean_difference
     text = f"{mean:.2%}"
     if not math.isnan(margin):
         text += f" (95% interval {max(result.ci_low, 0):.2%} to {result.ci_high:.2%})"
-    if evidence.config["input_coding"] == "centred":
+    if data.config["input_coding"] == "centred":
         text += "; not independent evidence, as centred inputs were adopted knowing this figure"
     if _SEPARATE_ERROR / _CLOSE_FACTOR <= mean <= _SEPARATE_ERROR * _CLOSE_FACTOR:
         return text, True
@@ -43,16 +43,16 @@ def separate_error(evidence: StudyData) -> Finding:
     return text, False if abs(mean - _SEPARATE_ERROR) > math.sqrt(2) * margin else None
 
 
-def manifold_against_shared(evidence: StudyData) -> Finding:
-    return _wins(evidence, SHARED, {50: 50 / 75, 100: 35 / 75})
+def manifold_against_shared(data: StudyData) -> Finding:
+    return _wins(data, SHARED, {50: 50 / 75, 100: 35 / 75})
 
 
-def manifold_against_family(evidence: StudyData) -> Finding:
-    return _wins(evidence, FAMILY, {50: 47 / 75, 100: 62 / 75})
+def manifold_against_family(data: StudyData) -> Finding:
+    return _wins(data, FAMILY, {50: 47 / 75, 100: 62 / 75})
 
 
-def _errorless(evidence: StudyData, method: str) -> tuple[str, bool]:
-    tasks = evidence.tasks(method, train_size=300)
+def _errorless(data: StudyData, method: str) -> tuple[str, bool]:
+    tasks = data.tasks(method, train_size=300)
     clean = tasks.groupby(CHOICE)[["error", "validation_error"]].max().eq(0).all(axis=1)
     text = (
         f"errorless in {clean.sum()} of {len(clean)}, mean test error {tasks['error'].mean():.3%}"
@@ -60,8 +60,8 @@ def _errorless(evidence: StudyData, method: str) -> tuple[str, bool]:
     return text, bool(clean.all())
 
 
-def _wins(evidence: StudyData, rival: str, published: dict[int, float]) -> Finding:
-    lead = _cell_errors(evidence, rival) - _cell_errors(evidence, MANIFOLD)
+def _wins(data: StudyData, rival: str, published: dict[int, float]) -> Finding:
+    lead = _cell_errors(data, rival) - _cell_errors(data, MANIFOLD)
     texts, passed = [], []
     for size, leads in lead.groupby("train_size"):
         if size not in published:
@@ -78,5 +78,5 @@ def _wins(evidence: StudyData, rival: str, published: dict[int, float]) -> Findi
     return "; ".join(texts), None if unsettled else all(passed)
 
 
-def _cell_errors(evidence: StudyData, method: str) -> pd.Series:
-    return evidence.tasks(method).groupby(CHOICE)["error"].mean()
+def _cell_errors(data: StudyData, method: str) -> pd.Series:
+    return data.tasks(method).groupby(CHOICE)["error"].mean()

@@ -10,9 +10,9 @@ from biaslearn.stats.comparisons import Comparisons, compare_designs
 from biaslearn.stats.design import Design, arrange
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.paper.claims.cells import paper_cells
-from biaslearn.studies.paper.claims.evidence import StudyData
 from biaslearn.studies.paper.claims.rules import judge_claims
 from biaslearn.studies.paper.claims.scope import departures
+from biaslearn.studies.paper.claims.study_data import StudyData
 
 
 @dataclass(frozen=True, eq=False)

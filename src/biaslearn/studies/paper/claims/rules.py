@@ -8,8 +8,8 @@ import pandas as pd
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.paper.claims import choice_claims as choices
 from biaslearn.studies.paper.claims import error_claims as errors
-from biaslearn.studies.paper.claims.evidence import Finding, NotAddressedError, StudyData
 from biaslearn.studies.paper.claims.scope import departures
+from biaslearn.studies.paper.claims.study_data import Finding, NotAddressedError, StudyData
 
 _MOSTLY = (
     "Not replicated unless that holds in over half of the choices. Replicated if it also holds "
@@ -118,13 +118,13 @@ def judge_claims(
     config: Mapping[str, Any], scores: pd.DataFrame, diagnostics: pd.DataFrame
 ) -> list[Claim]:
     """Judge all twelve. One that the study cannot address is inconclusive, and says why."""
-    evidence = StudyData(config, scores, diagnostics)
+    data = StudyData(config, scores, diagnostics)
     # claims.csv is read on its own too, so each measurement carries the warning.
     caveat = " [not the paper's design]" if departures(config, diagnostics) else ""
     claims = []
     for number, (claim, published, rule, judge) in enumerate(_RULES, start=1):
         try:
-            measured, holds = judge(evidence)
+            measured, holds = judge(data)
             measured += caveat
         except NotAddressedError as reason:
             measured, holds = f"not measured: {reason}", None

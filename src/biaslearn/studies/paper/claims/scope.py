@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from biaslearn.studies.paper import published
-from biaslearn.studies.paper.claims.evidence import architectures_of, grid_of
+from biaslearn.studies.paper.claims.study_data import architectures_of, grid_of
 
 _COUNTED = {
     "n_functions": "functions",

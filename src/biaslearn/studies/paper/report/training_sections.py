@@ -4,7 +4,7 @@ import pandas as pd
 
 from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable
-from biaslearn.studies.paper.claims.evidence import CHOICE, StudyData
+from biaslearn.studies.paper.claims.study_data import CHOICE, StudyData
 from biaslearn.studies.paper.report import figures
 from biaslearn.studies.paper.report.tables import in_order
 
@@ -18,12 +18,12 @@ _HEALTH = {
 }
 
 
-def show_architectures(page: Page, evidence: StudyData) -> None:
-    scores = evidence.scores.dropna(subset="architecture")
+def show_architectures(page: Page, data: StudyData) -> None:
+    scores = data.scores.dropna(subset="architecture")
     if scores.empty:
         return
     page.section("Chosen architectures")
-    nets = sorted(evidence.config["architectures"], key=lambda hidden: (len(hidden), hidden))
+    nets = sorted(data.config["architectures"], key=lambda hidden: (len(hidden), hidden))
     names = ["-".join(map(str, hidden)) or "none" for hidden in nets]
     names += sorted(set(scores["architecture"]) - set(names))
     drawn, alts = [], []
@@ -43,15 +43,15 @@ def show_architectures(page: Page, evidence: StudyData) -> None:
     )
 
 
-def show_settings(page: Page, evidence: StudyData) -> None:
-    diagnostics = evidence.diagnostics.dropna(subset="value")
+def show_settings(page: Page, data: StudyData) -> None:
+    diagnostics = data.diagnostics.dropna(subset="value")
     grids = diagnostics[diagnostics["measurement"] == "validation_error_by_setting"]
     if grids.empty:
         return
     page.section("Error over d and λ")
     for method in in_order(grids["method"]):
         grid = grids[grids["method"] == method]
-        chosen = evidence.scores[evidence.scores["method"] == method].drop_duplicates(CHOICE)
+        chosen = data.scores[data.scores["method"] == method].drop_duplicates(CHOICE)
         lambdas = sorted(set(grid["lambda"]))
         drawn, alts = [], []
         for size, rows in grid.groupby("train_size"):
@@ -78,8 +78,8 @@ def show_settings(page: Page, evidence: StudyData) -> None:
         )
 
 
-def show_training(page: Page, evidence: StudyData) -> None:
-    rows = evidence.diagnostics[evidence.diagnostics["measurement"].isin(list(_HEALTH))]
+def show_training(page: Page, data: StudyData) -> None:
+    rows = data.diagnostics[data.diagnostics["measurement"].isin(list(_HEALTH))]
     keys = ["method", "combination_size", "train_size"]
     frame = rows.groupby([*keys, "measurement"])["value"].mean().unstack()
     if frame.empty:
