@@ -25,12 +25,14 @@ class Task:
     Attributes:
         inputs: finite numbers, [examples, features].
         targets: [examples]; NaN marks a missing label, which training and scoring ignore.
+        weights: [examples], each one's factor in the loss, with a mean of 1 over the labelled ones.
     """
 
     inputs: np.ndarray
     targets: np.ndarray
     loss: Loss = Loss.SIGMOID_SQUARED
     n_classes: int = 2
+    weights: np.ndarray | None = None
 
 
 TaskSet = Sequence[Task]
