@@ -1,9 +1,11 @@
-# Runs one study: config.yaml, or the file given with --configfile. See docs/reruns.md.
+# Runs one study: config.yaml, or the file given with --configfile. See docs/studies.md.
 
 from snakemake.utils import min_version
 
 from biaslearn.pipeline import bundle
+from biaslearn.pipeline.jobs import TRAIN_NAME, TRAIN_OUTPUT
 from biaslearn.pipeline.workflow import open_study
+from biaslearn.studies.kinds import KINDS
 
 min_version("9.27")
 
@@ -12,19 +14,18 @@ if not workflow.overwrite_configfiles:
     configfile: bundle.studies()["paper"]
 
 
-study = open_study(workflow, config)
+study = open_study(workflow, config, KINDS)
 
 
-workdir: study.folder
+report: "workflow/report/workflow.rst"
 
 
 rule all:
     input:
-        study.targets,
+        study.everything,
 
 
 include: "workflow/rules/train.smk"
-include: "workflow/rules/collect.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -1,7 +1,9 @@
 """The two build steps that pyproject.toml cannot state: the kernel, and the bundled workflow."""
 
 import hashlib
+import platform
 import shutil
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +11,14 @@ from setuptools import Extension, setup
 from setuptools.command.build_py import build_py
 
 KERNEL = Path("src/biaslearn/training/kernel")
+# Those for which JAX has a build, less Windows, where Snakemake's jobs have no shell.
+PLATFORMS = {("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64")}
+
+if (sys.platform, platform.machine()) not in PLATFORMS:
+    sys.exit(
+        "biaslearn runs on Linux (x86-64 or ARM64) and on macOS with Apple silicon, and this is "
+        f"{sys.platform} on {platform.machine()}. On Windows, install it under WSL."
+    )
 
 
 class BundleWorkflow(build_py):
@@ -20,7 +30,7 @@ class BundleWorkflow(build_py):
             return
         bundle = Path(self.build_lib, "biaslearn", "_bundle")
         shutil.rmtree(bundle, ignore_errors=True)
-        for folder in ("workflow", "envs"):
+        for folder in ("workflow", "profiles", "envs"):
             shutil.copytree(folder, bundle / folder)
         for file in ("Snakefile", "config.yaml"):
             shutil.copy(file, bundle)

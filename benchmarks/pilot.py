@@ -18,6 +18,7 @@ import pandas as pd
 from biaslearn.pipeline import config
 from biaslearn.pipeline.launch import Options, launch
 from biaslearn.report.tables import write_csv
+from biaslearn.studies.kinds import KINDS
 
 SCORE = ["validation_error", "validation_mse"]
 CELL = ["method", "train_size", "combination_size", "dataset", "combination"]
@@ -90,7 +91,7 @@ def main() -> None:
     args = parser.parse_args()
 
     def run(study: dict, folder: Path) -> Path:
-        if status := launch(study, folder, Options(cores=args.cores)):
+        if status := launch(KINDS, study, folder, Options(cores=args.cores)):
             sys.exit(status)
         return folder
 

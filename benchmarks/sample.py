@@ -9,6 +9,7 @@ import numpy as np
 
 from biaslearn import methods
 from biaslearn.pipeline import config
+from biaslearn.studies.kinds import resolve
 from biaslearn.studies.paper.plan import plan, tasks_of
 from biaslearn.studies.paper.train import architecture_name, cells, trial_for
 from biaslearn.training.network import Network
@@ -43,7 +44,7 @@ class Group:
 
 def draw() -> list[Group]:
     """A random group from each even stretch of a method's list, which is ordered by size."""
-    study = config.resolve(config.read(config.find("paper")), "paper")
+    study = resolve(config.read(config.find("paper")), "paper")
     tasks = tasks_of(study)
     shapes: dict[str, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for batch in plan(study):

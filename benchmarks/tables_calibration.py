@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from biaslearn.pipeline.config import resolve
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
-from biaslearn.studies.table import kind
+from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.verdict import Outcome
+
+KIND = KINDS["table"]
 
 SCENARIOS = ("noise", "noise_binary", "unrelated", "related")
 TASKS, ROWS, FEATURES = 6, 40, 6
@@ -45,10 +46,10 @@ def verdict(frame: pd.DataFrame) -> dict[str, object]:
         frame.to_csv(folder / "data.csv", index=False)
         request = {"kind": "table", "data_dir": name, "data": "data.csv", "quick": True}
         config = resolve(request | {"columns": {"task": "task", "target": "y"}}, "")
-        batches, store = kind.plan(config), Store(folder)
+        batches, store = KIND.plan(config), Store(folder)
         for batch in batches:
-            store.save(batch, kind.compute(config, batch, store), {})
-        kind.collect(config, batches, store, folder)
+            store.save(batch, KIND.compute(config, batch, store), {})
+        KIND.collect(config, batches, store, folder)
         found = Outcome(Evidence.load(folder)).to_json()
     return {key: found[key] for key in ("verdict", "recommended", "metric", "gain", "p_value")}
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.cli import compare
-from biaslearn.pipeline.config import resolve
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.table import kind
+from biaslearn.studies.kinds import KINDS, resolve
+
+KIND = KINDS["table"]
 
 LONG = ("--task", "site", "--target", "y")
 LINEAR = ("--methods", "linear,pooled_linear")
@@ -50,18 +51,18 @@ class Memory(Store):
 
     def load(self, batch):
         if batch.key not in self.done:
-            self.done[batch.key] = kind.compute(self.config, batch, self)
+            self.done[batch.key] = KIND.compute(self.config, batch, self)
         return self.done[batch.key]
 
 
 def collected(frame, folder, *options):
     """The folder with the evidence and the model, but no report."""
     config = configure(frame, folder, *options)
-    kind.collect(config, kind.plan(config), Memory(config), folder / "out")
+    KIND.collect(config, KIND.plan(config), Memory(config), folder / "out")
     return folder / "out"
 
 
 def reported(frame, folder, *options):
     out = collected(frame, folder, *options)
-    kind.report({}, out, out)
+    KIND.report({}, out, out)
     return out, json.loads((out / "verdict.json").read_text())

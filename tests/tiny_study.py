@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from biaslearn.pipeline import config as study_config
+from biaslearn.studies.kinds import KINDS, resolve
 
+KIND = KINDS["boolean"]
 ROOT = Path(__file__).parents[1]
 TINY = ROOT / "tests" / "pipeline" / "tiny.yaml"
 
 
 def tiny(**changes):
-    return study_config.resolve(study_config.merged(study_config.read(TINY), changes), "")
+    return resolve(study_config.merged(study_config.read(TINY), changes), "")
 
 
 def snapshot(folder, pattern="**/*"):
@@ -17,5 +19,11 @@ def snapshot(folder, pattern="**/*"):
     return {
         path.relative_to(folder).as_posix(): (path.stat().st_mtime_ns, path.read_bytes())
         for path in folder.glob(pattern)
-        if path.is_file() and ".snakemake" not in path.parts and path.name != "lock"
+        if path.is_file()
+        and ".snakemake" not in path.parts
+        and path.suffix not in (".lock", ".holder")
     }
+
+
+def keys(config):
+    return [batch.key for batch in KINDS[config["kind"]].plan(config)]

@@ -63,10 +63,10 @@ def check_version(path: Path, found: object, supported: int) -> None:
         )
 
 
-def read_json(path: Path, supported: int) -> dict[str, Any]:
+def read_json(path: Path, supported: int, **decoding: Any) -> dict[str, Any]:
     """Read a stored JSON object that carries a `format_version`."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8"))
+        content = json.loads(path.read_text(encoding="utf-8"), **decoding)
     except ValueError as error:
         raise DamagedFileError(f"{path}: is damaged ({error})") from None
     check_version(

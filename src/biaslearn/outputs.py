@@ -22,6 +22,7 @@ from biaslearn.messages import listed
 FORMAT_VERSION = 1
 STATE = ".biaslearn"
 BACKUP = "biaslearn-backup"
+_UNKNOWN = "files that have a result's name, and are not known to be biaslearn's,"
 
 
 def state_folder(folder: Path) -> Path:
@@ -69,15 +70,20 @@ def is_as_written(folder: Path, name: str, manifests: Iterable[Mapping[str, Any]
     )
 
 
-def back_up(folder: Path, names: Iterable[str], why: str = "biaslearn did not write") -> None:
-    """Move these files into a new numbered folder, and tell the user."""
+def lies_in(folder: Path, name: str) -> bool:
+    """Whether no link on the way leads out of the folder."""
+    return (folder / name).resolve().is_relative_to(folder.resolve())
+
+
+def back_up(folder: Path, names: Iterable[str], what: str = _UNKNOWN) -> None:
+    """Move these files into a new numbered folder, and tell the user `what` they are."""
     if names := sorted(names):
         (folder / BACKUP).mkdir(exist_ok=True)
         backup = _unused(folder / BACKUP / str(number) for number in itertools.count(1))
         for name in names:
             (backup / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(folder / name, backup / name)
-        say(f"kept in {backup}, since {why} them as they are: {listed(names)}")
+        say(f"{what} are kept in {backup}: {listed(names)}")
 
 
 def _unused(paths: Iterable[Path]) -> Path:
@@ -123,8 +129,7 @@ def _publish(staging: Path, folder: Path, writer: str, noted: Mapping[str, Any])
         back_up(folder, (name for name in taken if not is_as_written(folder, name, known)))
     if earlier := read_manifest(manifest_path(folder, writer)):
         for name in earlier["files"].keys() - made.keys():
-            inside = (folder / name).resolve().is_relative_to(folder.resolve())
-            if inside and is_as_written(folder, name, [earlier]):
+            if lies_in(folder, name) and is_as_written(folder, name, [earlier]):
                 (folder / name).unlink()
     # The manifest comes first: after a kill, files without one would pass for the user's.
     write_manifest(folder, writer, made, **noted)

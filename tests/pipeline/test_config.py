@@ -1,12 +1,17 @@
+import platform
 import re
+import runpy
+import sys
 import tomllib
 
 import pytest
-from tiny_study import ROOT, TINY, tiny
+from tiny_study import ROOT, TINY, keys, tiny
 
 from biaslearn.cli import main
-from biaslearn.pipeline import bundle, config
-from biaslearn.pipeline.plan import make_plan
+from biaslearn.pipeline import bundle, config, launch
+from biaslearn.studies.kinds import resolve
+
+BOMB = "a0: &a0 [0]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +37,18 @@ from biaslearn.pipeline.plan import make_plan
         ("kind: os", "kind: 'os' is unknown"),
         ("name: ../up", "name: '../up' does not match"),
         ("[1, 2]", "holds keys and values"),
+        ("grids: {separate: {restarts: 1000000000}}", "restarts: gives more than the limit"),
+        (
+            "grids: {affine_manifold: {restarts: 90000}}",
+            "affine_manifold: gives more than the limit",
+        ),
+        (
+            "{architectures: [[999, 999]], grids: {affine_manifold: {architectures: null}}}",
+            "limit of 100,000 weights",
+        ),
+        ("{kind: bayes_nets, trials: 1000000000}", "trials: 1000000000 is greater than"),
+        ("{kind: ensembles, repeats: 1000000000}", "repeats: 1000000000 is greater than"),
+        (BOMB, "limit of 100,000 values"),
     ],
 )
 def test_a_bad_study_is_refused_by_key_and_makes_no_folder(tmp_path, capsys, text, message):
@@ -70,7 +87,8 @@ def test_an_exponent_without_a_point_is_a_number():
 
 
 def test_a_completed_config_can_be_run_as_it_stands():
-    assert make_plan(config.resolve(tiny(), "")).steps == make_plan(tiny()).steps
+    assert resolve(tiny(), "") == tiny()
+    assert keys(resolve(tiny(), "")) == keys(tiny())
 
 
 def test_the_conda_environment_has_the_pinned_versions():
@@ -89,3 +107,29 @@ def test_the_conda_environment_has_the_pinned_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needed = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]} - {"snakemake"}
     assert needed <= {pin.split("==")[0] for pin in pip["pip"]}
+
+
+def test_a_study_with_too_many_batches_is_refused(tmp_path, capsys):
+    changes = ["trials=10000", f"noise={list(range(100))}"]
+    command = ["run", "inputs_as_outputs", "--out", str(tmp_path / "out"), "--dry-run"]
+    assert main([*command, "--config", *changes]) == 2
+    assert "more than the limit of 100,000 batches" in capsys.readouterr().err
+
+
+def test_a_bundled_name_is_never_a_file_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "quick").write_text("seed: 5")
+    (tmp_path / "gpu").mkdir()
+    (tmp_path / "gpu" / "config.yaml").write_text("cores: 1")
+    assert config.find("quick") == bundle.studies()["quick"]
+    assert launch._profile("gpu") == bundle.PROFILES / "gpu"
+    assert launch._profile("./gpu") == tmp_path / "gpu"
+
+
+@pytest.mark.parametrize(("system", "machine"), [("win32", "AMD64"), ("darwin", "x86_64")])
+def test_another_platform_is_refused_at_installation(monkeypatch, system, machine):
+    pytest.importorskip("setuptools.command.build_py")
+    monkeypatch.setattr(sys, "platform", system)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with pytest.raises(SystemExit, match=f"this is {system} on {machine}"):
+        runpy.run_path(str(ROOT / "setup.py"))

@@ -10,16 +10,19 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from tiny_study import TINY, snapshot, tiny
+from tiny_study import KIND, TINY, keys, snapshot, tiny
 
+from biaslearn import outputs
 from biaslearn.cli import main
 from biaslearn.errors import InputError
 from biaslearn.files import read_arrays, write_arrays
-from biaslearn.pipeline import index, manifests, provenance
-from biaslearn.pipeline.folder import running_config
-from biaslearn.pipeline.plan import make_plan
+from biaslearn.pipeline import index, provenance
+from biaslearn.pipeline.plan import FILE as PLAN_FILE
+from biaslearn.pipeline.plan import Plan, last_config
 from biaslearn.pipeline.replay import Replay
+from biaslearn.pipeline.scan import scan
 from biaslearn.pipeline.store import Store
+from biaslearn.studies.kinds import KINDS
 from biaslearn.studies.paper.collect import MODELS_VERSION
 from biaslearn.studies.paper.evaluation import error_on_test
 from biaslearn.studies.paper.plan import tasks_of
@@ -35,36 +38,35 @@ def folder(tmp_path):
 
 
 def make_newer(path):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".npz":
         write_arrays(path, {}, version=2)
     else:
         path.write_text(json.dumps({"format_version": 2}))
 
 
-def test_batches_match_their_ledger_and_receipts():
+def test_batches_match_their_index_and_manifests():
     lines = index.read(V1).values()
     assert len(lines) == 4
     for line in lines:
-        arrays = Store(V1).load_key(line["key"])
+        arrays = Store(V1).read(line["key"])[0]
         assert index.checksum(arrays) == line["checksum"]
         assert index.mean_error(arrays) == line["mean_error"]
-    (receipt,) = V1.glob("jobs/separate-*.json")
-    assert manifests.is_readable(V1, receipt.stem)
-    assert manifests.faults(V1, receipt.stem) == []
+    manifest = outputs.read_manifest(*V1.glob("jobs/separate-*.json"))
+    assert outputs.is_as_written(V1, *manifest["files"], [manifest])
     assert provenance.altered(V1) == []
-    assert running_config(V1)["name"] == "tiny"
+    assert last_config(V1)["name"] == "tiny"
 
 
 def test_todays_plan_still_finds_the_stored_batches_by_their_settings():
-    replay = Replay(V1)
+    replay = Replay(KINDS, V1)
     assert len(replay.batches) == replay.n_stored == replay.n_planned == 4
 
 
 def test_the_stored_models_give_the_stored_scores():
-    tasks = tasks_of(provenance.stored_config(V1))
+    tasks = tasks_of(provenance.stored_config(KINDS, V1))
     models, scores = read_arrays(V1 / "models.npz", MODELS_VERSION), pd.read_csv(V1 / "scores.csv")
-    settings = Replay(V1).batches[0].settings
+    settings = Replay(KINDS, V1).batches[0].settings
     weights = np.split(models["weights"], models["start"][1:-1])
     errors = [
         error_on_test(
@@ -99,25 +101,24 @@ def test_a_newer_folder_is_refused(folder, capsys, command):
     assert snapshot(folder) == before
 
 
-@pytest.mark.parametrize("file", ["batch", "receipt"])
+@pytest.mark.parametrize("file", ["batch", "manifest"])
 def test_a_newer_job_file_is_refused_and_not_redone(tmp_path, capsys, file):
-    plan = make_plan(tiny())
     paths = {
-        "batch": Store(tmp_path).path(plan.batches[0]),
-        "receipt": tmp_path / manifests.receipt(plan.steps[0]),
+        "batch": Store(tmp_path).path(keys(tiny())[0]),
+        "manifest": outputs.manifest_path(tmp_path, "score"),
     }
     make_newer(paths[file])
     assert main(["run", str(TINY), "--out", str(tmp_path), "--dry-run"]) == 2
     assert f"{paths[file]}: {NEWER}" in capsys.readouterr().err
 
 
-def test_newer_models_and_a_newer_running_config_are_refused(folder):
+def test_newer_models_and_a_newer_last_config_are_refused(folder):
     make_newer(folder / "models.npz")
     make_newer(folder / "jobs" / "config.json")
     with pytest.raises(InputError, match=NEWER):
         read_arrays(folder / "models.npz", MODELS_VERSION)
     with pytest.raises(InputError, match=NEWER):
-        running_config(folder)
+        last_config(folder)
 
 
 @pytest.mark.parametrize(
@@ -133,4 +134,35 @@ def test_newer_models_and_a_newer_running_config_are_refused(folder):
 def test_a_damaged_study_is_not_replayed(folder, name, change, message):
     (folder / name).write_text(change((folder / name).read_text()))
     with pytest.raises(InputError, match=message):
-        Replay(folder)
+        Replay(KINDS, folder)
+
+
+def test_a_stored_plan_is_read_back_whole_and_a_newer_one_is_refused(tmp_path):
+    plan = scan(KIND, tiny(), tmp_path, cores=1).plan
+    next(iter(plan.batches.values())).settings["hidden"] = (2,)
+    plan.save(tmp_path)
+    loaded = Plan.load(tmp_path)
+    assert (loaded.jobs, loaded.config) == (plan.jobs, plan.config)
+    assert [(b.key, b.settings) for b in loaded.batches.values()] == [
+        (b.key, b.settings) for b in plan.batches.values()
+    ]
+    make_newer(tmp_path / PLAN_FILE)
+    with pytest.raises(InputError, match=NEWER):
+        Plan.load(tmp_path)
+
+
+def test_a_released_folders_scores_serve_the_tables_and_its_batches_are_stale(folder):
+    found = scan(KIND, tiny(), folder, cores=1)
+    assert found.stale(whole=False) == {"anova", "tables", "page"}
+    assert found.stale() == found.plan.jobs.keys()
+    assert found.count_superseded(found.plan.batches) == 4
+    assert "score" in scan(KIND, tiny(seed=4), folder, cores=1).stale(whole=False)
+
+
+def test_tables_keeps_a_report_of_the_users(tmp_path, capsys):
+    (tmp_path / "report.html").write_text("mine")
+    with mock.patch("biaslearn.pipeline.kinds.Kind.report") as report:
+        report.side_effect = lambda config, folder, out: (out / "report.html").write_text("ours")
+        assert main(["tables", str(V1), "--out", str(tmp_path)]) == 0
+    assert (tmp_path / outputs.BACKUP / "1" / "report.html").read_text() == "mine"
+    assert "'report.html'" in capsys.readouterr().err

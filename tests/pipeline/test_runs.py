@@ -11,8 +11,10 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from tiny_study import ROOT, TINY, snapshot
 
@@ -38,7 +40,8 @@ def call(*command, **options):
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory, own_cache):
     home = tmp_path_factory.mktemp("plain")
-    done = call(*SNAKEMAKE, "--cores", "2", "--configfile", TINY, cwd=home)
+    report = ["--report", "report.zip", "--report-after-run"]
+    done = call(*SNAKEMAKE, "--cores", "2", *report, "--configfile", TINY, cwd=home)
     assert done.returncode == 0, done.stderr
     return home / "results" / "tiny"
 
@@ -80,6 +83,18 @@ def test_a_study_broken_in_every_way_ends_with_the_scores_of_an_unbroken_one(unb
         "job_seconds=0.01",
     ]
 
+    # The user's own files lie there, some with names that Snakemake or Python would act on.
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    mine = {
+        **dict.fromkeys(["random.py", "snakemake.py", "Snakefile", "workflow/Snakefile"], trap),
+        ".snakemake/pip-deployments/snakemake_executor_plugin_x/__init__.py": trap,
+        "profiles/default/config.yaml": "dry-run: true",
+        **dict.fromkeys(["jobs/config.json", ".draft.partial", "runs/notes.txt"], "mine"),
+    }
+    for name, text in (mine | {"scores.csv": "my scores", "logs/page.log": "my log"}).items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text(text)
+
     with after_one_more_batch(command, out) as run:
         second = call(*command)
         assert second.returncode == 2
@@ -117,18 +132,90 @@ def test_a_study_broken_in_every_way_ends_with_the_scores_of_an_unbroken_one(unb
     assert kept.items() <= snapshot(out, "batches/*.npz").items()
     for name in "scores.csv", "diagnostics.csv", "claims.csv":
         assert (out / name).read_bytes() == (unbroken / name).read_bytes()
-    assert not list(out.rglob("*.partial"))
+    assert list(out.rglob("*.partial")) == [out / ".draft.partial"]
+    assert {name: (out / name).read_text() for name in mine} == mine
+    assert not (tmp_path / "ran").exists()
+    backups = {path.read_text() for path in out.glob("biaslearn-backup/**/*.*")}
+    assert backups == {"my scores", "my log"}
 
 
-def test_a_copied_folder_is_done_whatever_its_timestamps(unbroken, tmp_path):
-    out = shutil.copytree(unbroken, tmp_path / "moved")
-    for age, path in enumerate(sorted(out.glob("jobs/*"), reverse=True)):
+@pytest.fixture
+def copied(unbroken, tmp_path):
+    """The finished study, under another working folder."""
+    return shutil.copytree(unbroken, tmp_path / "results" / "tiny")
+
+
+def would_run(folder, *arguments):
+    """The rules of the jobs that a dry run lists."""
+    done = call(*SNAKEMAKE, *arguments, "-n", "--configfile", TINY, cwd=folder.parents[1])
+    assert done.returncode == 0, done.stderr
+    return sorted(re.findall(r"^(?:local)?rule (\w+):", done.stdout, re.MULTILINE))
+
+
+def test_a_copied_folder_is_done_whatever_its_timestamps_and_the_cores(copied, tmp_path):
+    for age, path in enumerate(sorted(copied.rglob("*"), reverse=True)):
         os.utime(path, (1e9 - age, 1e9 - age))
-    before = snapshot(out)
-    done = call(*SNAKEMAKE, "--cores", "1", "--configfile", TINY, "--config", f"out={out}", cwd=out)
+    before = snapshot(copied)
+    done = call(*SNAKEMAKE, "--cores", "64", "--configfile", TINY, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "Nothing to be done" in done.stderr
-    assert {name for name, _ in snapshot(out).items() ^ before.items()} <= {"jobs/config.json"}
+    assert snapshot(copied) == before
+
+
+def test_a_result_is_a_target_and_needs_only_the_scores(copied):
+    for name in "batches", "runs":
+        shutil.rmtree(copied / name)
+    for name in "table1.tex", "report.html", "runs.parquet":
+        (copied / name).unlink()
+    assert would_run(copied, "results/tiny/table1.tex") == ["tables"]
+
+
+def test_forcing_a_rule_redoes_what_follows_it_as_far_as_asked(copied):
+    arguments = ["--forcerun", "train", "--until", "anova"]
+    assert would_run(copied, *arguments) == ["anova", "score", "train", "train", "train"]
+
+
+def test_one_more_lambda_is_one_more_job_wherever_the_folder_was_made(copied):
+    before = snapshot(copied)
+    (copied.parents[1] / "more.yaml").write_text(
+        TINY.read_text().replace("[0, 0.1]", "[0, 0.1, 1]")
+    )
+    done = call(*SNAKEMAKE, "tables", "-n", "--configfile", "more.yaml", cwd=copied.parents[1])
+    assert re.findall(r"wildcards: (.*)", done.stdout) == [
+        "method=affine_manifold, train_size=20, part=2"
+    ]
+    assert re.findall(r"rule (\w+):", done.stdout) == ["train", "score", "anova", "tables"]
+    assert snapshot(copied) == before
+
+
+def test_the_jobs_files_hold_every_runs_scores(unbroken):
+    parts = pd.concat(map(pd.read_parquet, unbroken.glob("runs/*/*.parquet")))
+    whole = pd.read_parquet(unbroken / "runs.parquet")
+    assert {path.name for path in unbroken.glob("runs/*")} == set(whole["method"])
+    order = ["method", "dataset", "task", "lambda"]
+    parts, whole = (frame.sort_values(order, ignore_index=True) for frame in (parts, whole))
+    pd.testing.assert_frame_equal(parts, whole, check_like=True)
+
+
+def test_snakemakes_report_holds_the_tables_and_figures_with_captions(unbroken):
+    with zipfile.ZipFile(unbroken.parents[1] / "report.zip") as archive:
+        names = {name.rpartition("/")[2] for name in archive.namelist()}
+        page = archive.read("report/report.html").decode()
+    figures = {path.name for path in unbroken.glob("report_figures/*.svg")}
+    assert figures
+    assert names >= {"table1.csv", "table2.csv", "claims.csv", *figures}
+    assert "Each method against the baseline" in page
+    for caption in unbroken.glob("report_figures/*.caption.html"):
+        assert re.search(r"<p>([A-Za-z_ ]+)", caption.read_text())[1] in page
+
+
+def test_a_clusters_inner_snakemake_reads_the_stored_plan(copied):
+    # Planning this config would fail.
+    job = ["--mode", "remote", "--target-jobs", "tables:", "--force", "--config", "n_bits=0"]
+    environment = os.environ | {"BIASLEARN_FOLDER": "results/tiny"}
+    done = call(*SNAKEMAKE, "-n", *job, cwd=copied.parents[1], env=environment)
+    assert done.returncode == 0, done.stderr
+    assert "results/tiny/table1.tex" in done.stdout + done.stderr
 
 
 def test_provenance_holds_no_path(unbroken):
@@ -146,8 +233,12 @@ def test_a_jobs_refusal_reaches_the_user_as_a_plain_message(tmp_path):
     (tmp_path / "refusing.py").write_text(plugin)
     changes = ["methods=[halved, other]", "baseline=other", "grids.other.method=halved"]
     command = [*BIASLEARN, "run", TINY, "--out", "out", "--plugin", "refusing.py"]
-    done = call(*command, "--config", *changes, cwd=tmp_path)
+    # Nor does it need a home folder that can be written.
+    environment = os.environ | {"HOME": "/dev/null/home"}
+    del environment["XDG_CACHE_HOME"]
+    done = call(*command, "--config", *changes, cwd=tmp_path, env=environment)
     assert done.returncode == 2
+    assert "set XDG_CACHE_HOME" in done.stderr
     assert done.stderr.splitlines()[-1] == "biaslearn: error: no such luck"
 
 
@@ -158,28 +249,43 @@ def test_plain_snakemake_refuses_a_bad_key_and_makes_no_folder(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-@pytest.mark.parametrize(("profile", "jobs"), [(None, 3), ("gpu", 3), ("slurm", 1)])
-def test_a_dry_run_imports_no_jax_and_makes_no_folder(tmp_path, profile, jobs):
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], "4 jobs on the CPU"),
+        (["--profile", "gpu", "--snakemake=--config seed=1 --resources mem_mb=9000"], "on the GPU"),
+        (["--profile", "slurm", "--snakemake=--config seed=1"], "3 jobs on the CPU"),
+    ],
+)
+def test_a_dry_run_keeps_its_profile_imports_no_jax_and_makes_no_folder(
+    tmp_path, options, expected
+):
+    if "slurm" in options:
+        pytest.importorskip("snakemake_executor_plugin_slurm")
     (tmp_path / "jax.py").write_text("raise SystemExit('JAX was imported')")
     path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
-    command = [*BIASLEARN, "run", TINY, "--out", tmp_path / "out", "--dry-run"]
-    command += ["--profile", profile] if profile else []
-    done = call(*command, env=os.environ | {"PYTHONPATH": path})
+    command = [*BIASLEARN, "run", TINY, "--out", tmp_path / "out", "--dry-run", *options]
+    done = call(*command, "--config", "job_seconds=0.01", env=os.environ | {"PYTHONPATH": path})
     assert done.returncode == 0, done.stderr
-    assert f"4 of 4 batches to compute in {jobs} job" in done.stderr
+    assert "4 of 4 batches to compute" in done.stderr
+    assert expected in done.stderr
+    assert ("gpu=1" in done.stderr) == ("gpu" in options)
     assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("command", [[], ["run"], ["verify"]])
-def test_help_imports_no_heavy_library(command):
-    done = call(sys.executable, "-X", "importtime", "-m", "biaslearn", *command, "--help")
+def test_help_imports_no_heavy_library_and_nothing_from_the_working_folder(command, tmp_path):
+    for name in "argparse", "random", "yaml":
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('it was run')")
+    python = [sys.executable, "-X", "importtime"]
+    done = call(*python, "-m", "biaslearn", *command, "--help", cwd=tmp_path)
     assert done.stdout.startswith("usage: biaslearn")
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not imported & {"jax", "numpy", "pandas", "snakemake"}
 
 
-def rewrite_ledger(folder, change):
+def rewrite_index(folder, change):
     lines = list(index.read(folder).values())
     for line in lines:
         change(line)
@@ -195,7 +301,7 @@ def rewrite_ledger(folder, change):
 def test_verify_needs_no_batches_and_matches_by_settings_after_an_edit(unbroken, tmp_path):
     for name in "provenance.json", "batches.csv", "scores.csv":
         shutil.copy(unbroken / name, tmp_path)
-    rewrite_ledger(tmp_path, lambda line: line.update(key="0" * 20))
+    rewrite_index(tmp_path, lambda line: line.update(key="0" * 20))
     before = snapshot(tmp_path)
     done = call(*BIASLEARN, "verify", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -216,7 +322,7 @@ def test_verify_measures_a_difference_and_notices_edited_scores(unbroken, tmp_pa
             write_arrays(path, arrays, 1)
             line["checksum"] = index.checksum(arrays)
 
-    rewrite_ledger(out, nudge)
+    rewrite_index(out, nudge)
     (out / "scores.csv").write_text("error\n0\n")
     done = call(*BIASLEARN, "verify", out)
     assert done.returncode == 1, done.stderr

@@ -1,19 +1,24 @@
 rule train:
-    """Compute one job's batches into batches/, skipping those that are there already."""
+    """Train some of one method's candidates at one size, and write each run's scores."""
     input:
-        ancient(study.needs),
+        study.inputs("train"),
     output:
-        "jobs/{step}.json",
+        study.path(TRAIN_OUTPUT),
     log:
-        "logs/{step}.log",
+        study.path(f"logs/{TRAIN_NAME}.log"),
     benchmark:
-        "benchmarks/{step}.tsv"
+        study.path(f"benchmarks/{TRAIN_NAME}.tsv")
     wildcard_constraints:
-        step=r"(?!collect-|report-)[\w-]+",
+        method=r"[\w-]+",
+        train_size=r"\w+",
+        part=r"\d+",
+    priority: study.priority
     conda:
         "../../envs/biaslearn.yaml"
     resources:
-        mem_mb=study.memory_mb,
-        runtime=study.minutes,
+        **study.resources("train"),
+    params:
+        job=TRAIN_NAME,
+        digest=study.digest("train"),
     shell:
-        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {wildcards.step:q} >{log:q} 2>&1'
+        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {params.job:q} {params.digest} >{log:q} 2>&1'

@@ -12,15 +12,18 @@ properties:
     type: array
     items: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$"}
     minItems: 1
+    maxItems: 1000
     uniqueItems: true
     default: [alarm, insurance]
   trials:
     type: integer
     minimum: 2
+    maximum: 10000
     default: 10
   tasks:
     type: integer
     minimum: 2
+    maximum: 1000
     default: 5
   deletion_probability:
     type: number
@@ -30,20 +33,24 @@ properties:
   train_rows:
     type: integer
     minimum: 1
+    maximum: 10000000
     default: 1000
   validation_rows:
     type: integer
     minimum: 1
+    maximum: 10000000
     default: 50
   test_rows:
     type: integer
     minimum: 100
+    maximum: 10000000
     default: 20000
   penalties:
     description: Values of -log(1 - delta), and of the baselines' cost for each arc.
     type: array
     items: {type: number, minimum: 0, maximum: 1000000}
     minItems: 2
+    maxItems: 1000
     uniqueItems: true
     default: [0, 2, 4, 8, 16, 32, 64]
   prior_sizes:
@@ -51,6 +58,7 @@ properties:
     type: array
     items: {type: number, minimum: 0.001, maximum: 1000000}
     minItems: 1
+    maxItems: 1000
     uniqueItems: true
     default: [3, 10, 30]
   max_parents:

@@ -10,6 +10,7 @@ properties:
   parts:
     type: array
     minItems: 1
+    maxItems: 100
     items:
       type: object
       additionalProperties: false

@@ -36,6 +36,7 @@ properties:
   repeats:
     type: integer
     minimum: 1
+    maximum: 1000
     default: 1
   train_rows:
     type: integer
@@ -51,6 +52,6 @@ properties:
     default: {}
     properties:
       repeats: {type: integer, minimum: 1, default: 1}
-      synthetic_rows: {type: integer, minimum: 1, default: 8000}
-      hidden: {type: integer, minimum: 1, default: 32}
-      epochs: {type: integer, minimum: 1, default: 500}
+      synthetic_rows: {type: integer, minimum: 1, maximum: 10000000, default: 8000}
+      hidden: {type: integer, minimum: 1, maximum: 4096, default: 32}
+      epochs: {type: integer, minimum: 1, maximum: 1000000, default: 500}

@@ -3,6 +3,6 @@ type: object
 additionalProperties: false
 required: [seeds]
 properties:
-  seeds: {type: array, minItems: 2, uniqueItems: true, items: {type: integer, minimum: 0}}
+  seeds: {type: array, minItems: 2, maxItems: 1000, uniqueItems: true, items: {type: integer, minimum: 0}}
   # Changes to config.yaml, checked against boolean.schema.yaml.
   design: {type: object, default: {}}

@@ -12,7 +12,7 @@ properties:
   validation_rows: *rows
   test_rows: *rows
   train_sizes:
-    <<: &list {type: array, minItems: 1, uniqueItems: true}
+    <<: &list {type: array, minItems: 1, maxItems: 100, uniqueItems: true}
     description: For parity, the numbers of training patterns.
     items: *rows
   inputs_per_variable:
@@ -27,6 +27,7 @@ properties:
     description: For sites, the cases that each has to train and validate on.
     type: array
     minItems: 2
+    maxItems: 1000
     uniqueItems: true
     items: *rows
   folds:

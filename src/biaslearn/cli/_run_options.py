@@ -1,6 +1,7 @@
 """The options of every command that runs the workflow."""
 
 import argparse
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,8 +44,10 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def run_options(args: argparse.Namespace) -> "Options":
     """Load the plug-ins, and give the options for `launch`."""
-    from biaslearn.methods import use_plugins
+    from biaslearn.methods import PLUGINS_VARIABLE, use_plugins
     from biaslearn.pipeline.launch import Options
 
-    use_plugins(args.plugin)
+    # Jobs work in another folder, so the paths in the variable must become absolute too.
+    inherited = os.environ.pop(PLUGINS_VARIABLE, "").split(os.pathsep)
+    use_plugins([*map(Path, filter(None, inherited)), *args.plugin])
     return Options(args.cores, args.profile, args.dry_run, tuple(args.snakemake))

@@ -67,18 +67,20 @@ def config_of(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from biaslearn.pipeline.config import resolve
     from biaslearn.pipeline.launch import launch
-    from biaslearn.studies.table.report import FILES, summary
+    from biaslearn.studies.kinds import KINDS, resolve
+    from biaslearn.studies.table.report import summary
     from biaslearn.studies.table.source import source_of
 
     options, config = run_options(args), config_of(args)
+    resolved = resolve(config, "")
+    results = {args.out.resolve() / name for name in KINDS["table"].files(resolved)}
     for path in filter(None, (Path(args.data), args.test)):
-        if path.resolve() in [(args.out / name).resolve() for name in FILES]:
+        if results & {path.absolute(), path.resolve(), *path.resolve().parents}:
             raise InputError(f"{path}: would be replaced by a result; choose another --out")
-    print_messages(*source_of(resolve(config, "")).messages())
+    print_messages(*source_of(resolved).messages())
 
-    status = launch(config, args.out, options)
+    status = launch(KINDS, config, args.out, options)
     if status == 0 and not args.dry_run:
         text = f"{summary(args.out)}\n\nThe full report is {args.out / 'report.html'}"
         encoding = sys.stdout.encoding or "utf-8"

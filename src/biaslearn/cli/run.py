@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from biaslearn.pipeline import config
     from biaslearn.pipeline.launch import launch
+    from biaslearn.studies.kinds import KINDS
 
     options = run_options(args)
     study = config.read(config.find(args.study))
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
             value = {name: value}
         study = config.merged(study, value, depth=key.count(".") + 1)
 
-    status = launch(study, args.out, options, source=args.study)
+    status = launch(KINDS, study, args.out, options, source=args.study)
     if status == 0 and not args.dry_run:
         print(f"biaslearn: the report is {args.out / 'report.html'}", file=sys.stderr)
     return status

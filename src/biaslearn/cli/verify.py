@@ -24,9 +24,10 @@ def run(args: argparse.Namespace) -> int:
     from biaslearn.methods import use_plugins
     from biaslearn.pipeline import provenance
     from biaslearn.pipeline.replay import Replay
+    from biaslearn.studies.kinds import KINDS
 
     use_plugins(args.plugin)
-    replay = Replay(args.folder, args.data_dir)
+    replay = Replay(KINDS, args.folder, args.data_dir)
     faults = [f"{path} is not as the study wrote it." for path in provenance.altered(args.folder)]
     if not len(replay.batches) == replay.n_stored == replay.n_planned:
         faults.append(

@@ -6,6 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from biaslearn.digests import digest
+from biaslearn.errors import InputError
+
+MAX_BATCHES = 100_000
+# In a resolved schedule, these say how a result is computed rather than what it is.
+_KERNEL_KEYS = ("kernel", "kernel_source", "batch_width", "memory_mb")
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,18 +20,42 @@ class Batch:
     Attributes:
         settings: JSON values that, with `needs`, are all that the result depends on. They hold no
             path; a data file enters as the digest of its content.
-        source: `fingerprint.of(...)` the code that computes it.
-        job: batches with the same label run in one process. A plain word: letters, digits, `_-`.
+        method: what it trains, or the group of methods; a word of letters, digits and `_-`.
+        train_size: its training examples. A job's batches share this and `method`.
+        source: names what it runs besides the kind's `train` module, such as a method's class.
         seconds: a rough cost on one core, for progress, scheduling and cluster time limits.
-        needs: batches whose results this one reads; they are in this job or an earlier one.
+        needs: batches of an earlier `method`, whose results this one reads.
     """
 
     settings: Mapping[str, Any]
-    source: str
-    job: str
+    method: str
+    train_size: int | str = "all"
+    source: str = ""
     seconds: float = 1.0
     needs: tuple["Batch", ...] = ()
 
     @cached_property
     def key(self) -> str:
         return digest(self.settings, self.source, sorted(batch.key for batch in self.needs))
+
+    @cached_property
+    def settings_digest(self) -> str:
+        """A name like its key, which stays the same after a change of source or kernel."""
+        needs = sorted(batch.settings_digest for batch in self.needs)
+        return digest(without_kernel(self.settings), needs)[:12]
+
+
+def without_kernel(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        dropped = _KERNEL_KEYS if "kernel_source" in value else ()
+        return {key: without_kernel(part) for key, part in value.items() if key not in dropped}
+    return [without_kernel(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def check_count(count: int, key: str) -> None:
+    """Refuse too large a study. `key` is the part of the config to blame."""
+    if count > MAX_BATCHES:
+        raise InputError(
+            f"{key}: gives more than the limit of {MAX_BATCHES:,} batches of runs; "
+            "make it smaller, or split it into several studies"
+        )

@@ -11,6 +11,10 @@ ROOT = PACKAGE / "_bundle" if (PACKAGE / "_bundle").is_dir() else PACKAGE.parent
 SNAKEFILE = ROOT / "Snakefile"
 SCHEMAS = ROOT / "workflow" / "schemas"
 PROFILES = ROOT / "workflow" / "profiles"
+# Snakemake applies the profile at this place to every run.
+WORKFLOW_PROFILE = ROOT / "profiles" / "default"
+CAPTIONS = ROOT / "workflow" / "report"
+JOB_SCRIPT = PACKAGE / "cli" / "_job.py"
 
 
 def studies() -> dict[str, Path]:

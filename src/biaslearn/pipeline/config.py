@@ -1,7 +1,8 @@
 """From a study file to a checked, complete config."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,13 @@ from biaslearn import schemas
 from biaslearn.errors import InputError
 from biaslearn.messages import suggestion
 from biaslearn.pipeline import bundle
-from biaslearn.pipeline.kinds import KINDS, Config, kind_of
-from biaslearn.training.paths import use_device
+from biaslearn.pipeline.kinds import Config, Kinds
 
 # Where and in what pieces a study runs. These keys are no part of any result.
 PLACEMENT_KEYS = ("out", "data_dir", "job_seconds", "min_job_seconds", "device", "device_memory_mb")
 # A study's `grids.<method>.<key>` replaces the paper's; anything deeper is one value.
 _MERGE_DEPTH = 3
-_MOST_NESTING = 20
+MAX_NESTING, MAX_VALUES = 20, 100_000
 
 
 class _Loader(yaml.SafeLoader):
@@ -44,8 +44,8 @@ def parse(text: str | bytes, source: str) -> Any:
 
 def find(study: str) -> Path:
     """The file of a bundled study's name, or of a path."""
-    path = Path(study) if Path(study).is_file() else bundle.studies().get(study)
-    if path is None:
+    path = bundle.studies().get(study, Path(study))
+    if not path.is_file():
         hint = suggestion(study, bundle.studies())
         raise InputError(f"{study}: is neither a file nor a bundled study; {hint}")
     return path
@@ -64,27 +64,32 @@ def merged(base: Any, changes: Any, depth: int = _MERGE_DEPTH) -> Any:
     return {**base, **{k: merged(base.get(k), v, depth - 1) for k, v in changes.items()}}
 
 
-def resolve(given: Mapping[str, Any], source: str) -> Config:
-    """Fill in the defaults and check everything. `source` names the file in messages."""
+def resolve(kinds: Kinds, given: Mapping[str, Any], source: str) -> Config:
+    """Fill in the defaults and check everything. `source` names the file in messages.
+
+    A study that names no kind is of the first.
+    """
     try:
-        return _resolve(dict(given))
+        return _resolve(kinds, dict(given))
     except InputError as error:
         raise InputError(f"{source}: {error}" if source else str(error)) from None
 
 
-def _check_plain(value: Any, at: str, depth: int = 0) -> None:
+def _check_plain(value: Any, at: str, counter: Iterator[int], depth: int = 0) -> None:
     """Refuse what YAML can say and JSON cannot: dates, sets, bytes, infinities and loops."""
-    if depth > _MOST_NESTING:
+    if depth > MAX_NESTING:
         raise InputError(f"{at.split('.')[0].split('[')[0]}: is nested too deeply, or in itself")
+    if next(counter) > MAX_VALUES:
+        raise InputError(f"holds more than the limit of {MAX_VALUES:,} values")
     if isinstance(value, Mapping):
         for key, part in value.items():
             place = f"{at}.{key}".lstrip(".")
             if type(key) not in (str, int):
                 raise InputError(f"{place}: a key must be a word or a whole number")
-            _check_plain(part, place, depth + 1)
+            _check_plain(part, place, counter, depth + 1)
     elif isinstance(value, list | tuple):
         for index, part in enumerate(value):
-            _check_plain(part, f"{at}[{index}]", depth + 1)
+            _check_plain(part, f"{at}[{index}]", counter, depth + 1)
     elif isinstance(value, float) and not math.isfinite(value):
         raise InputError(f"{at}: {value} is not a finite number")
     elif not isinstance(value, str | int | float | None):
@@ -94,21 +99,21 @@ def _check_plain(value: Any, at: str, depth: int = 0) -> None:
         )
 
 
-def _resolve(given: Config) -> Config:
-    _check_plain(given, "")
-    kind = given.setdefault("kind", "boolean")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise InputError(f"kind: {kind!r} is unknown; {suggestion(str(kind), KINDS)}")
-    if kind == "boolean":
-        paper = read(bundle.studies()["paper"])
-        given = merged({key: paper[key] for key in paper.keys() - {"name"}}, given)
-    own = bundle.schema(kind)
+def _resolve(kinds: Kinds, given: Config) -> Config:
+    _check_plain(given, "", itertools.count())
+    name = given.setdefault("kind", next(iter(kinds)))
+    if not isinstance(name, str) or name not in kinds:
+        raise InputError(f"kind: {name!r} is unknown; {suggestion(str(name), kinds)}")
+    kind = kinds[name]
+    if kind.defaults:
+        given = merged({k: v for k, v in read(kind.defaults).items() if k != "name"}, given)
+    own = bundle.schema(name)
     properties = own["properties"] | bundle.schema("common")["properties"]
     config = schemas.checked(given, own | {"properties": properties, "additionalProperties": False})
     if config["data_dir"]:
         config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
-    use_device(config["device"], config["device_memory_mb"])
-    return kind_of(config).complete(config)
+    kind.runtime.use_device(config["device"], config["device_memory_mb"])
+    return kind.complete(config)
 
 
 def without_placement(config: Config) -> Config:

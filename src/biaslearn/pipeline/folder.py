@@ -1,122 +1,119 @@
-"""Makes a study's folder ready for a run: takes it, and clears what a broken run left behind."""
+"""Makes a study's folder ready for a run: takes it, and clears the way for the jobs."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 import socket
-import sys
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import IO
 
-from biaslearn.digests import digest
-from biaslearn.errors import DamagedFileError, InputError
-from biaslearn.files import PARTIAL_SUFFIX, read_json, write_json
-from biaslearn.pipeline import manifests, provenance
-from biaslearn.pipeline.kinds import Config
-from biaslearn.pipeline.plan import Plan
+from filelock import BaseFileLock, FileLock, Timeout
+
+from biaslearn import outputs
+from biaslearn.errors import InputError, say
+from biaslearn.files import PARTIAL_SUFFIX, replacing, write_text
+from biaslearn.pipeline.scan import Scan
 from biaslearn.pipeline.store import Store
 
-FORMAT_VERSION = 1
-_CONFIG = "jobs/config.json"
+LOG, BENCHMARK = "logs/{}.log", "benchmarks/{}.tsv"
+OUTDATED = f"{outputs.STATE}/outdated"
 
 
-@dataclass(frozen=True)
-class State:
-    """What a plan still needs in a folder: steps to do, keys to compute, damaged files to drop."""
-
-    steps: list[str]
-    pending: set[str]
-    damaged: list[Path]
-
-
-def lock(folder: Path) -> IO[bytes]:
-    """Hold the folder until the returned file is closed or this process ends, however it ends."""
-    (folder / "jobs").mkdir(parents=True, exist_ok=True)
-    stream = (folder / "jobs" / "lock").open("a+b", buffering=0)
+def lock(folder: Path, name: str = "run") -> BaseFileLock:
+    """Hold the folder until the lock is released or this process ends, however it ends."""
+    state = outputs.state_folder(folder)
+    state.mkdir(parents=True, exist_ok=True)
+    held, holder = FileLock(state / f"{name}.lock", timeout=0), state / f"{name}.holder"
     try:
-        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        with stream:
-            stream.seek(0)
-            holder = stream.read().decode(errors="replace").strip() or "starting now"
+        held.acquire()
+    except Timeout:
+        who = holder.read_text(errors="replace") if holder.exists() else "starting now"
         raise InputError(
-            f"{folder}: another run is using this folder ({holder}); wait for it or stop it"
+            f"{folder}: another run is using this folder ({who}); wait for it or stop it"
         ) from None
-    except OSError:
-        warning = "this file system has no locks, so take care to start one run at a time"
-        print(f"biaslearn: {folder}: {warning}", file=sys.stderr)
+    except PermissionError:
+        raise
+    except (OSError, NotImplementedError):
+        say(f"{folder}: this file system has no locks, so take care to start one run at a time")
     with contextlib.suppress(OSError):
-        stream.truncate(0)
-        stream.write(f"process {os.getpid()} on {socket.gethostname()}\n".encode())
-    return stream
+        write_text(holder, f"process {os.getpid()} on {socket.gethostname()}")
+    return held
 
 
-def survey(folder: Path, plan: Plan) -> State:
-    """Check every file that the plan would reuse, and name the faulty ones. It changes nothing."""
-    provenance.refuse_newer(folder)
-    store = Store(folder)
-    faults = {step: manifests.faults(folder, step) for step in plan.steps}
-    done = {s for s in plan.steps if (folder / manifests.receipt(s)).exists() and not faults[s]}
-    faulty = [file for files in faults.values() for file in files]
-    pending = set()
-    for job in (job for job in plan.jobs.values() if job.name not in done):
-        for batch in job.batches:
-            if store.path(batch) in faulty or not store.has(batch):
-                pending.add(batch.key)
-                continue
-            try:
-                store.load(batch)
-            except DamagedFileError:
-                faulty.append(store.path(batch))
-                pending.add(batch.key)
-    for file in faulty:
-        state = "is truncated or altered" if file.exists() else "is missing"
-        print(f"biaslearn: {file} {state}, and will be made again", file=sys.stderr)
+def prepare(scan: Scan, running: Collection[str], stale: Collection[str]) -> None:
+    """Call with the lock held: whatever is half-written is then a dead run's.
 
-    steps = [job.name for job in plan.jobs.values() if pending & {b.key for b in job.batches}]
-    if steps or plan.collect not in done:
-        steps.append(plan.collect)
-    if steps or plan.report not in done:
-        steps.append(plan.report)
-    return State(steps, pending, [file for file in faulty if file.parent.name == "batches"])
+    Snakemake deletes a job's files before it starts the job, so all of them are moved first. So are
+    the results of `stale` jobs: no old number may stand beside new ones.
+    """
+    folder, jobs, store = scan.folder, scan.plan.jobs, Store(scan.folder)
+    for name in ("batches", "benchmarks", "logs", "runs"):
+        (folder / name).mkdir(exist_ok=True)
+    for leftover in (folder / outputs.STATE).glob(f"*{PARTIAL_SUFFIX}"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    for leftover in folder.glob(f"batches/.{'[0-9a-f]' * 20}.npz.*{PARTIAL_SUFFIX}"):
+        leftover.unlink()
+    for key in scan.damaged:
+        store.path(key).unlink(missing_ok=True)
 
+    if "score" in running:
+        outputs.back_up(folder, _released_results(folder), "the results of biaslearn 0.1.0")
+    dropped = [
+        name
+        for name, manifest in scan.manifests.items()
+        if name in running or name in stale or ("digest" in manifest and name not in jobs)
+    ]
+    in_the_way = _files_at(folder, (file for name in running for file in jobs[name].outputs))
+    listed = {file for name in dropped for file in scan.manifests[name]["files"]}
+    ours = {
+        name
+        for name in in_the_way | listed
+        if outputs.is_as_written(folder, name, scan.manifests.values())
+        and (name in in_the_way or outputs.lies_in(folder, name))
+    }
+    for name in ours:
+        _set_aside(folder, name)
+    for name in dropped:
+        outputs.manifest_path(folder, name).unlink(missing_ok=True)
 
-def prepare(folder: Path, config: Config, plan: Plan) -> State:
-    """Call with the lock held: whatever looks busy or half-written is then a dead run's."""
-    state = survey(folder, plan)
-    for name in ("locks", "incomplete"):
-        shutil.rmtree(folder / ".snakemake" / name, ignore_errors=True)
-    for place in (folder, folder / "jobs", folder / "batches"):
-        for leftover in place.glob(f".*{PARTIAL_SUFFIX}"):
-            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-    for file in state.damaged:
-        file.unlink(missing_ok=True)
-
-    # No old number may stand in the folder while its successor is being made, or has failed.
-    for stage, step in (("report", plan.report), ("collect", plan.collect)):
-        if step in state.steps:
-            manifests.set_aside(folder, stage)
-    for job in plan.jobs.values():
-        path = folder / manifests.receipt(job.name)
-        if job.name in state.steps:
-            path.unlink(missing_ok=True)
-        elif not manifests.is_readable(folder, job.name):
-            # Its batches were made by jobs that were cut differently, or that died at the end.
-            manifests.write(folder, job.name, map(Store(folder).path, job.batches))
-
-    if not _is_current(folder, config):
-        write_json(folder / _CONFIG, {"format_version": FORMAT_VERSION, "config": config})
-    return state
+    # Snakemake writes these, so they are ours by name and not by checksum.
+    logs = {pattern.format(name) for name in running for pattern in (LOG, BENCHMARK)}
+    known = scan.manifests.get("logs", {}).get("files", {})
+    outputs.back_up(folder, (in_the_way - ours) | _files_at(folder, logs - known.keys()))
+    outputs.write_manifest(folder, "logs", known | dict.fromkeys(sorted(logs), ""))
+    scan.plan.save(folder)
 
 
-def _is_current(folder: Path, config: Config) -> bool:
-    with contextlib.suppress(FileNotFoundError, DamagedFileError):
-        return digest(running_config(folder)) == digest(config)
-    return False
+def _files_at(folder: Path, names: Iterable[str]) -> set[str]:
+    """The files and links that have these names, or lie in folders that have them."""
+    found = set()
+    for path in (folder / name for name in names):
+        inner = path.rglob("*") if path.is_dir() and not path.is_symlink() else [path]
+        found |= {p for p in inner if p.is_symlink() or (p.exists() and not p.is_dir())}
+    return {path.relative_to(folder).as_posix() for path in found}
 
 
-def running_config(folder: Path) -> Config:
-    """The config that `prepare` left for the jobs."""
-    return read_json(folder / _CONFIG, FORMAT_VERSION)["config"]
+def _set_aside(folder: Path, name: str) -> None:
+    if name.startswith("runs/"):
+        (folder / name).unlink()  # The batches give it again.
+        return
+    with replacing(folder / OUTDATED / name) as scratch:
+        shutil.move(folder / name, scratch)
+
+
+def _released_results(folder: Path) -> set[str]:
+    """The results that release 0.1.0 left, by its manifests in jobs/."""
+    paths = [*folder.glob("jobs/collect-*.json"), *folder.glob("jobs/report-*.json")]
+    manifests = []
+    for path in paths:
+        with contextlib.suppress(InputError):
+            manifests += filter(None, [outputs.read_manifest(path)])
+    current = outputs.read_manifests(folder).values()
+    return {
+        name
+        for manifest in manifests
+        for name in manifest["files"]
+        if outputs.lies_in(folder, name)
+        and outputs.is_as_written(folder, name, [manifest])
+        and not outputs.is_as_written(folder, name, current)
+    }

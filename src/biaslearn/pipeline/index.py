@@ -4,35 +4,18 @@ import csv
 import hashlib
 import io
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from biaslearn.digests import digest
 from biaslearn.errors import InputError
 from biaslearn.files import Arrays, write_text
 from biaslearn.pipeline.batches import Batch
 
 FILE = "batches.csv"
 _COLUMNS = ("settings", "key", "label", "checksum", "mean_error", "cpu_seconds", "compile_seconds")
-# In a settled schedule, these say how a result is computed rather than what it is.
-_MEANS = ("kernel", "kernel_source", "batch_width", "memory_mb")
-
-
-@cache
-def settings_digest(batch: Batch) -> str:
-    """Names a batch as its key does, but stays the same after a change of source or kernel."""
-    return digest(_without_means(batch.settings), sorted(map(settings_digest, batch.needs)))[:12]
-
-
-def _without_means(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        dropped = _MEANS if "kernel_source" in value else ()
-        return {key: _without_means(part) for key, part in value.items() if key not in dropped}
-    return [_without_means(part) for part in value] if isinstance(value, list | tuple) else value
 
 
 def results(arrays: Arrays) -> Arrays:
@@ -57,7 +40,7 @@ def mean_error(arrays: Arrays) -> str:
 
 
 def line(batch: Batch, arrays: Arrays, record: Mapping[str, Any]) -> list[str]:
-    names = [settings_digest(batch), batch.key, batch.job, checksum(arrays), mean_error(arrays)]
+    names = [batch.settings_digest, batch.key, batch.method, checksum(arrays), mean_error(arrays)]
     return names + [f"{record.get(cost, 0):.3f}" for cost in _COLUMNS[-2:]]
 
 

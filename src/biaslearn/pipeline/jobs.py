@@ -1,79 +1,116 @@
-"""Packs batches into jobs. The packing decides how long a study takes, and never its results."""
+"""Cuts batches into training jobs. The cut decides how long a study takes, and never its scores."""
 
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from graphlib import TopologicalSorter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from biaslearn.digests import digest
 from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.kinds import Config
+
+TRAIN_NAME = "train-{method}-{train_size}-{part}"
+TRAIN_OUTPUT = "runs/{method}/size-{train_size}.part-{part}.parquet"
+# Few jobs waste little on starting; several for each core even out the finish.
+_JOBS_PER_CORE = 3
+_MAX_SECONDS = 600
+# A process takes about a second to start, and a place in a cluster's queue far longer.
+_MIN_SECONDS, _MIN_CLUSTER_SECONDS = 3, 30
 
 
 @dataclass(frozen=True)
 class Job:
+    """One of Snakemake's jobs. Its files are named within the study's folder.
+
+    Attributes:
+        digest: of all that its outputs depend on.
+        keys: the batches of a training job.
+        seconds: the rough cost of those that are not yet stored.
+    """
+
     name: str
-    batches: list[Batch]
-    needs: list[str]
+    rule: str
+    digest: str
+    inputs: list[str]
+    outputs: list[str]
+    keys: list[str] = field(default_factory=list)
+    seconds: float = 0.0
 
-    @property
-    def seconds(self) -> float:
-        return sum(batch.seconds for batch in self.batches)
+
+def job_seconds(config: Config, total: float, cores: int, on_cluster: bool) -> float:
+    """The length to aim at, where `total` seconds of work are left for so many cores."""
+    asked, shortest = config["job_seconds"], config["min_job_seconds"]
+    if shortest is None:
+        shortest = _MIN_CLUSTER_SECONDS if on_cluster else 0
+    fitted = min(max(total / cores / _JOBS_PER_CORE, _MIN_SECONDS), _MAX_SECONDS)
+    return max(asked or fitted, shortest)
 
 
-def pack(batches: Sequence[Batch], job_seconds: float, min_seconds: float = 0) -> dict[str, Job]:
-    """Cut each label's batches into jobs of about `job_seconds`, then join those that are short."""
-    distinct: dict[str, Batch] = {}
+def pack(
+    batches: Sequence[Batch],
+    seconds: float,
+    stored: Collection[str] = (),
+    finished: Mapping[str, Collection[str]] | None = None,
+) -> list[Job]:
+    """Cut each method and training size into jobs of about `seconds`, each after those it needs.
+
+    A job in `finished`, by name, keeps its batches while all are still planned. So a finished
+    study is finished for any number of cores, and a new candidate goes into a new job.
+    """
+    groups = defaultdict(list)
     for batch in batches:
-        distinct.setdefault(batch.key, batch)
-    by_label = defaultdict(list)
-    for batch in distinct.values():
-        by_label[batch.job].append(batch)
-    jobs = _named([part for members in by_label.values() for part in _cut(members, job_seconds)])
-
-    place = {key: index for index, key in enumerate(distinct)}
-    while len(jobs) > 1 and (short := min(jobs.values(), key=_length)).seconds < min_seconds:
-        depth = _depths(jobs)
-        del jobs[short.name]
-        # No third job can lie between two that are at most one deep apart, so no cycle arises.
-        other = min(
-            jobs.values(), key=lambda j: (abs(depth[j.name] - depth[short.name]), j.seconds)
-        )
-        del jobs[other.name]
-        joined = sorted(short.batches + other.batches, key=lambda batch: place[batch.key])
-        jobs = _named([*(job.batches for job in jobs.values()), joined])
+        groups[batch.method, batch.train_size].append(batch)
+    jobs, output_of = [], {}
+    for (method, size), group in sorted(groups.items(), key=lambda item: _depth(item[1])):
+        prefix = TRAIN_NAME.format(method=method, train_size=size, part="")
+        rest, parts = {batch.key: batch for batch in group}, {}
+        for name, keys in (finished or {}).items():
+            if name.removeprefix(prefix).isdecimal() and keys and rest.keys() >= set(keys):
+                parts[name.removeprefix(prefix)] = [rest.pop(key) for key in keys]
+        numbers = (number for number in map(str, itertools.count(1)) if number not in parts)
+        parts |= dict(zip(numbers, _cut(list(rest.values()), seconds, stored), strict=False))
+        for number, part in parts.items():
+            output = TRAIN_OUTPUT.format(method=method, train_size=size, part=number)
+            keys = [batch.key for batch in part]
+            output_of |= dict.fromkeys(keys, output)
+            jobs.append(
+                Job(
+                    name=prefix + number,
+                    rule="train",
+                    digest=digest(sorted(keys)),
+                    inputs=sorted({output_of[need.key] for batch in part for need in batch.needs}),
+                    outputs=[output],
+                    keys=keys,
+                    seconds=sum(batch.seconds for batch in part if batch.key not in stored),
+                )
+            )
     return jobs
 
 
-def _length(job: Job) -> float:
-    return job.seconds
+def _depth(batches: Collection[Batch]) -> int:
+    needs = {need for batch in batches for need in batch.needs}
+    return 1 + _depth(needs) if needs else 0
 
 
-def _cut(batches: list[Batch], job_seconds: float) -> Iterator[list[Batch]]:
-    """Even, consecutive parts."""
-    total = sum(batch.seconds for batch in batches) or 1.0
-    count, done, parts = max(1, round(min(total / job_seconds, 1e9))), 0.0, defaultdict(list)
-    for batch in batches:
-        parts[min(count - 1, math.floor((done + batch.seconds / 2) / total * count))].append(batch)
-        done += batch.seconds
+def _cut(batches: list[Batch], seconds: float, stored: Collection[str]) -> Iterator[list[Batch]]:
+    """Even parts. They are consecutive, since neighbours share their compiled code."""
+    costs = [0 if batch.key in stored else batch.seconds for batch in batches]
+    total = sum(costs)
+    count = max(1, round(min(total / seconds, 1e9))) if total else 1
+    parts, done = defaultdict(list), 0.0
+    for batch, cost in zip(batches, costs, strict=True):
+        parts[min(count - 1, math.floor((done + cost / 2) / (total or 1) * count))].append(batch)
+        done += cost
     yield from parts.values()
 
 
-def _named(parts: Sequence[list[Batch]]) -> dict[str, Job]:
-    named = {}
-    for part in parts:
-        label = part[0].job if len({batch.job for batch in part}) == 1 else "mixed"
-        named[f"{label}-{digest(sorted(batch.key for batch in part))[:12]}"] = part
-    owner = {batch.key: name for name, part in named.items() for batch in part}
-    return {
-        name: Job(name, part, sorted({owner[n.key] for b in part for n in b.needs} - {name}))
-        for name, part in named.items()
-    }
-
-
-def _depths(jobs: Mapping[str, Job]) -> dict[str, int]:
-    """The length of the longest chain of jobs that each one waits for."""
-    depth: dict[str, int] = {}
-    for name in TopologicalSorter({job.name: job.needs for job in jobs.values()}).static_order():
-        depth[name] = max((depth[need] + 1 for need in jobs[name].needs), default=0)
-    return depth
+def priorities(jobs: Sequence[Job]) -> dict[str, float]:
+    """For each job, the seconds of the longest chain that it starts. The longest go first."""
+    waiting: dict[str, float] = defaultdict(float)
+    found = {}
+    for job in reversed(jobs):
+        found[job.name] = job.seconds + max(waiting[file] for file in job.outputs)
+        for file in job.inputs:
+            waiting[file] = max(waiting[file], found[job.name])
+    return found

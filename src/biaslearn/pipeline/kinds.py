@@ -1,58 +1,147 @@
-"""The kinds of study that the one workflow runs.
+"""All that the pipeline knows of a kind of study. The table of them is `studies.kinds`."""
 
-A study file names its `kind`. Each kind is a module with the members of `Kind`, and has a strict
-schema in `workflow/schemas/<kind>.schema.yaml`. Importing the module, `complete` and `plan` must
-stay quick and must not import JAX, since a dry run calls them.
-"""
-
-import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol, cast
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any, Protocol
 
+from biaslearn.digests import digest
 from biaslearn.files import Arrays
-from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline import fingerprint, index
+from biaslearn.pipeline.batches import MAX_BATCHES, Batch, check_count
 from biaslearn.pipeline.store import Store
 
 Config = dict[str, Any]
 
-# A fixed table, so that no study file can cause an import of its own choosing.
-KINDS = {
-    "boolean": "biaslearn.studies.paper.kind",
-    "replication": "biaslearn.studies.paper.variants.replication.kind",
-    "contrasts": "biaslearn.studies.paper.variants.contrasts.kind",
-    "transfer": "biaslearn.studies.paper.variants.transfer.kind",
-    "table": "biaslearn.studies.table.kind",
-    "bayes_nets": "biaslearn.studies.bayes_nets.kind",
-    "ensembles": "biaslearn.studies.ensembles.kind",
-    "talk": "biaslearn.studies.extra_tasks.kind",
-}
+
+class Runtime(Protocol):
+    """The library that trains, as far as the pipeline must set it up or describe it."""
+
+    def use_device(self, device: str, memory_mb: int) -> None: ...
+
+    def job_environment(self) -> dict[str, str]:
+        """Variables that make a job train as the run was planned."""
+
+    def warnings(self, settings: Iterable[Mapping[str, Any]]) -> list[str]:
+        """What the user should know before batches with these settings are trained."""
+
+    def usage(self) -> dict[str, Any]:
+        """This process's `kernel` and `compile_seconds` so far."""
 
 
-class Kind(Protocol):
-    """A kind whose data can be large also defines `memory_mb(config) -> int`: what a job needs
-    beyond the libraries. Arrays whose names end in `seconds` are timings, which `verify` skips."""
+@dataclass(frozen=True)
+class Step:
+    """A rule that follows training.
 
-    # Dotted names of the modules or packages whose edits must redo `collect`, and `report`.
-    COLLECT_SOURCE: Sequence[str]
-    REPORT_SOURCE: Sequence[str]
+    Attributes:
+        rule: `score`, `anova`, `tables` or `page`.
+        function: `module:name` within the kind's package. The module is both what the rule
+            imports and what is fingerprinted.
+        files: what it writes. A name that ends in `/` is a folder.
+        reads: what it reads besides the scores.
+    """
+
+    rule: str
+    function: str
+    files: tuple[str, ...]
+    reads: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A package with the modules `plan`, `train`, `collect` and `report`.
+
+    Its config has the strict schema `workflow/schemas/<name>.schema.yaml`.
+
+    plan (it must stay quick and import no JAX, since a dry run uses it):
+        `complete(config)` checks what the schema cannot, and sorts unordered lists.
+        `plan(config)` yields every batch, each after those that it needs.
+        `memory_mb(config)`, if present, is what a job needs beyond the libraries.
+        `further_scores(config)`, if present, names files of `score` that only this config gives.
+    train:
+        `train_batch(settings, needs, config)` gives a batch's arrays; `config` only finds data.
+        `run_scores(settings, arrays)` gives the columns of its per-run scores.
+    collect:
+        `collect(config, batches, store, out)` chooses and scores the models.
+    report:
+        `write_report(config, folder, out)` writes the results from those scores alone.
+
+    Attributes:
+        steps: `score` first, then those of the report.
+        defaults: a study file that supplies every key that another leaves out.
+        checks, train: another module for `complete`, or for training.
+        unhashed: packages left out of a batch's fingerprint, whose work its plan digests instead.
+    """
+
+    name: str
+    package: str
+    runtime: Runtime
+    steps: tuple[Step, ...]
+    defaults: Path | None = None
+    checks: str = ""
+    train: str = ""
+    unhashed: tuple[str, ...] = ()
+
+    @property
+    def _plan_module(self) -> ModuleType:
+        return import_module(f"{self.package}.plan")
+
+    @property
+    def _train_name(self) -> str:
+        return self.train or f"{self.package}.train"
 
     def complete(self, config: Config) -> Config:
-        """Check what the schema cannot, raising `InputError` with the key, and return the config
-        in canonical form (unordered lists sorted), so that a reordered list changes nothing."""
+        return (import_module(self.checks) if self.checks else self._plan_module).complete(config)
 
     def plan(self, config: Config) -> list[Batch]:
-        """List every batch, each after those that it needs."""
+        """The distinct batches, with the source of `train` in each one's key."""
+        planned = list(islice(self._plan_module.plan(config), MAX_BATCHES + 1))
+        check_count(len(planned), config.get("name", self.name))
+        source = fingerprint.of(self._train_name, without=self.unhashed)
+
+        @cache
+        def keyed(batch: Batch) -> Batch:
+            needs = tuple(map(keyed, batch.needs))
+            return replace(batch, source=digest(source, batch.source), needs=needs)
+
+        return list({batch.key: batch for batch in map(keyed, planned)}.values())
+
+    def memory_mb(self, config: Config) -> int:
+        return getattr(self._plan_module, "memory_mb", lambda _: 0)(config)
+
+    def steps_for(self, config: Config) -> list[Step]:
+        further = getattr(self._plan_module, "further_scores", lambda _: ())(config)
+        score, *report = self.steps
+        return [replace(score, files=(*score.files, *further)), *report]
+
+    def files(self, config: Config) -> list[str]:
+        """The names of the results."""
+        return [index.FILE, *(name for step in self.steps_for(config) for name in step.files)]
 
     def compute(self, config: Config, batch: Batch, store: Store) -> Arrays:
-        """Do one batch. `config` serves only to find data files; `store.load` gives its needs."""
+        needs = [store.load(need) for need in batch.needs]
+        return import_module(self._train_name).train_batch(batch.settings, needs, config)
 
-    def collect(self, config: Config, batches: list[Batch], store: Store, folder: Path) -> None:
-        """Choose and score models from the stored batches, and write the scores into `folder`."""
+    def run_scores(self, batch: Batch, arrays: Arrays) -> Mapping[str, Any]:
+        return import_module(self._train_name).run_scores(batch.settings, arrays)
+
+    def collect(self, config: Config, batches: list[Batch], store: Store, out: Path) -> None:
+        self.call(self.steps[0], config, batches, store, out)
 
     def report(self, config: Config, folder: Path, out: Path) -> None:
-        """Write tables, claims.csv and report.html into `out` from what `collect` wrote alone."""
+        for step in self.steps[1:]:
+            self.call(step, config, folder, out)
+
+    def call(self, step: Step, *arguments: Any) -> None:
+        resolve_name(f"{self.package}.{step.function}")(*arguments)
+
+    def source_of(self, step: Step) -> str:
+        return fingerprint.of(f"{self.package}.{step.function.partition(':')[0]}")
 
 
-def kind_of(config: Config) -> Kind:
-    return cast(Kind, importlib.import_module(KINDS[config["kind"]]))
+Kinds = Mapping[str, Kind]

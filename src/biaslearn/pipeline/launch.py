@@ -1,29 +1,33 @@
 """Runs a study through Snakemake from any folder."""
 
 import contextlib
-import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from biaslearn.digests import digest
-from biaslearn.errors import InputError
+from platformdirs import user_cache_path
+
+from biaslearn.errors import InputError, say
 from biaslearn.files import write_json
 from biaslearn.messages import suggestion
+from biaslearn.outputs import publishing, read_manifests, state_folder
 from biaslearn.pipeline import bundle, failures, progress, provenance
 from biaslearn.pipeline.config import resolve
-from biaslearn.pipeline.folder import survey
-from biaslearn.pipeline.kinds import Config
-from biaslearn.pipeline.plan import make_plan
+from biaslearn.pipeline.folder import lock
+from biaslearn.pipeline.kinds import Config, Kinds
+from biaslearn.pipeline.scan import scan
 
 QUIET_VARIABLE = "BIASLEARN_QUIET"
-_LINES_SHOWN = 30
+FOLDER_VARIABLE = "BIASLEARN_FOLDER"
+_REQUEST = ".request.json"
 
 
 @dataclass(frozen=True)
@@ -40,80 +44,116 @@ class Options:
 
 
 def _profile(name: str) -> Path:
-    if any(Path(name).glob("config*.yaml")) or any(Path(name).glob("profile*.yaml")):
-        return Path(name).resolve()
+    """A bundled name comes first, since a profile can run code; `./gpu` is the user's own."""
     bundled = {path.name: path for path in bundle.PROFILES.iterdir()}
-    if name not in bundled:
+    if name in bundled:
+        return bundled[name]
+    if not (any(Path(name).glob("config*.yaml")) or any(Path(name).glob("profile*.yaml"))):
         hint = suggestion(name, bundled)
         raise InputError(f"--profile {name}: is no profile's folder or bundled name; {hint}")
-    return bundled[name]
+    return Path(name).resolve()
 
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def launch(config: Config, out: Path, options: Options, source: str = "") -> int:
+def launch(kinds: Kinds, config: Config, out: Path, options: Options, source: str = "") -> int:
     """Check `config`, run it into `out`, and give the exit status. `source` names it in errors."""
-    resolved = resolve(config, source)
-    profile = _profile(options.profile) if options.profile else bundle.PROFILES / "default"
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out}: is a file; --out needs a folder")
+    resolved, cores = resolve(kinds, config, source), options.cores or _usable_cores()
+    profile = _profile(options.profile or "default")
+    state_folder(out)
     provenance.refuse_newer(out)
     if options.dry_run and options.plain:
-        plan = make_plan(resolved)
-        progress.announce(plan, survey(out, plan), dry_run=True)
+        found = scan(kind := kinds[resolved["kind"]], resolved, out, cores)
+        progress.announce(kind, found, found.stale(), each_job=True)
         return 0
-    if not out.exists():
-        make_plan(resolved)  # It may refuse the data, and then no folder should be left.
 
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(bundle.SNAKEFILE)]
-    # `folder.lock` does the work of Snakemake's lock, which fails on a path with braces.
-    command += ["--profile", str(profile), "--nolock"]
-    if options.cores or not options.profile:
-        command += ["--cores", str(options.cores or _usable_cores())]
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(bundle.SNAKEFILE)]
+    command += ["--profile", str(profile), "--workflow-profile", str(bundle.WORKFLOW_PROFILE)]
+    command += ["--cores", str(cores)] if options.cores or not options.profile else []
     command += ["--dry-run"] if options.dry_run else []
-    command += options.snakemake_arguments
-    with contextlib.ExitStack() as stack:
-        # Snakemake works inside the folder, so no command or rule ever holds the folder's name.
-        home, request = out, config | {"out": ".", "data_dir": resolved["data_dir"]}
-        if options.dry_run:
-            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            request["out"] = str(out.resolve())
-        request_file = Path("jobs", f"request-{digest(json.loads(json.dumps(request)))}.json")
-        if not _holds(home / request_file, request):
-            write_json(home / request_file, request)
-        command += ["--configfile", str(request_file)]
-        status = _quietly(command, home) if options.plain else _wait(command, home)
+    command += ["--drop-metadata"] if options.plain else []
+    # The next option ends the list of files, so that an argument can be a target.
+    command += ["--configfile", _REQUEST, "--nolock", *options.snakemake_arguments]
+    with (_scratch_folder if options.dry_run else _working_folder)(out) as (home, way_out):
+        write_json(home / _REQUEST, config | {"out": way_out, "data_dir": resolved["data_dir"]})
+        status = _quietly(command, home, out) if options.plain else _wait(command, home)
     return 1 if status == failures.EXPLAINED or status < 0 else status
 
 
-def _holds(path: Path, request: Config) -> bool:
-    with contextlib.suppress(OSError, ValueError):
-        return json.loads(path.read_bytes()) == json.loads(json.dumps(request))
-    return False
+@contextlib.contextmanager
+def _working_folder(out: Path) -> Iterator[tuple[Path, str]]:
+    """An empty folder for Snakemake, and the way from there to `out`.
+
+    Snakemake runs modules and profiles that lie in its working folder, so that cannot be `out`. It
+    is inside `out`, where a cluster's nodes see it and no rule need hold the folder's name.
+    """
+    is_new, home = not out.exists(), state_folder(out) / "work"
+    with contextlib.ExitStack() as stack:
+        stack.callback(lock(out, "launch").release)
+        lock(out).release()
+        shutil.rmtree(home, ignore_errors=True)
+        home.mkdir()
+        try:
+            yield home, "../.."
+        finally:
+            # An option such as --report may have named a file, which belongs in `out`.
+            if made := [path for path in home.iterdir() if not path.name.startswith(".")]:
+                with publishing(out, f"snakemake-{min(made).name}") as staging:
+                    for path in made:
+                        path.rename(staging / path.name)
+            if not any(home.glob(".snakemake/slurm_logs/*")):
+                shutil.rmtree(home, ignore_errors=True)
+            if is_new and list(out.iterdir()) == [home.parent] and not read_manifests(out):
+                shutil.rmtree(home.parent)
+                out.rmdir()
 
 
-def _quietly(command: list[str], folder: Path) -> int:
+@contextlib.contextmanager
+def _scratch_folder(out: Path) -> Iterator[tuple[Path, str]]:
+    """The same for a dry run, which leaves `out` as it is."""
+    with tempfile.TemporaryDirectory() as home:
+        if out.exists():
+            Path(home, "results").symlink_to(out.resolve())
+        yield Path(home), "results"
+
+
+def _environment(home: Path) -> dict[str, str]:
+    environment, cache = dict(os.environ), user_cache_path("biaslearn")
+    if paths := environment.get("PYTHONPATH"):
+        absolute = (str(Path(path).absolute()) for path in paths.split(os.pathsep) if path)
+        environment["PYTHONPATH"] = os.pathsep.join(absolute)
+    with contextlib.suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+    if os.access(cache, os.W_OK) and os.access(cache.parent, os.W_OK):
+        environment.setdefault("SNAKEMAKE_CONDA_PREFIX", str(cache / "conda"))
+    else:
+        say(f"{cache.parent} cannot be written; set XDG_CACHE_HOME to keep compiled code")
+        environment["XDG_CACHE_HOME"] = str(home.resolve() / ".cache")
+    return environment
+
+
+def _quietly(command: list[str], home: Path, out: Path) -> int:
     """Show Snakemake's own messages only if it fails for a cause that no job has given."""
     with tempfile.TemporaryFile() as held:
-        status = _wait(command, folder, held)
+        status = _wait(command, home, held)
         if status in (0, 2, 130, failures.EXPLAINED):
             return status
         held.seek(0)
         text = held.read().decode(errors="replace")
     for cause in ("No space left on device", "Disk quota exceeded", "File too large"):
         if cause in text:
-            raise InputError(f"{folder}: {cause}; {failures.KEPT}")
-    lines = text.splitlines()[-_LINES_SHOWN:]
-    print("biaslearn: Snakemake stopped. Its last words:", *lines, sep="\n", file=sys.stderr)
+            raise InputError(f"{out}: {cause}; {failures.KEPT}")
+    say("\n".join(["Snakemake stopped, and said:", *text.splitlines()[-failures.LINES_SHOWN :]]))
     return status
 
 
-def _wait(command: list[str], folder: Path, held: IO[bytes] | None = None) -> int:
-    environment = os.environ | ({QUIET_VARIABLE: "1", "PYTHONUNBUFFERED": "1"} if held else {})
+def _wait(command: list[str], home: Path, held: IO[bytes] | None = None) -> int:
+    quiet = {QUIET_VARIABLE: "1", "PYTHONUNBUFFERED": "1"} if held else {}
+    environment = _environment(home) | quiet
     with (
-        subprocess.Popen(command, cwd=folder, env=environment, stdout=2, stderr=held) as snakemake,
+        subprocess.Popen(command, cwd=home, env=environment, stdout=2, stderr=held) as snakemake,
         contextlib.ExitStack() as stack,
     ):
         if threading.current_thread() is threading.main_thread():

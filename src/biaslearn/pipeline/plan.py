@@ -1,53 +1,129 @@
-"""A study's steps: its batches packed into jobs, then collecting and reporting.
+"""A run's plan: its batches and its jobs. It is made once, and stored for the jobs to read."""
 
-Each step is named by a digest of all that it depends on, and is done when a receipt of that name
-exists. Snakemake thus needs no timestamps, and a moved or copied folder stays done.
-"""
-
-from dataclasses import dataclass
-from functools import cached_property
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
 from biaslearn.digests import digest
-from biaslearn.pipeline import fingerprint
+from biaslearn.files import read_json, write_text
+from biaslearn.outputs import STATE
+from biaslearn.pipeline import fingerprint, index, provenance
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.config import without_placement
-from biaslearn.pipeline.jobs import Job, pack
-from biaslearn.pipeline.kinds import Config, kind_of
+from biaslearn.pipeline.jobs import Job
+from biaslearn.pipeline.kinds import Config, Kind, Step
+
+FORMAT_VERSION = 1
+FILE = f"{STATE}/plan.json"
+# At least twice the peaks in the paper's study. A cluster job also holds two Snakemakes.
+_TRAIN_MB, _REPORT_MB = 1500, 1000
+# Starting and compiling, and room for a slower processor than the one behind `Batch.seconds`.
+_FIXED_MINUTES, _SLOWER = 5, 4
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Batches by key, and jobs by name, each after those that it needs.
+
+    Attributes:
+        data_mb: the memory that a job needs beyond the libraries.
+        sources: the files behind the batches' keys, so that a job notices an edit.
+        environment: variables that make a job train as planned.
+    """
+
     config: Config
-    batches: list[Batch]
+    batches: dict[str, Batch]
     jobs: dict[str, Job]
+    data_mb: int
+    sources: fingerprint.Snapshot
+    environment: dict[str, str]
 
-    # These two read the source of the whole report, which a training job has no need of.
-    @cached_property
-    def collect(self) -> str:
-        keys = sorted(batch.key for batch in self.batches)
-        source = fingerprint.of(*kind_of(self.config).COLLECT_SOURCE)
-        return f"collect-{digest(without_placement(self.config), keys, source)}"
+    def memory_mb(self, job: Job, attempt: int) -> int:
+        """What the job asks a cluster for. Like `minutes`, it doubles with each retry."""
+        base = _TRAIN_MB if job.rule == "train" else _REPORT_MB
+        return (base + self.data_mb) * 2 ** (attempt - 1)
 
-    @cached_property
-    def report(self) -> str:
-        source = fingerprint.of(*kind_of(self.config).REPORT_SOURCE)
-        return f"report-{digest(self.collect, source)}"
+    def minutes(self, job: Job, attempt: int) -> int:
+        # A forced job computes its stored batches too.
+        seconds = sum(self.batches[key].seconds for key in job.keys) or 0.01 * len(self.batches)
+        return math.ceil(_FIXED_MINUTES + _SLOWER * seconds / 60) * 2 ** (attempt - 1)
 
-    @property
-    def steps(self) -> list[str]:
-        return [*self.jobs, self.collect, self.report]
+    def save(self, folder: Path) -> None:
+        batches = [
+            {
+                "settings": _with_tuples_marked(batch.settings),
+                **{
+                    key: getattr(batch, key)
+                    for key in ("method", "train_size", "source", "seconds")
+                },
+                "needs": [need.key for need in batch.needs],
+            }
+            for batch in self.batches.values()
+        ]
+        jobs = [asdict(job) for job in self.jobs.values()]
+        content = {"format_version": FORMAT_VERSION, **vars(self), "batches": batches, "jobs": jobs}
+        write_text(folder / FILE, json.dumps(content))
 
-    @cached_property
-    def distinct(self) -> list[Batch]:
-        return [batch for job in self.jobs.values() for batch in job.batches]
+    @classmethod
+    def load(cls, folder: Path) -> "Plan":
+        content = read_json(folder / FILE, FORMAT_VERSION, object_hook=_tuple_if_marked)
+        batches: dict[str, Batch] = {}
+        for fields in content["batches"]:
+            batch = Batch(**fields | {"needs": tuple(batches[key] for key in fields["needs"])})
+            batches[batch.key] = batch
+        jobs = {fields["name"]: Job(**fields) for fields in content["jobs"]}
+        del content["format_version"]
+        return cls(**content | {"batches": batches, "jobs": jobs})
 
-    def needs(self, step: str) -> list[str]:
-        if step in self.jobs:
-            return self.jobs[step].needs
-        # A step that this plan lacks needs nothing here; its job will say that the plan changed.
-        return {self.collect: list(self.jobs), self.report: [self.collect]}.get(step, [])
+
+def _with_tuples_marked(value: Any) -> Any:
+    """JSON has only lists, and a plug-in may rely on a tuple among its settings."""
+    if isinstance(value, Mapping):
+        return {key: _with_tuples_marked(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_with_tuples_marked(part) for part in value]
+        return {"()": items} if isinstance(value, tuple) else items
+    return value
 
 
-def make_plan(config: Config) -> Plan:
-    batches = kind_of(config).plan(config)
-    return Plan(config, batches, pack(batches, config["job_seconds"], config["min_job_seconds"]))
+def _tuple_if_marked(value: dict[str, Any]) -> Any:
+    return tuple(value["()"]) if "()" in value else value
+
+
+def make_plan(kind: Kind, config: Config, batches: list[Batch], training: list[Job]) -> Plan:
+    """Add the jobs that follow `training`."""
+    sources = fingerprint.snapshot()  # Before the report's files join them.
+    score, *report = kind.steps_for(config)
+    scores = [*score.files, index.FILE, provenance.FILE]
+    runs = [file for job in training for file in job.outputs]
+    digests = {step.rule: step_digest(kind, step, config, batches) for step in kind.steps}
+    jobs = [*training, Job(score.rule, score.rule, digests[score.rule], runs, scores)]
+    # A published study may lack the large files, so the report reads none.
+    published = [file for file in scores if file.endswith((".csv", ".json"))]
+    jobs += [
+        Job(step.rule, step.rule, digests[step.rule], [*published, *step.reads], list(step.files))
+        for step in report
+    ]
+    return Plan(
+        config=config,
+        batches={batch.key: batch for batch in batches},
+        jobs={job.name: job for job in jobs},
+        data_mb=kind.memory_mb(config),
+        sources=sources,
+        environment=kind.runtime.job_environment(),
+    )
+
+
+def step_digest(kind: Kind, step: Step, config: Config, batches: list[Batch]) -> str:
+    keys = sorted(batch.key for batch in batches)
+    return digest(without_placement(config), keys, kind.source_of(step))
+
+
+def last_config(folder: Path) -> Config:
+    """The config of the latest run in `folder`, with the places of its data."""
+    # Release 0.1.0 kept it in a file of its own.
+    path = folder / FILE if (folder / FILE).exists() else folder / "jobs" / "config.json"
+    return read_json(path, FORMAT_VERSION)["config"]

@@ -1,81 +1,84 @@
 """Prints what a run has to do, how far it is and the time left."""
 
-import json
 import sys
 import threading
 import time
-from pathlib import Path
+from collections.abc import Collection, Mapping
 
-from biaslearn.pipeline.folder import State
-from biaslearn.pipeline.plan import Plan
+from tqdm import tqdm
+
+from biaslearn.errors import say
+from biaslearn.messages import counted
+from biaslearn.pipeline.kinds import Kind
+from biaslearn.pipeline.scan import Scan
 from biaslearn.pipeline.store import Store
-from biaslearn.training.paths import instruction_set
 
 _SECONDS_BETWEEN_LINES = 15
-_LEFT_TO_FORECAST = 0.97
+_BAR = "biaslearn: {desc} |{bar}| {percentage:3.0f}%, {remaining} left"
+_LINE = "{desc} ({percentage:.0f}% of the work), {remaining} left"
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+def pending_seconds(scan: Scan, running: Collection[str]) -> dict[str, float]:
+    """The cost of each batch that these jobs will compute, by key."""
+    keys = (key for name in running for key in scan.plan.jobs[name].keys)
+    return {key: scan.plan.batches[key].seconds for key in keys if key not in scan.stored}
 
 
-def _say(text: str) -> None:
-    print(f"biaslearn: {text}", file=sys.stderr, flush=True)
-
-
-def announce(plan: Plan, state: State, dry_run: bool = False) -> None:
-    pending = [batch for batch in plan.distinct if batch.key in state.pending]
+def announce(kind: Kind, scan: Scan, running: Collection[str], each_job: bool = False) -> None:
+    plan, pending = scan.plan, pending_seconds(scan, running)
+    jobs = [job for job in plan.jobs.values() if job.name in running]
     if not pending:
-        stages = [step.split("-")[0] for step in state.steps]
-        what = f"nothing to train; steps left: {', '.join(stages)}"
-        _say(what if stages else "nothing to do: every result is up to date")
+        rules = ", ".join(dict.fromkeys(job.rule for job in jobs if job.rule != "train"))
+        left = f"nothing to train; left to do: {rules or 'the files of per-run scores'}"
+        say(left if jobs else "nothing to do: every result is up to date")
         return
-    jobs = [plan.jobs[step] for step in state.steps if step in plan.jobs]
-    _say(
-        f"{len(pending)} of {len(plan.distinct)} batches to compute in {len(jobs)} "
-        f"job{'s' * (len(jobs) > 1)}, roughly {duration(sum(b.seconds for b in pending))} "
-        "on one core, plus compiling"
+    training = {job.name: [pending[key] for key in job.keys if key in pending] for job in jobs}
+    training = {name: costs for name, costs in training.items() if costs}
+    say(
+        f"{len(pending)} of {len(plan.batches)} batches to compute in "
+        f"{counted(len(training), 'job')} on the {plan.config['device'].upper()}, roughly "
+        f"{tqdm.format_interval(sum(pending.values()) + 1)} on one core, plus starting"
     )
-    for job in jobs if dry_run else []:
-        own = [batch.seconds for batch in job.batches if batch.key in state.pending]
-        _say(f"  {job.name}: {len(own)} to compute, {duration(sum(own))}")
-    if not instruction_set() and any("kernel_source" in json.dumps(b.settings) for b in pending):
-        _say(
-            "the fused kernel is not built, so training uses pure JAX, which is slower on a CPU; "
-            "to build it, install biaslearn again where there is a C++ compiler"
+    for name, costs in training.items() if each_job else []:
+        say(f"  {name}: {len(costs)} to compute, {tqdm.format_interval(sum(costs) + 1)}")
+    if count := scan.count_superseded(pending):
+        say(
+            f"{count} of them are stored, but stale: the source or the kernel has changed since. "
+            "The old batches stay in the folder"
         )
+    for warning in kind.runtime.warnings(plan.batches[key].settings for key in pending):
+        say(warning)
 
 
-class Progress:
-    """Counts the batches that have reached the store."""
+def measure(pending: Mapping[str, float], store: Store) -> tuple[int, float]:
+    """How many of the pending batches have reached the store, and their cost."""
+    done = pending.keys() & store.keys()
+    return len(done), sum(pending[key] for key in done)
 
-    def __init__(self, plan: Plan, folder: Path) -> None:
-        self._store, self._count = Store(folder), len(plan.distinct)
-        self._total = sum(batch.seconds for batch in plan.distinct) or 1.0
-        self._waiting = [batch for batch in plan.distinct if not self._store.has(batch)]
-        self._at_start = sum(batch.seconds for batch in self._waiting)
 
-    def line(self, elapsed: float) -> str:
-        self._waiting = [batch for batch in self._waiting if not self._store.has(batch)]
-        left = sum(batch.seconds for batch in self._waiting)
-        text = f"{self._count - len(self._waiting)} of {self._count} batches done"
-        if not self._waiting:
-            return f"{text}; scoring and writing the report"
-        text += f" ({1 - left / self._total:.0%} of the work)"
-        # The first batches are mostly compiling, and would promise hours.
-        if left < _LEFT_TO_FORECAST * self._at_start:
-            text += f", about {duration(elapsed * left / (self._at_start - left))} left"
-        return text
+def line(pending: Mapping[str, float], store: Store, elapsed: float) -> str:
+    count, seconds = measure(pending, store)
+    done = f"{count} of {len(pending)} batches done"
+    return tqdm.format_meter(seconds, sum(pending.values()), elapsed, prefix=done, bar_format=_LINE)
 
-    def show(self) -> None:
-        """Print in the background until training is over or the process ends."""
 
-        def watch() -> None:
-            started = time.monotonic()
-            while self._waiting:
-                time.sleep(_SECONDS_BETWEEN_LINES)
-                _say(self.line(time.monotonic() - started))
+def show(pending: Mapping[str, float], store: Store) -> None:
+    """Report in the background, by a bar on a terminal and by lines in a log."""
 
-        threading.Thread(target=watch, daemon=True).start()
+    def in_lines() -> None:
+        started = time.monotonic()
+        while measure(pending, store)[0] < len(pending):
+            time.sleep(_SECONDS_BETWEEN_LINES)
+            say(line(pending, store, time.monotonic() - started))
+
+    def as_bar() -> None:
+        count = 0
+        with tqdm(total=sum(pending.values()), bar_format=_BAR, smoothing=0) as bar:
+            while count < len(pending):
+                time.sleep(1)
+                count, seconds = measure(pending, store)
+                bar.n = min(seconds, bar.total)
+                bar.set_description_str(f"{count} of {len(pending)} batches")
+
+    if pending:
+        threading.Thread(target=as_bar if sys.stderr.isatty() else in_lines, daemon=True).start()

@@ -13,10 +13,10 @@ from typing import Any
 
 from biaslearn import __version__, schemas
 from biaslearn.errors import DamagedFileError, InputError
-from biaslearn.files import read_json, write_json
-from biaslearn.pipeline import bundle, manifests
+from biaslearn.files import checksum, read_json, write_json
+from biaslearn.pipeline import bundle
 from biaslearn.pipeline.config import without_placement
-from biaslearn.pipeline.kinds import KINDS, Config
+from biaslearn.pipeline.kinds import Config, Kinds
 
 # The version of a study's folder as a whole: its tables of scores carry none of their own.
 FORMAT_VERSION = 1
@@ -97,25 +97,23 @@ def write(folder: Path, config: Config, records: Sequence[dict[str, Any]]) -> No
                 "peak_mb": max((record.get("peak_mb", 0) for record in records), default=0),
             },
             "checksums": {
-                path.name: manifests.checksum(path)
-                for path in sorted(folder.iterdir())
-                if path.is_file()
+                path.name: checksum(path) for path in sorted(folder.iterdir()) if path.is_file()
             },
         },
     )
 
 
-def stored_config(folder: Path) -> Config:
+def stored_config(kinds: Kinds, folder: Path) -> Config:
     path = folder / FILE
     if not path.is_file():
         raise InputError(f"{folder}: has no {FILE}, so it is not the folder of a finished study")
     config = read_json(path, FORMAT_VERSION).get("config")
-    if not isinstance(config, dict) or config.get("kind") not in KINDS:
+    if not isinstance(config, dict) or config.get("kind") not in list(kinds):
         raise InputError(f"{path}: holds no config of a kind of study that this biaslearn knows")
     own = bundle.schema(config["kind"])["properties"]
     # A key that is newer than the study takes its default.
     config = {key: part["default"] for key, part in own.items() if "default" in part} | config
-    if config["kind"] == "boolean":
+    if kinds[config["kind"]].defaults:
         if missing := sorted(own.keys() - config.keys()):
             raise DamagedFileError(f"{path}: its config has no {missing[0]}")
         schemas.checked(config, {"properties": own}, f"{path}: config")
@@ -128,7 +126,7 @@ def altered(folder: Path) -> list[Path]:
     return [
         path
         for path in sorted(folder.iterdir())
-        if path.name in noted and path.is_file() and manifests.checksum(path) != noted[path.name]
+        if path.name in noted and path.is_file() and checksum(path) != noted[path.name]
     ]
 
 

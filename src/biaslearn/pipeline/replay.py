@@ -13,9 +13,8 @@ from biaslearn.errors import DamagedFileError, InputError
 from biaslearn.files import Arrays
 from biaslearn.pipeline import bundle, index, provenance
 from biaslearn.pipeline.batches import Batch
-from biaslearn.pipeline.kinds import kind_of
+from biaslearn.pipeline.kinds import Kinds
 from biaslearn.pipeline.store import Store
-from biaslearn.training.paths import use_device
 
 
 @dataclass(frozen=True)
@@ -36,20 +35,21 @@ class Agreement:
 class Replay:
     """A finished study, planned anew by today's source. It never writes to the study's folder."""
 
-    def __init__(self, folder: Path, data_dir: Path | None = None) -> None:
+    def __init__(self, kinds: Kinds, folder: Path, data_dir: Path | None = None) -> None:
         placement = schemas.checked({}, bundle.schema("common"))
         placement["data_dir"] = data_dir and str(data_dir.expanduser().resolve())
-        self._config = placement | provenance.stored_config(folder)
+        self._config = placement | provenance.stored_config(kinds, folder)
         self._stored, self._lines = Store(folder), index.read(folder)
-        use_device("cpu", 0)
+        self._kind = kinds[self._config["kind"]]
+        self._kind.runtime.use_device("cpu", 0)
         try:
-            planned = kind_of(self._config).plan(self._config)
+            planned = self._kind.plan(self._config)
         except (KeyError, TypeError) as error:
             raise InputError(
                 f"{folder / provenance.FILE}: its config cannot be planned ({error!r}); "
                 "a study of outside data needs --data-dir"
             ) from None
-        by_settings = {index.settings_digest(batch): batch for batch in planned}
+        by_settings = {batch.settings_digest: batch for batch in planned}
         self.batches = [batch for name, batch in by_settings.items() if name in self._lines]
         self.n_stored, self.n_planned = len(self._lines), len(by_settings)
         if not self.batches:
@@ -59,7 +59,7 @@ class Replay:
             )
 
     def cpu_seconds(self, batch: Batch) -> float:
-        return float(self._lines[index.settings_digest(batch)]["cpu_seconds"])
+        return float(self._lines[batch.settings_digest]["cpu_seconds"])
 
     def sample(self, count: int, seed: int) -> Iterator[Agreement]:
         chosen = random.Random(seed).sample(self.batches, min(count, len(self.batches)))
@@ -69,20 +69,20 @@ class Replay:
 
     def _compute(self, batch: Batch, scratch: Store) -> Arrays:
         for need in batch.needs:
-            if not scratch.has(need):
+            if not scratch.path(need.key).exists():
                 scratch.save(need, self._load(need) or self._compute(need, scratch))
-        return kind_of(self._config).compute(self._config, batch, scratch)
+        return self._kind.compute(self._config, batch, scratch)
 
     def _load(self, batch: Batch) -> Arrays | None:
         """The stored arrays, where batches/ has them. Their key may be that of an older source."""
-        line = self._lines.get(index.settings_digest(batch))
+        line = self._lines.get(batch.settings_digest)
         try:
-            return self._stored.load_key(line["key"]) if line and line["key"].isalnum() else None
+            return self._stored.read(line["key"])[0] if line and line["key"].isalnum() else None
         except FileNotFoundError:
             return None
 
     def _compare(self, batch: Batch, replayed: Arrays) -> Agreement:
-        line, stored = self._lines[index.settings_digest(batch)], self._load(batch)
+        line, stored = self._lines[batch.settings_digest], self._load(batch)
         if stored and index.checksum(stored) != line["checksum"]:
             raise DamagedFileError(
                 f"{self._stored.folder}: batch {line['key']} is not as {index.FILE} lists it"
@@ -95,7 +95,7 @@ class Replay:
             if stored:
                 differences += _differences(index.results(stored), index.results(replayed))
             differences = differences or ["another checksum"]
-        return Agreement(line["key"], batch.job, batch.key == line["key"], differences)
+        return Agreement(line["key"], batch.method, batch.key == line["key"], differences)
 
 
 def _differences(stored: Arrays, replayed: Arrays) -> Iterator[str]:

@@ -1,15 +1,18 @@
 """Finished batches on disk, one file for each key."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from biaslearn.files import Arrays, read_arrays, write_arrays
 from biaslearn.pipeline.batches import Batch
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 _RECORD = "_record"
@@ -19,28 +22,39 @@ _RECORD = "_record"
 class Store:
     folder: Path
 
-    def path(self, batch: Batch) -> Path:
-        return self._path(batch.key)
-
-    def _path(self, key: str) -> Path:
+    def path(self, key: str) -> Path:
         return self.folder / "batches" / f"{key}.npz"
 
-    def has(self, batch: Batch) -> bool:
-        return self.path(batch).exists()
+    def keys(self) -> set[str]:
+        """The stored keys, from a listing: NFS remembers for a minute that a name was not found."""
+        return {path.stem for path in self.folder.glob(f"batches/{'[0-9a-f]' * 20}.npz")}
 
     def load(self, batch: Batch) -> Arrays:
-        return self.load_key(batch.key)
+        return self.read(batch.key)[0]
 
-    def load_key(self, key: str) -> Arrays:
-        arrays = read_arrays(self._path(key), FORMAT_VERSION)
-        arrays.pop(_RECORD, None)
-        return arrays
-
-    def record(self, batch: Batch) -> dict[str, Any]:
-        """What was noted when the batch was computed: its settings, its cost and the machine."""
-        return json.loads(read_arrays(self.path(batch), FORMAT_VERSION)[_RECORD].tobytes())
+    def read(self, key: str) -> tuple[Arrays, dict[str, Any]]:
+        """A batch's arrays, and its record: its settings, its cost and the machine."""
+        arrays = read_arrays(self.path(key), FORMAT_VERSION)
+        record = json.loads(arrays.pop(_RECORD).tobytes()) if _RECORD in arrays else {}
+        return arrays, record
 
     def save(self, batch: Batch, arrays: Arrays, record: Mapping[str, Any] | None = None) -> None:
         text = json.dumps({"settings": batch.settings, **(record or {})})
         noted = {**arrays, _RECORD: np.frombuffer(text.encode(), np.uint8)}
-        write_arrays(self.path(batch), noted, FORMAT_VERSION)
+        write_arrays(self.path(batch.key), noted, FORMAT_VERSION)
+
+    def table(
+        self, batches: Iterable[Batch], coordinates: Sequence[str], *names: str
+    ) -> "pd.DataFrame":
+        """The batches' rows in one frame, after the settings `coordinates`.
+
+        `names` is one array of records, or several arrays that are each a column.
+        """
+        import pandas as pd
+
+        frames = {}
+        for batch in batches:
+            arrays = self.load(batch)
+            rows = {name: arrays[name] for name in names} if names[1:] else arrays[names[0]]
+            frames[tuple(batch.settings[key] for key in coordinates)] = pd.DataFrame(rows)
+        return pd.concat(frames, names=[*coordinates, None]).reset_index(list(coordinates))

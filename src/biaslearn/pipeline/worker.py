@@ -1,52 +1,36 @@
-"""Does one step of the study whose folder is the working directory."""
+"""Does one job of a stored plan."""
 
+import os
 import resource
-import shutil
 import sys
 import time
 from pathlib import Path
 
-from biaslearn.errors import DamagedFileError, InputError
-from biaslearn.pipeline import index, manifests, provenance
-from biaslearn.pipeline.batches import Batch
+from biaslearn.errors import InputError
+from biaslearn.files import checksum
+from biaslearn.outputs import publishing
+from biaslearn.pipeline import fingerprint, index, provenance
 from biaslearn.pipeline.devices import claim_device
-from biaslearn.pipeline.folder import running_config
 from biaslearn.pipeline.jobs import Job
-from biaslearn.pipeline.kinds import Config, kind_of
-from biaslearn.pipeline.plan import Plan, make_plan
+from biaslearn.pipeline.kinds import Kind, Kinds
+from biaslearn.pipeline.plan import Plan, step_digest
+from biaslearn.pipeline.scan import is_sound
 from biaslearn.pipeline.store import Store
-from biaslearn.training import runtime
-from biaslearn.training.paths import use_device
+
+_AGAIN = "changed while the study was running; run it again"
 
 
-def do_step(folder: Path, step: str) -> None:
-    config = running_config(folder)
-    use_device(config["device"], config["device_memory_mb"])
-    plan = make_plan(config)
-    if step in plan.jobs:
-        with claim_device(config["device"]):
-            _train(folder, config, plan.jobs[step])
-    elif step == plan.collect:
-        _collect(folder, config, plan)
-    elif step == plan.report:
-        with manifests.publishing(folder, step) as staging:
-            kind_of(config).report(config, folder, staging)
-        shutil.rmtree(folder / manifests.OUTDATED, ignore_errors=True)
+def do_job(kinds: Kinds, folder: Path, name: str, planned_digest: str) -> None:
+    plan = Plan.load(folder)
+    if name not in plan.jobs or plan.jobs[name].digest != planned_digest:
+        raise InputError(f"{folder}: its plan {_AGAIN}")
+    kind, job = kinds[plan.config["kind"]], plan.jobs[name]
+    os.environ.update(plan.environment)
+    kind.runtime.use_device(plan.config["device"], plan.config["device_memory_mb"])
+    if job.rule == "train":
+        _train(kind, folder, plan, job)
     else:
-        raise InputError(
-            f"{step}: the source or the data changed while the study was running; run it again"
-        )
-
-
-def _is_sound(store: Store, batch: Batch) -> bool:
-    try:
-        store.load(batch)
-    except FileNotFoundError:
-        return False
-    except DamagedFileError as error:
-        print(f"biaslearn: {error}, and will be made again", file=sys.stderr)
-        return False
-    return True
+        _do_step(kind, folder, plan, job)
 
 
 def _peak_mb() -> int:
@@ -54,30 +38,59 @@ def _peak_mb() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // units
 
 
-def _train(folder: Path, config: Config, job: Job) -> None:
-    kind, store = kind_of(config), Store(folder)
-    pending = [batch for batch in job.batches if not _is_sound(store, batch)]
-    for batch in pending:
-        started, compiled = time.process_time(), runtime.usage()["compile_seconds"]
-        arrays = kind.compute(config, batch, store)
-        record = runtime.usage() | provenance.surroundings() | {"peak_mb": _peak_mb()}
-        record["compile_seconds"] -= compiled
-        record["cpu_seconds"] = time.process_time() - started
-        store.save(batch, arrays, record)
-    manifests.write(folder, job.name, [store.path(batch) for batch in job.batches])
-    kernel = runtime.usage()["kernel"]
-    print(
-        f"computed {len(pending)} batches and kept {len(job.batches) - len(pending)}"
-        + (f"; kernel: {kernel}" if kernel else ""),
-        file=sys.stderr,
-    )
+def _train(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
+    if changed := fingerprint.changed_since(plan.sources):
+        raise InputError(f"{changed[0]}: {_AGAIN}")
+    store, batches = Store(folder), [plan.batches[key] for key in job.keys]
+    present, usage = store.keys(), kind.runtime.usage
+    pending = [b for b in batches if not (b.key in present and is_sound(store, b.key))]
+    with claim_device(plan.config["device"] if pending else "cpu"):
+        for batch in pending:
+            started, compiled = time.process_time(), usage()["compile_seconds"]
+            arrays = kind.compute(plan.config, batch, store)
+            record = usage() | provenance.surroundings() | {"peak_mb": _peak_mb()}
+            record["compile_seconds"] -= compiled
+            record["cpu_seconds"] = time.process_time() - started
+            store.save(batch, arrays, record)
+
+    import pandas as pd
+
+    runs = pd.concat(pd.DataFrame(kind.run_scores(batch, store.load(batch))) for batch in batches)
+    checksums = {key: checksum(store.path(key)) for key in job.keys}
+    with publishing(folder, job.name, digest=job.digest, batches=checksums) as staging:
+        path = staging / job.outputs[0]
+        path.parent.mkdir(parents=True)
+        runs.to_parquet(path, compression="zstd", index=False)
+    kernel = f"; kernel: {usage()['kernel']}" if usage()["kernel"] else ""
+    kept = len(batches) - len(pending)
+    print(f"computed {len(pending)} batches and kept {kept}{kernel}", file=sys.stderr)
 
 
-def _collect(folder: Path, config: Config, plan: Plan) -> None:
-    store = Store(folder)
-    with manifests.publishing(folder, plan.collect) as staging:
-        kind_of(config).collect(config, plan.batches, store, staging)
-        records = [store.record(batch) for batch in plan.distinct]
-        noted = zip(plan.distinct, records, strict=True)
-        index.write(staging, [index.line(b, store.load(b), record) for b, record in noted])
-        provenance.write(staging, config, records)
+def _do_step(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
+    [step] = [step for step in kind.steps if step.rule == job.rule]
+    batches = list(plan.batches.values())
+    if step_digest(kind, step, plan.config, batches) != job.digest:
+        raise InputError(f"the source of {job.rule} {_AGAIN}")
+    # The scores come from the batches, which the digest names; the other steps read files.
+    read = {} if job.rule == "score" else {name: checksum(folder / name) for name in job.inputs}
+    with publishing(folder, job.name, digest=job.digest, inputs=read) as staging:
+        if job.rule == "score":
+            _score(kind, Store(folder), plan, staging)
+        else:
+            kind.call(step, plan.config, folder, staging)
+    for name in job.outputs:
+        if name.endswith("/"):
+            (folder / name).mkdir(exist_ok=True)
+
+
+def _score(kind: Kind, store: Store, plan: Plan, out: Path) -> None:
+    if missing := plan.batches.keys() - store.keys():
+        raise InputError(f"{store.path(min(missing))}: is missing; run the study again")
+    kind.collect(plan.config, list(plan.batches.values()), store, out)
+    lines, records = [], []
+    for batch in plan.batches.values():
+        arrays, record = store.read(batch.key)
+        lines.append(index.line(batch, arrays, record))
+        records.append(record)
+    index.write(out, lines)
+    provenance.write(out, plan.config, records)

@@ -1,61 +1,149 @@
-"""All that the Snakefile needs to know of a study."""
+"""All that the Snakefile needs to know of a study. Nothing changes on disk before `start`."""
 
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from biaslearn.errors import exit_status
-from biaslearn.methods import PLUGINS_VARIABLE
-from biaslearn.pipeline import bundle, failures, progress, resources
+from snakemake.io import ancient, directory, report
+
+from biaslearn.errors import InputError, exit_status
+from biaslearn.pipeline import bundle, failures, progress
 from biaslearn.pipeline.config import read, resolve
-from biaslearn.pipeline.folder import lock, prepare, running_config, survey
-from biaslearn.pipeline.kinds import Config
-from biaslearn.pipeline.launch import QUIET_VARIABLE
-from biaslearn.pipeline.manifests import receipt
-from biaslearn.pipeline.plan import Plan, make_plan
+from biaslearn.pipeline.folder import lock, prepare
+from biaslearn.pipeline.jobs import TRAIN_NAME, Job, priorities
+from biaslearn.pipeline.kinds import Kind, Kinds
+from biaslearn.pipeline.launch import FOLDER_VARIABLE, QUIET_VARIABLE
+from biaslearn.pipeline.plan import Plan
+from biaslearn.pipeline.scan import Scan, scan, with_dependents
+from biaslearn.pipeline.store import Store
 
-# With any of these Snakemake runs no job, but the Snakefile cannot ask it so.
-_ONLY_LOOKING = (
-    *("--lint", "--list", "-l", "--dag", "--d3dag", "--rulegraph", "--filegraph", "--summary"),
-    *("-S", "--detailed-summary", "-D", "--report", "--unlock", "--containerize"),
-)
-# A Slurm job starts Snakemake twice, the second time inside the study's folder, where a relative
-# `out` or `data_dir` would lead astray. So jobs are told the folder, and read its config.
-_FOLDER_VARIABLE = "BIASLEARN_FOLDER"
-# Snakemake may drop the Snakefile's variables before it ends, and a closed file is unlocked.
+T = TypeVar("T")
+# Snakemake may drop the Snakefile's variables before it ends, and the lock with them.
 _held: list[Any] = []
 
 
 @dataclass(frozen=True)
 class Study:
-    config: Config
+    """`scan` is None in the Snakemakes that a cluster starts around one job."""
+
+    workflow: Any
+    kind: Kind
     folder: Path
     plan: Plan
+    scan: Scan | None = None
     opened: float = field(default_factory=time.time)
     interrupted: threading.Event = field(default_factory=threading.Event)
+    running: set[str] = field(default_factory=set)
 
-    @property
-    def targets(self) -> list[str]:
-        return [receipt(step) for step in self.plan.steps]
+    def path(self, name: str) -> str:
+        return str(self.folder / name)
 
-    def needs(self, wildcards: Any) -> list[str]:
-        """The receipts that a step waits for."""
-        return [receipt(step) for step in self.plan.needs(wildcards.step)]
+    def outputs(self, rule: str) -> list[Any]:
+        """A rule's files. Those that have a caption in workflow/report/ go into `--report`."""
+        found = []
+        for name in self.plan.jobs[rule].outputs:
+            output = directory(self.path(name)) if name.endswith("/") else self.path(name)
+            if (caption := bundle.CAPTIONS / f"{name.rstrip('/')}.rst").exists():
+                category = {"report_figures/": "Figures", "report.html": "Page"}.get(name, "Tables")
+                patterns = ["{figure}.svg"] if name.endswith("/") else []
+                output = report(output, str(caption), category, patterns=patterns)
+            found.append(output)
+        return found
 
-    def memory_mb(self, wildcards: Any, attempt: int) -> int:
-        return resources.memory_mb(self.config, self.plan, wildcards.step, attempt)
+    def everything(self, wildcards: Any) -> list[str]:
+        if self.scan and (self.workflow.output_settings.dryrun or not self._to_do):
+            progress.announce(self.kind, self._without_forced(), self._to_do)
+        steps = [job for job in self.plan.jobs.values() if job.rule != "train"]
+        return [self.path(name) for job in steps for name in job.outputs]
 
-    def minutes(self, wildcards: Any, attempt: int) -> int:
-        return resources.minutes(self.plan, wildcards.step, attempt)
+    def tables(self, wildcards: Any) -> list[str]:
+        """The tables of a kind whose page and tables come from one rule."""
+        names = self.plan.jobs["page"].outputs
+        return [self.path(name) for name in names if name.endswith((".csv", ".md", ".tex"))]
+
+    def job(self, rule: str, wildcards: Any) -> Job:
+        return self.plan.jobs[TRAIN_NAME.format(**wildcards) if rule == "train" else rule]
+
+    def inputs(self, rule: str) -> Callable[[Any], list[Any]]:
+        """A rule's input function, which also gives Snakemake the scan's verdict on the job."""
+
+        def of_job(wildcards: Any) -> list[Any]:
+            job = self.job(rule, wildcards)
+            inputs = [self.path(name) for name in job.inputs]
+            if not self.scan:
+                return inputs
+            if job.name not in self._to_do:
+                return [ancient(path) for path in inputs]
+            self.workflow.dag.forcefiles.update(filter(os.path.exists, map(self.path, job.outputs)))
+            return inputs
+
+        return of_job
+
+    def digest(self, rule: str) -> Callable[[Any], str]:
+        return lambda wildcards: self.job(rule, wildcards).digest
+
+    def resources(self, rule: str) -> dict[str, Any]:
+        def memory_mb(wildcards: Any, attempt: int) -> int:
+            return self.plan.memory_mb(self.job(rule, wildcards), attempt)
+
+        def minutes(wildcards: Any, attempt: int) -> int:
+            return self.plan.minutes(self.job(rule, wildcards), attempt)
+
+        gpu = {"gpu": 1} if rule == "train" and self.plan.config["device"] == "gpu" else {}
+        return {"mem_mb": memory_mb, "runtime": minutes, **gpu}
+
+    def priority(self, wildcards: Any) -> int:
+        return round(self._priorities[self.job("train", wildcards).name])
+
+    @cached_property
+    def _priorities(self) -> dict[str, float]:
+        return priorities(list(self.plan.jobs.values()))
+
+    def _named(self, rules: Any, files: Any) -> list[Job]:
+        names = {rule.name for rule in rules}
+        return [
+            job
+            for job in self.plan.jobs.values()
+            if job.rule in names or any(self.path(name) in files for name in job.outputs)
+        ]
+
+    @cached_property
+    def _forced(self) -> set[str]:
+        """The jobs that the user forces. This is read before `inputs` adds to them."""
+        dag = self.workflow.dag
+        return {job.name for job in self._named(dag.forcerules, dag.forcefiles)}
+
+    @cached_property
+    def _stale(self) -> set[str]:
+        assert self.scan
+        dag = self.workflow.dag
+        whole = any(rule.name in ("all", "score") for rule in dag.targetrules) or any(
+            job.name in self._forced or not all(map(os.path.exists, map(self.path, job.outputs)))
+            for job in self._named(dag.forcerules, dag.targetfiles)
+            if job.rule in ("train", "score")
+        )
+        return self.scan.stale(whole)
+
+    @cached_property
+    def _to_do(self) -> set[str]:
+        return with_dependents(self.plan.jobs.values(), self._forced) | self._stale
+
+    def _without_forced(self) -> Scan:
+        """The scan, less the batches of forced jobs: they are trained again."""
+        assert self.scan
+        keys = {key for name in self._forced for key in self.plan.jobs[name].keys}
+        return replace(self.scan, stored=self.scan.stored - keys)
 
     def start(self) -> None:
+        _or_exit(self._start)
+
         def interrupt(*_: object) -> None:
             self.interrupted.set()
             raise KeyboardInterrupt
@@ -63,63 +151,84 @@ class Study:
         # Snakemake reports Ctrl-C as it does a failed job.
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, interrupt)
-        progress.Progress(self.plan, self.folder).show()
+
+    def _start(self) -> None:
+        if self.workflow.touch:
+            raise InputError("--touch: cannot make a result current, since its manifest decides")
+        found = self._without_forced()
+        _held.append(lock(found.folder))
+        jobs = [job for job in self.workflow.dag.needrun_jobs() if job.output]
+        self.running.update(self.job(job.rule.name, job.wildcards).name for job in jobs)
+        progress.announce(self.kind, found, self.running)
+        pending, store = progress.pending_seconds(found, self.running), Store(found.folder)
+        prepare(found, self.running, self._stale)
+        for key in pending:
+            store.path(key).unlink(missing_ok=True)
+        progress.show(pending, store)
 
     def explain_failure(self) -> None:
         if self.interrupted.is_set():
             sys.exit(130)
-        if status := failures.explain(self.folder, self.plan, since=self.opened):
+        if status := failures.explain(self.folder.resolve(), self.running, since=self.opened):
             sys.exit(status)
 
 
-def open_study(workflow: Any, given: Mapping[str, Any]) -> Study:
+def open_study(workflow: Any, given: Mapping[str, Any], kinds: Kinds) -> Study:
     """Check the config and plan the study, or leave with a message and no traceback."""
     if os.environ.pop(QUIET_VARIABLE, None):
         # `launch` shows our standard output and holds back the stream that Snakemake logs to.
         sys.stderr = sys.stdout
-    opened = []
-    if status := exit_status(lambda: opened.append(_open(workflow, given))):
+    # Paths reach jobs by the environment, so that moving the checkout changes no rule.
+    in_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+    os.environ["BIASLEARN_PYTHON"] = "python" if in_conda else sys.executable
+    os.environ["BIASLEARN_JOB"] = str(bundle.JOB_SCRIPT)
+    # A cluster job runs `python -m snakemake`, which would import from the working folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    return _or_exit(lambda: _open(workflow, given, kinds))
+
+
+def _or_exit(action: Callable[[], T]) -> T:
+    results = []
+    if status := exit_status(lambda: results.append(action())):
         sys.exit(status)
-    return opened[0]
+    return results[0]
 
 
-def _open(workflow: Any, given: Mapping[str, Any]) -> Study:
-    _set_job_environment(workflow)
-    if not workflow.is_main_process and _FOLDER_VARIABLE in os.environ:
-        folder = Path(os.environ[_FOLDER_VARIABLE])
-        config = running_config(folder)
-        return Study(config, folder, make_plan(config))
+def _open(workflow: Any, given: Mapping[str, Any], kinds: Kinds) -> Study:
+    if not workflow.is_main_process:
+        folder = Path(os.environ.get(FOLDER_VARIABLE) or _folder(workflow, given))
+        os.environ[FOLDER_VARIABLE], plan = str(folder), Plan.load(folder)
+        return Study(workflow, kinds[plan.config["kind"]], folder, plan)
     files = [Path(file) for file in workflow.configfiles]
     for file in files:
         if file.suffix != ".json":
             read(file)  # Snakemake passes over a key that is given twice.
-    config = resolve(given, ", ".join(os.path.relpath(file) for file in files))
-    # Snakemake's --directory overrules the Snakefile's choice.
-    out = "." if workflow.overwrite_workdir else config["out"] or Path("results", config["name"])
-    folder, plan = Path(out).expanduser().resolve(), make_plan(config)
-
-    if not workflow.is_main_process:
-        return Study(config, folder, plan)
-    looking = any(word.startswith(_ONLY_LOOKING) for word in sys.argv[1:])
-    if not (looking or workflow.output_settings.dryrun):
-        _held.append(lock(folder))
-        os.environ[_FOLDER_VARIABLE] = str(folder)
-        progress.announce(plan, prepare(folder, config, plan))
-        return Study(config, folder, plan)
-    if not looking:
-        progress.announce(plan, survey(folder, plan), dry_run=True)
-    if not folder.exists():
-        # Snakemake makes its working folder even when it runs nothing.
-        _held.append(scratch := tempfile.TemporaryDirectory())
-        folder = Path(scratch.name)
-    return Study(config, folder, plan)
+    settings, source = workflow.resource_settings, ", ".join(map(os.path.relpath, files))
+    config = resolve(kinds, {"device": "gpu" if _has_gpus(settings) else "cpu", **given}, source)
+    folder, kind = _folder(workflow, config), kinds[config["kind"]]
+    os.environ[FOLDER_VARIABLE] = str(folder)
+    cores = settings.nodes or settings.cores or 1
+    found = scan(kind, config, folder.resolve(), cores, on_cluster=settings.nodes is not None)
+    return Study(workflow, kind, folder, found.plan, found)
 
 
-def _set_job_environment(workflow: Any) -> None:
-    """Paths reach jobs by the environment, so that moving the checkout changes no rule."""
-    in_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-    os.environ["BIASLEARN_PYTHON"] = "python" if in_conda else sys.executable
-    os.environ["BIASLEARN_JOB"] = str(bundle.PACKAGE / "pipeline" / "_job.py")
-    if plugins := os.environ.get(PLUGINS_VARIABLE):
-        paths = [str(Path(path).resolve()) for path in plugins.split(os.pathsep) if path]
-        os.environ[PLUGINS_VARIABLE] = os.pathsep.join(dict.fromkeys(paths))
+def _folder(workflow: Any, config: Mapping[str, Any]) -> Path:
+    # Snakemake's --directory overrules the study's choice.
+    out = config.get("out") or Path("results", config.get("name", "study"))
+    folder = Path("." if workflow.overwrite_workdir else out).expanduser()
+    if set("{}<>") & set(str(folder)):
+        raise InputError(
+            f"out: Snakemake reads the brackets in {folder} as wildcards; "
+            "use --directory, or biaslearn run"
+        )
+    return folder if folder.is_absolute() else Path(os.path.relpath(folder))
+
+
+def _has_gpus(settings: Any) -> bool:
+    """Whether the profile gives training a GPU.
+
+    A profile's `config` cannot say so, since any `--config` replaces it. It has the resource twice
+    over, so that `--resources` or `--set-resources` leaves the other standing.
+    """
+    given = (settings._parsed_resources, settings._parsed_overwrite_resources.get("train", {}))
+    return any("gpu" in resources and resources["gpu"].value != 0 for resources in given)

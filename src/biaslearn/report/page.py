@@ -1,6 +1,7 @@
 """One HTML page that needs no network, and has the same bytes for the same content."""
 
 import base64
+import html
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
@@ -22,14 +23,9 @@ _PIXELS_PER_INCH = 96
 
 
 class Page:
-    """A page built from top to bottom. Every string is plain text; there is no way to add HTML.
-
-    Attributes:
-        figures: those that were given a file name, with their captions.
-    """
+    """A page built from top to bottom. Every string is plain text; there is no way to add HTML."""
 
     def __init__(self, title: str, subtitle: str = "") -> None:
-        self.figures: dict[str, tuple[Figure, str]] = {}
         self._title = title
         self._subtitle = subtitle
         self._blocks: list[dict[str, Any]] = []
@@ -93,14 +89,14 @@ class Page:
 
         figures = list(figure) if isinstance(figure, Sequence) else [figure]
         alts = [alt] * len(figures) if isinstance(alt, str) else alt
-        self.figures |= {name: (one, caption) for name, one in zip(names, figures, strict=False)}
         images = [
             {
                 "data": base64.b64encode(rendered(one)).decode(),
                 "width": round(one.get_figwidth() * _PIXELS_PER_INCH),
                 "alt": text,
+                "name": name,
             }
-            for one, text in zip(figures, alts, strict=True)
+            for one, text, name in zip(figures, alts, names or [""] * len(figures), strict=True)
         ]
         self._add("figure", images=images, caption=caption)
 
@@ -120,6 +116,16 @@ class Page:
 
     def write(self, path: Path) -> None:
         write_text(path, self.html())
+
+    def write_figures(self, folder: Path) -> None:
+        """Write each figure as NAME.svg, with its caption in NAME.caption.html."""
+        blocks = [block for block in self._blocks if block["kind"] == "figure"]
+        images = [(image, block["caption"]) for block in blocks for image in block["images"]]
+        for number, (image, caption) in enumerate(images, start=1):
+            name = image["name"] or f"figure_{number}"
+            text = html.escape(f"{image['alt'].rstrip('.')}. {caption}".strip())
+            write_text(folder / f"{name}.svg", base64.b64decode(image["data"]).decode())
+            write_text(folder / f"{name}.caption.html", f"<p>{printable(text)}</p>\n")
 
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, "id": f"part-{len(self._blocks)}", **content})

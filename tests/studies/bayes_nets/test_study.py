@@ -9,8 +9,10 @@ import yaml
 
 from biaslearn.errors import InputError
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.bayes_nets import kind
 from biaslearn.studies.bayes_nets.claims import BASELINES, compare, judge
+from biaslearn.studies.kinds import KINDS
+
+KIND = KINDS["bayes_nets"]
 
 pytest.importorskip("pgmpy")
 
@@ -28,12 +30,12 @@ SMALL = STUDY | {
 
 
 def test_a_small_study_runs_from_plan_to_report(tmp_path):
-    config, store = kind.complete(SMALL), Store(tmp_path)
-    batches = kind.plan(config)
+    config, store = KIND.complete(SMALL), Store(tmp_path)
+    batches = KIND.plan(config)
     for batch in batches:
-        store.save(batch, kind.compute(config, batch, store))
-    kind.collect(config, batches, store, tmp_path)
-    kind.report(config, tmp_path, tmp_path)
+        store.save(batch, KIND.compute(config, batch, store))
+    KIND.collect(config, batches, store, tmp_path)
+    KIND.report(config, tmp_path, tmp_path)
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert len(scores) == 2 * 2 * 5 * 3
     assert (scores["kl_divergence"] > 0).all()
@@ -53,8 +55,8 @@ def test_verify_finds_a_replay_of_record_arrays_identical(tmp_path):
 
 
 def test_other_test_rows_change_no_choice():
-    configs = [kind.complete(SMALL | {"test_rows": count}) for count in (100, 300)]
-    first, second = (kind.compute(c, kind.plan(c)[0], None)["scores"] for c in configs)
+    configs = [KIND.complete(SMALL | {"test_rows": count}) for count in (100, 300)]
+    first, second = (KIND.compute(c, KIND.plan(c)[0], None)["scores"] for c in configs)
     assert (first["kl_divergence"] != second["kl_divergence"]).all()
     for column in "penalty", "prior_size", "edit_distance":
         assert (first[column] == second[column]).all()
@@ -62,7 +64,7 @@ def test_other_test_rows_change_no_choice():
 
 def test_order_changes_no_batch_and_more_trials_keep_the_old_ones():
     def keys(**changes):
-        return {batch.key for batch in kind.plan(kind.complete(SMALL | changes))}
+        return {batch.key for batch in KIND.plan(KIND.complete(SMALL | changes))}
 
     assert keys(penalties=[0.0, 8]) == keys() < keys(trials=3)
     assert not keys(seed=1) & keys()

@@ -10,14 +10,15 @@ from sklearn.tree import DecisionTreeClassifier
 
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.errors import InputError
-from biaslearn.pipeline.config import resolve
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.ensembles import kind
 from biaslearn.studies.ensembles import train as trial
 from biaslearn.studies.ensembles.analysis import BASELINES, NETS, WITHOUT, Analysis
 from biaslearn.studies.ensembles.claims import judge
 from biaslearn.studies.ensembles.compression import array_bytes
 from biaslearn.studies.ensembles.data import load, split
+from biaslearn.studies.kinds import KINDS, resolve
+
+KIND = KINDS["ensembles"]
 
 ROOT = Path(__file__).parents[3]
 STUDY = yaml.safe_load((ROOT / "workflow/studies/ensembles.yaml").read_text())
@@ -39,10 +40,10 @@ def test_a_study_of_a_users_file_runs_from_plan_to_scores(tmp_path, monkeypatch)
         "compression": {"synthetic_rows": 200, "hidden": 12, "epochs": 30},
     }
     config, store = resolve(STUDY | small, ""), Store(tmp_path)
-    batches = kind.plan(config)
+    batches = KIND.plan(config)
     for batch in batches:
-        store.save(batch, kind.compute(config, batch, store))
-    kind.collect(config, batches, store, tmp_path)
+        store.save(batch, KIND.compute(config, batch, store))
+    KIND.collect(config, batches, store, tmp_path)
     scores = pd.read_csv(tmp_path / "scores.csv").pivot_table("score", "metric", "method")
     assert scores.loc["roc_area", "selection"] > 0.8
     assert scores.loc["squared_error", "munge"] < scores.loc["squared_error", "constant"]
@@ -58,7 +59,7 @@ def test_a_study_of_a_users_file_runs_from_plan_to_scores(tmp_path, monkeypatch)
 
 def test_identical_rows_never_lie_on_two_sides():
     config = resolve(STUDY, "")
-    settings = next(b.settings for b in kind.plan(config) if b.settings["dataset"] == "fair")
+    settings = next(b.settings for b in KIND.plan(config) if b.settings["dataset"] == "fair")
     parts = split(load("fair", config), settings)
     distinct = [part.features.drop_duplicates() for part in parts]
     assert not pd.concat(distinct).duplicated().any()
@@ -80,7 +81,7 @@ def test_size_counts_a_shared_array_once():
 
 def test_the_reference_follows_from_its_scores(tmp_path):
     reference = ROOT / "results/reference/ensembles"
-    kind.report(resolve(STUDY, ""), shutil.copytree(reference, tmp_path / "copy"), tmp_path)
+    KIND.report(resolve(STUDY, ""), shutil.copytree(reference, tmp_path / "copy"), tmp_path)
     assert (tmp_path / "claims.csv").read_text() == (reference / "claims.csv").read_text()
 
 

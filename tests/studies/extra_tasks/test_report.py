@@ -7,9 +7,11 @@ import pytest
 from biaslearn.pipeline import config as configs
 from biaslearn.pipeline.provenance import stored_config
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.extra_tasks import kind
 from biaslearn.studies.extra_tasks.report import extra_tasks, inputs_as_outputs
 from biaslearn.studies.extra_tasks.report.results import Results
+from biaslearn.studies.kinds import KINDS, resolve
+
+KIND = KINDS["talk"]
 
 REFERENCES = Path(__file__).parents[3] / "results" / "reference"
 SMALL = {
@@ -69,12 +71,12 @@ def test_folds_of_one_table_get_wider_intervals(tmp_path):
 def test_a_small_study_goes_from_config_to_claims(name, tmp_path):
     grid = {"hidden": [3], "decays": [1], "extra_weights": [1], "penalties": [1]}
     changes = SMALL[name] | {"trials": 2, "grid": grid, "training": {"max_epochs": 10}}
-    config = configs.resolve(configs.merged(configs.read(configs.find(name)), changes), name)
-    store, batches = Store(tmp_path), kind.plan(config)
+    config = resolve(configs.merged(configs.read(configs.find(name)), changes), name)
+    store, batches = Store(tmp_path), KIND.plan(config)
     for batch in batches:
-        store.save(batch, kind.compute(config, batch, store))
-    kind.collect(config, batches, store, tmp_path)
-    kind.report(config, tmp_path, tmp_path)
+        store.save(batch, KIND.compute(config, batch, store))
+    KIND.collect(config, batches, store, tmp_path)
+    KIND.report(config, tmp_path, tmp_path)
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert scores["error"].between(0, 5).all()
     assert not scores.duplicated(["level", "trial", "method", "task"]).any()
@@ -86,8 +88,8 @@ def test_a_small_study_goes_from_config_to_claims(name, tmp_path):
     ["parity", "peaks", "inputs_as_outputs", "sites", "extra_tasks", "extra_tasks_myocardial"],
 )
 def test_a_reference_is_its_study_and_its_claims_follow_from_its_scores(name, tmp_path):
-    config = stored_config(REFERENCES / name)
+    config = stored_config(KINDS, REFERENCES / name)
     given = configs.read(configs.find(name))
     assert configs.merged(config, given) == config
-    kind.report(config, REFERENCES / name, tmp_path)
+    KIND.report(config, REFERENCES / name, tmp_path)
     assert (tmp_path / "claims.csv").read_text() == (REFERENCES / name / "claims.csv").read_text()

@@ -17,11 +17,14 @@ from biaslearn.studies.extra_tasks.systems import (
     system_of,
 )
 from biaslearn.studies.extra_tasks.systems.extra_tasks import stand_in
+from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.training.runs import Schedule
+
+KIND = KINDS["talk"]
 
 
 def bundled(name, **changes):
-    return configs.resolve(configs.merged(configs.read(configs.find(name)), changes), name)
+    return resolve(configs.merged(configs.read(configs.find(name)), changes), name)
 
 
 def arms_of(config, trial=0):
@@ -104,10 +107,10 @@ def test_every_arm_of_a_learner_tries_equally_many_candidates(name, monkeypatch)
 
 
 def test_test_labels_change_no_choice(monkeypatch):
-    from biaslearn.studies.extra_tasks import kind, train
+    from biaslearn.studies.extra_tasks import train
 
     config = bundled("parity", training={"max_epochs": 60})
-    settings, system = kind.plan(config)[0].settings, system_of(config)
+    settings, system = KIND.plan(config)[0].settings, system_of(config)
     honest = pd.DataFrame(train.run_trial(system, settings)["scores"])
 
     def flipped(arm):

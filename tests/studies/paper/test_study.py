@@ -10,10 +10,12 @@ import pytest
 from biaslearn.errors import InputError
 from biaslearn.pipeline import config
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.paper import kind
+from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.plan import choices, tasks_of
 from biaslearn.studies.paper.tasks import BooleanTasks
 from biaslearn.studies.paper.train import cells, network_named
+
+KIND = KINDS["boolean"]
 
 TINY = {
     "seed": 5,
@@ -33,11 +35,11 @@ SCORE = ["validation_error", "validation_mse"]
 
 
 def run(folder, given=TINY):
-    study, store = config.resolve(given, "tiny"), Store(folder)
-    batches = kind.plan(study)
+    study, store = resolve(given, "tiny"), Store(folder)
+    batches = KIND.plan(study)
     for batch in batches:
-        store.save(batch, kind.compute(study, batch, store))
-    kind.collect(study, batches, store, folder)
+        store.save(batch, KIND.compute(study, batch, store))
+    KIND.collect(study, batches, store, folder)
     return study
 
 
@@ -54,9 +56,9 @@ def finished(tmp_path_factory):
 
 
 def test_the_papers_study_has_the_papers_runs():
-    study = config.resolve({}, "paper")
+    study = resolve({}, "paper")
     runs = Counter()
-    for batch in kind.plan(study):
+    for batch in KIND.plan(study):
         runs[batch.settings["method"]] += len(cells(tasks_of(study), batch.settings["n_tasks"]))
     assert (runs["separate"], runs["shared_layers"], runs["family_discovery"]) == (
         10350,
@@ -127,7 +129,7 @@ def test_other_units_optimiser_and_start_reach_every_result(finished, tmp_path):
 )
 def test_each_such_key_makes_every_batch_a_new_one(change):
     before, after = (
-        {batch.key for batch in kind.plan(config.resolve(given, "tiny"))}
+        {batch.key for batch in KIND.plan(resolve(given, "tiny"))}
         for given in (TINY, TINY | change)
     )
     assert not before & after
@@ -150,7 +152,7 @@ def test_scrambling_test_labels_changes_no_choice(finished, tmp_path, monkeypatc
 
 def test_a_diverged_candidate_is_passed_over_and_all_diverging_is_an_error(finished, tmp_path):
     study, folder, _, _ = finished
-    batches, store = kind.plan(study), Store(tmp_path)
+    batches, store = KIND.plan(study), Store(tmp_path)
     for batch in batches:
         store.save(batch, Store(folder).load(batch))
 
@@ -161,9 +163,9 @@ def test_a_diverged_candidate_is_passed_over_and_all_diverging_is_an_error(finis
 
     first, second = choices(study)["affine_manifold", 50, 4]
     diverge(first)
-    kind.collect(study, batches, store, tmp_path)
+    KIND.collect(study, batches, store, tmp_path)
     chosen = pd.read_csv(tmp_path / "scores.csv")["lambda"].dropna()
     assert set(chosen) == {second.settings["candidate"]["lambda"]}
     diverge(second)
     with pytest.raises(InputError, match="every candidate of affine_manifold diverged"):
-        kind.collect(study, batches, store, tmp_path)
+        KIND.collect(study, batches, store, tmp_path)

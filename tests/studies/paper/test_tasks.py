@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from biaslearn.pipeline import config
+from biaslearn.studies.kinds import resolve
 from biaslearn.studies.paper.plan import tasks_of
 
 
 @pytest.fixture(scope="module")
 def tasks():
-    return tasks_of(config.resolve({}, "paper"))
+    return tasks_of(resolve({}, "paper"))
 
 
 def test_the_paper_has_these_many_inputs_and_functions(tasks):

@@ -7,10 +7,12 @@ from small_tables import LINEAR, LONG, Memory, arguments, collected, configure, 
 
 from biaslearn import methods
 from biaslearn.cli import main
-from biaslearn.studies.table import kind
+from biaslearn.studies.kinds import KINDS
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.verdict import Outcome
 from biaslearn.tabular.saving import from_arrays, json_of
+
+KIND = KINDS["table"]
 
 
 def predicted(model, frame, folder):
@@ -129,7 +131,7 @@ def test_a_plug_in_keeps_its_own_settings_and_its_candidates_can_be_kept(tmp_pat
     monkeypatch.setenv(methods.PLUGINS_VARIABLE, str(plugin))
     config = configure(sites(), tmp_path, *LONG, "--methods", "mine", "--keep-candidates")
     assert {"mean", "linear", "separate", "mine"} < set(config["methods"])
-    batch = kind.plan(config)[-1]
+    batch = KIND.plan(config)[-1]
     arrays = Memory(config).load(batch)
     count = batch.settings["budget"]["candidates"]
     assert len(json_of(arrays["candidates"])) == len(arrays["candidates_validation"]) == count

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from small_tables import LINEAR, LONG, Memory, collected, configure, sites
 
-from biaslearn.studies.table import kind
+from biaslearn.studies.kinds import KINDS
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.source import source_of
 from biaslearn.studies.table.verdict import Outcome
+
+KIND = KINDS["table"]
 
 
 def outcome(frame, folder, *options):
@@ -23,7 +25,7 @@ def test_a_fold_is_fitted_the_same_whatever_its_test_rows_hold(tmp_path):
     changed = configure(frame, tmp_path / "b", *LONG)
 
     compared = []
-    for ours, theirs in zip(kind.plan(config), kind.plan(changed), strict=True):
+    for ours, theirs in zip(KIND.plan(config), KIND.plan(changed), strict=True):
         if ours.settings.get("split") == 0:
             first, second = Memory(config).load(ours), Memory(changed).load(theirs)
             for key in ("score", "settings", "held_out"):

@@ -13,10 +13,3 @@ retries: 2
 keep-going: true
 # Seconds for a job's files to show on the submitting machine.
 latency-wait: 60
-config:
-  # Shorter jobs are joined to others, so that none spends longer in the queue than at work.
-  - min_job_seconds=30
-
-scheduler: greedy
-rerun-triggers: [mtime]
-quiet: [rules, host, reason, progress]

@@ -12,6 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from biaslearn.algorithms.logistic import with_penalty
+
 _MAX_ROWS_FOR_KERNELS = 10_000
 
 
@@ -27,7 +29,7 @@ def default_library(classify: bool, rows: int, features: int, seed: int) -> dict
     scaled, plain = {}, {}
     for strength in (0.01, 1, 10, 100, 1000):
         scaled[f"linear, penalty {strength:g}"] = (
-            linear_model.LogisticRegression(C=1 / strength)
+            with_penalty(linear_model.LogisticRegression(), strength)
             if classify
             else linear_model.Ridge(strength)
         )

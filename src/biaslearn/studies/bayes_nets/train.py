@@ -1,17 +1,33 @@
 """One trial: draw tasks and rows, let each method choose on validation rows, and score it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from biaslearn.algorithms.bayes_nets.moves import first_best
 from biaslearn.algorithms.bayes_nets.network import BayesNet
 from biaslearn.algorithms.bayes_nets.tuning import GraphCandidate, SearchGrid, mean_log_likelihood
+from biaslearn.digests import digest
 from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at
-from biaslearn.studies.bayes_nets.families import task_networks
+from biaslearn.studies.bayes_nets.families import bif_text, parse_bif, task_networks
+from biaslearn.studies.common.trials import as_records, check_unchanged, scores_at
+
+COORDINATES = ("network", "relation", "trial")
+
+
+def train_batch(
+    settings: Mapping[str, Any], needs: Sequence[Arrays], config: Mapping[str, Any]
+) -> Arrays:
+    name = settings["network"]
+    text = bif_text(name, config.get("data_dir"))
+    check_unchanged(name, settings["bif"], digest(text))
+    return run_trial(parse_bif(name, text), settings)
+
+
+def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
+    return scores_at(settings, COORDINATES, arrays["validation"])
 
 
 def run_trial(source: BayesNet, settings: Mapping[str, Any]) -> Arrays:
@@ -58,7 +74,10 @@ def run_trial(source: BayesNet, settings: Mapping[str, Any]) -> Arrays:
                     "penalty": chosen["penalty"],
                 }
             )
-    return {"scores": _records(scores), "validation": _records(tried)}
+    return {
+        "scores": as_records(scores, method="U20"),
+        "validation": as_records(tried, method="U20"),
+    }
 
 
 def arc_errors(found: np.ndarray, truth: np.ndarray) -> dict[str, int]:
@@ -87,7 +106,3 @@ def _candidates(
             each.prior_size, each.penalty, each.graphs.repeat(len(train), axis=0)
         )
         yield "pooled_graph", copies, copies.networks(train, levels)
-
-
-def _records(rows: list[dict[str, Any]]) -> np.ndarray:
-    return pd.DataFrame(rows).to_records(index=False, column_dtypes={"method": "U20"})

@@ -29,3 +29,4 @@ class StudyReport(Page):
             write_csv(out / f"{name}.csv", frame)
         write_claims(out / "claims.csv", self.claims)
         self.write(out / "report.html")
+        self.write_figures(out / "report_figures")

@@ -13,6 +13,7 @@ from biaslearn.algorithms.ensembles.climbing import Guards
 from biaslearn.algorithms.ensembles.library import unconverged_allowed
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.algorithms.ensembles.selection import scorer_of, select
+from biaslearn.algorithms.logistic import with_penalty
 
 # The guards of each variant, and whether it calibrates.
 VARIANTS = {
@@ -56,7 +57,7 @@ def combined(
 def _stacked(validation: np.ndarray, labels: np.ndarray, new: np.ndarray) -> dict[str, np.ndarray]:
     """Logistic regression on the models' probabilities: nearly unpenalised, and tuned."""
     stackers = {
-        "stacking": LogisticRegression(C=1e6, solver="newton-cholesky"),
+        "stacking": with_penalty(LogisticRegression(solver="newton-cholesky"), 1e-6),
         "tuned_stacking": GridSearchCV(
             LogisticRegression(solver="newton-cholesky"),
             {"C": [0.01, 0.03, 0.1, 0.3, 1, 3, 10]},

@@ -1,5 +1,6 @@
 """The study's binary problems, and which of their rows train, validate and test."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import pandas as pd
 
 from biaslearn.data.problem import ProblemOptions, read_problem
 from biaslearn.data.splits import grouped_folds
+from biaslearn.digests import digest
 from biaslearn.errors import InputError
 from biaslearn.seeds import rng_at
 
@@ -23,6 +25,16 @@ class LabelledRows:
 
     def at(self, rows: np.ndarray) -> "LabelledRows":
         return LabelledRows(self.features.iloc[rows].reset_index(drop=True), self.labels[rows])
+
+
+def file_digest(name: str, config: Mapping[str, Any]) -> str | None:
+    """What identifies a data set of `files`; None for one that a library installs."""
+    if (entry := config["files"].get(name)) is None:
+        return None
+    path = Path(config.get("data_dir") or ".") / entry["file"]
+    if not config.get("data_dir") or not path.is_file():
+        raise InputError(f"files.{name}: {path} is not a file in data_dir")
+    return digest(entry, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
 def load(name: str, config: Mapping[str, Any]) -> LabelledRows:

@@ -1,6 +1,6 @@
 """One split of one data set: train the library, combine it, compress it, and score it all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,11 +17,27 @@ from biaslearn.algorithms.ensembles.timing import TIMED_ROWS, seconds_a_call
 from biaslearn.data.encoding import Encoder
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
+from biaslearn.studies.common.trials import check_unchanged
 from biaslearn.studies.ensembles.combining import combined
 from biaslearn.studies.ensembles.compression import array_bytes, small_nets
-from biaslearn.studies.ensembles.data import LabelledRows
+from biaslearn.studies.ensembles.data import LabelledRows, file_digest, load, split
 
+COORDINATES = ("dataset", "repeat", "fold")
 _CLASSES = np.arange(2)
+
+
+def train_batch(
+    settings: Mapping[str, Any], needs: Sequence[Arrays], config: Mapping[str, Any]
+) -> Arrays:
+    name = settings["dataset"]
+    check_unchanged(name, settings["file"], file_digest(name, config))
+    return run_trial(*split(load(name, config), settings), settings)
+
+
+def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
+    """Each model of the library on the test fold, which no choice was made on."""
+    by_metric = dict(zip(OF_CLASSES, arrays["model_scores"].T, strict=True))
+    return {key: settings[key] for key in COORDINATES} | {"model": arrays["models"], **by_metric}
 
 
 def run_trial(

@@ -1,20 +1,22 @@
 """One trial: every arm is tuned on validation rows, and only then scored on the test rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.stats import rankdata
 
 from biaslearn.errors import InputError
 from biaslearn.files import Arrays
 from biaslearn.methods.base import Settings
 from biaslearn.seeds import rng_at, seed_at
+from biaslearn.studies.common.trials import as_records, check_unchanged, scores_at
 from biaslearn.studies.extra_tasks.fitting import TrainedCandidate, best_of, candidates_of
+from biaslearn.studies.extra_tasks.systems import system_of
 from biaslearn.studies.extra_tasks.systems.base import System
 from biaslearn.training.paths import schedule_of
 
+COORDINATES = ("level", "trial")
 SETTINGS = ["hidden", "decay", "penalty", "extra_weight"]
 
 
@@ -34,6 +36,17 @@ _METRICS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
 }
 
 
+def train_batch(settings: Settings, needs: Sequence[Arrays], config: Settings) -> Arrays:
+    located = {**settings, "data_dir": config["data_dir"]}
+    system = system_of(located)
+    check_unchanged(config["data_dir"], settings["data_identity"], system.data_identity(located))
+    return run_trial(system, located)
+
+
+def run_scores(settings: Settings, arrays: Arrays) -> dict[str, Any]:
+    return scores_at(settings, COORDINATES, arrays["tried"])
+
+
 def run_trial(system: System, config: Settings) -> Arrays:
     """`config` is a batch's settings: the study's keys, with one `level` and one `trial`."""
     seed, trial, schedule = config["seed"], config["trial"], schedule_of(config["training"])
@@ -51,7 +64,7 @@ def run_trial(system: System, config: Settings) -> Arrays:
             scores.append(
                 {"task": arm.sample.names[index], "error": error} | _described(name, best)
             )
-    return {"scores": _records(scores), "tried": _records(tried), **system.extras(arms, models)}
+    return {"scores": as_records(scores), "tried": as_records(tried), **system.extras(arms, models)}
 
 
 def _described(arm: str, candidate: TrainedCandidate) -> dict[str, Any]:
@@ -62,10 +75,3 @@ def _described(arm: str, candidate: TrainedCandidate) -> dict[str, Any]:
         "capped": float(candidate.capped),
         "validation_loss": candidate.score[1],
     }
-
-
-def _records(rows: list[dict[str, Any]]) -> np.ndarray:
-    frame = pd.DataFrame(rows)
-    columns = [np.array(frame[name].tolist()) for name in frame]
-    fields = [(name, column.dtype) for name, column in zip(frame, columns, strict=True)]
-    return np.rec.fromarrays(columns, np.dtype(fields))

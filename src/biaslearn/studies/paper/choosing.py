@@ -1,6 +1,6 @@
 """Picks each data set and combination's model from the stored candidates, on validation alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,13 @@ from biaslearn.files import Arrays
 from biaslearn.pipeline.batches import Batch
 from biaslearn.selection import choose
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import cells, mean_scores, network_named, row_apart
+from biaslearn.studies.paper.train import (
+    cells,
+    mean_scores,
+    network_named,
+    row_apart,
+    settings_columns,
+)
 from biaslearn.training.network import Network
 
 
@@ -22,23 +28,6 @@ class Model:
     row: dict[str, Any]
     network: Network
     weights: np.ndarray
-
-
-def settings_columns(candidate: Mapping[str, Any]) -> dict[str, Any]:
-    """A candidate's settings, under names that cannot be taken for a study's own columns."""
-    return {
-        f"setting_{key}" if key in _RESERVED else key: str(value)
-        if isinstance(value, list | tuple | dict)
-        else value
-        for key, value in candidate.items()
-    }
-
-
-_RESERVED = {
-    *("train_size", "combination_size", "method", "dataset", "combination", "task", "error"),
-    *("validation_error", "validation_mse", "architecture", "n_layers", "n_parameters"),
-    *("best_epoch", "epochs", "status", "seed", "part"),
-}
 
 
 def chosen_models(

@@ -13,11 +13,11 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.studies.paper import diagnostics
-from biaslearn.studies.paper.choosing import Model, chosen_models, settings_columns
+from biaslearn.studies.paper.choosing import Model, chosen_models
 from biaslearn.studies.paper.evaluation import error_on_test
-from biaslearn.studies.paper.plan import choices, tasks_of
+from biaslearn.studies.paper.plan import among, choices, tasks_of
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import SeparateNets, cells
+from biaslearn.studies.paper.train import SeparateNets, run_scores
 
 MODELS_VERSION = 1
 
@@ -31,29 +31,32 @@ class Collected(NamedTuple):
     models: list[Model]
 
 
-def collect(config: Config, store: Store, folder: Path) -> None:
-    _write(_gather(config, store), folder)
+def collect(config: Config, batches: list[Batch], store: Store, out: Path) -> None:
+    _write(_gather(config, batches, store), out)
 
 
-def collect_parts(parts: Mapping[Any, Config], column: str, store: Store, folder: Path) -> None:
+def collect_parts(
+    parts: Mapping[Any, Config], column: str, batches: list[Batch], store: Store, out: Path
+) -> None:
     """Several studies in one set of files, told apart by a first column of this name."""
-    *frames, models = zip(*(_gather(config, store) for config in parts.values()), strict=True)
+    gathered = [_gather(config, batches, store) for config in parts.values()]
+    *frames, models = zip(*gathered, strict=True)
     runs, scores, measured = (
         pd.concat(group, keys=list(parts), names=[column]).reset_index(0) for group in frames
     )
-    _write(Collected(runs, scores, measured, [model for part in models for model in part]), folder)
+    _write(Collected(runs, scores, measured, [model for part in models for model in part]), out)
 
 
-def _gather(config: Config, store: Store) -> Collected:
+def _gather(config: Config, planned: list[Batch], store: Store) -> Collected:
     tasks = tasks_of(config)
     models, measured, runs = [], [], {}
-    for group, batches in choices(config).items():
+    for group, batches in among(planned, choices(config)).items():
         label, size, n_tasks = group
         stored = [store.load(batch) for batch in batches]
         chosen = list(chosen_models(tasks, group, batches, stored))
         models += chosen
         # Nets trained apart serve every combination size, and are listed once.
-        runs[label, size, batches[0].settings["n_tasks"]] = _runs(tasks, label, batches, stored)
+        runs[label, size, batches[0].settings["n_tasks"]] = _runs(label, batches, stored)
 
         rows = [*diagnostics.of_candidates(tasks, batches, stored)]
         rows += diagnostics.of_models(tasks, size, chosen)
@@ -97,28 +100,11 @@ def _scores(tasks: BooleanTasks, models: Sequence[Model]) -> pd.DataFrame:
     return scores
 
 
-def _runs(
-    tasks: BooleanTasks, label: str, batches: Sequence[Batch], stored: Sequence[Arrays]
-) -> pd.DataFrame:
-    size, n_tasks = batches[0].settings["train_size"], batches[0].settings["n_tasks"]
-    places = [
-        (size, n_tasks, label, dataset, combination, function)
-        for dataset, combination, functions in cells(tasks, n_tasks)
-        for function in functions
-    ]
-    names = ["train_size", "combination_size", "method", "dataset", "combination", "task"]
-    settings = pd.DataFrame([settings_columns(batch.settings["candidate"]) for batch in batches])
-    runs = pd.DataFrame(places, columns=names).merge(settings, how="cross")
-
-    def column(name: str) -> np.ndarray:
-        values = np.stack([arrays[name] for arrays in stored], axis=-1)
-        return (values if values.ndim == 3 else values.repeat(n_tasks, axis=0)).ravel()
-
-    for name in ("architecture", "status", "best_epoch", "epochs"):
-        runs[name] = column(name)
-    for name in ("error", "mse"):
-        runs[f"validation_{name}"] = np.where(runs["status"] == "diverged", np.nan, column(name))
-    return runs
+def _runs(label: str, batches: Sequence[Batch], stored: Sequence[Arrays]) -> pd.DataFrame:
+    """The candidates of one run and task stand together."""
+    pairs = zip(batches, stored, strict=True)
+    runs = pd.concat(pd.DataFrame(run_scores(batch.settings, arrays)) for batch, arrays in pairs)
+    return runs.sort_index(kind="stable").assign(method=label)
 
 
 def _write_models(path: Path, models: Sequence[Model]) -> None:

@@ -1,12 +1,15 @@
 """Expands the grids into batches: one candidate, on every data set and combination."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
-from typing import Any
+from itertools import product
+from typing import Any, TypeVar
 
 from biaslearn import methods
 from biaslearn.digests import digest
+from biaslearn.errors import InputError
 from biaslearn.pipeline import fingerprint
-from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.batches import Batch, check_count
 from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper.tasks import BooleanTasks
 from biaslearn.studies.paper.train import network_options
@@ -18,6 +21,9 @@ from biaslearn.training.runs import Schedule
 Candidate = tuple[list[int] | None, dict[str, Any]]
 # The batches among which each (method's label, training size, combination size) chooses.
 Choices = dict[tuple[str, int, int], list[Batch]]
+Group = TypeVar("Group")
+# Of one candidate: the nets in a batch, and the weights in a net.
+MAX_NETS, MAX_PARAMETERS = 100_000, 100_000
 
 
 def tasks_of(config: Config) -> BooleanTasks:
@@ -28,6 +34,13 @@ def candidates_of(config: Config, label: str, size: int, n_tasks: int) -> list[C
     grid = config["grids"][label]
     method = methods.get(grid["method"])
     networks = [Network(config["n_bits"], tuple(h)) for h in grid["architectures"][str(size)]]
+    if config["n_datasets"] * config["n_functions"] > MAX_NETS:
+        raise InputError(f"n_functions: times n_datasets is above the limit of {MAX_NETS:,}")
+    if any(network.n_parameters > MAX_PARAMETERS for network in networks):
+        raise InputError(
+            f"architectures: one has more than the limit of {MAX_PARAMETERS:,} weights"
+        )
+    check_count(grid.get("restarts", 1), f"grids.{label}.restarts")
     if method.starts_from_separate:
         networks = [min(networks, key=lambda network: network.n_parameters)]
     found: list[Candidate] = []
@@ -35,8 +48,10 @@ def candidates_of(config: Config, label: str, size: int, n_tasks: int) -> list[C
         listed = method.candidates(grid, network, 1 if method.trains_apart else n_tasks)
         if "restarts" not in method.grid:
             # A restart differs only in its seed, which is drawn from the settings.
+            check_count(len(listed) * grid.get("restarts", 1), f"grids.{label}")
             again = range(1, grid.get("restarts", 1))
             listed = [*listed, *({**one, "restart": r} for one in listed for r in again)]
+        check_count(len(found) + len(listed), f"grids.{label}")
         hidden = None if method.starts_from_separate else list(network.hidden)
         # Ties go to the first candidate, so the order must not be that of a list in the config.
         distinct = {digest(dict(settings)): dict(settings) for settings in listed}
@@ -45,17 +60,28 @@ def candidates_of(config: Config, label: str, size: int, n_tasks: int) -> list[C
 
 
 def choices(config: Config) -> Choices:
-    return {
-        (label, size, n_tasks): _batches(config, label, size, n_tasks)
-        for label in config["methods"]
-        for size in config["train_sizes"]
-        for n_tasks in config["combination_sizes"]
-    }
+    found, count = {}, 0
+    for group in product(config["methods"], config["train_sizes"], config["combination_sizes"]):
+        found[group] = _batches(config, *group)
+        count += len(found[group])
+        check_count(count, "grids")
+    return found
+
+
+def among(
+    planned: Iterable[Batch], groups: Mapping[Group, list[Batch]]
+) -> dict[Group, list[Batch]]:
+    """The same groups, of a run's own batches, whose keys hold the source that trains them."""
+    by_settings = {batch.settings_digest: batch for batch in planned}
+    return {name: [by_settings[b.settings_digest] for b in group] for name, group in groups.items()}
 
 
 def plan(*configs: Config) -> list[Batch]:
     """The batches of one study, or of several that run as one."""
-    chosen_from = [b for config in configs for group in choices(config).values() for b in group]
+    chosen_from: list[Batch] = []
+    for config in configs:
+        chosen_from += [batch for group in choices(config).values() for batch in group]
+        check_count(len(chosen_from), "the study")
     needed = [need for batch in chosen_from for need in batch.needs]
     distinct = {batch.key: batch for batch in (*needed, *chosen_from)}
 
@@ -70,9 +96,7 @@ def plan(*configs: Config) -> list[Batch]:
 def _batches(config: Config, label: str, size: int, n_tasks: int) -> list[Batch]:
     grid, tasks = config["grids"][label], tasks_of(config)
     method = methods.get(grid["method"])
-    source = digest(
-        fingerprint.of("biaslearn.studies.paper.train"), fingerprint.of_class(type(method))
-    )
+    source = fingerprint.of_class(type(method))
     needs: tuple[Batch, ...] = ()
     if method.starts_from_separate:
         allowed = grid["architectures"][str(size)]
@@ -89,7 +113,9 @@ def _batches(config: Config, label: str, size: int, n_tasks: int) -> list[Batch]
     batches = []
     for hidden, candidate in candidates_of(config, label, size, n_tasks):
         settings = common | {"hidden": hidden, "candidate": candidate}
-        batches.append(Batch(settings, source, grid["method"], _seconds(settings), needs))
+        batches.append(
+            Batch(settings, grid["method"], size, source, seconds=_seconds(settings), needs=needs)
+        )
     return batches
 
 

@@ -23,6 +23,11 @@ from biaslearn.training.runs import Fit
 
 # A data set, a combination's number and its functions.
 Cell = tuple[int, int, list[str]]
+_RESERVED = {
+    *("train_size", "combination_size", "method", "dataset", "combination", "task", "error"),
+    *("validation_error", "validation_mse", "architecture", "n_layers", "n_parameters"),
+    *("best_epoch", "epochs", "status", "seed", "part"),
+}
 
 
 def cells(tasks: BooleanTasks, n_tasks: int) -> list[Cell]:
@@ -109,7 +114,9 @@ def trial_for(settings: Mapping[str, Any], cell: Cell, start: np.ndarray | None 
     )
 
 
-def train_batch(settings: Mapping[str, Any], needs: Sequence[Arrays]) -> Arrays:
+def train_batch(
+    settings: Mapping[str, Any], needs: Sequence[Arrays], config: object = None
+) -> Arrays:
     tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
     separate = SeparateNets(settings, needs)
     trials: dict[Network, dict[int, Trial]] = defaultdict(dict)
@@ -143,4 +150,36 @@ def _stored(tasks: BooleanTasks, results: list[tuple[Network, Fit]]) -> Arrays:
         "error": wrong / tasks.n_validation,
         "mse": np.array([fit.loss for fit in fits]),
         "weights": weights,
+    }
+
+
+def settings_columns(candidate: Mapping[str, Any]) -> dict[str, Any]:
+    """A candidate's settings, under names that cannot be taken for a study's own columns."""
+    return {
+        f"setting_{key}" if key in _RESERVED else key: str(value)
+        if isinstance(value, list | tuple | dict)
+        else value
+        for key, value in candidate.items()
+    }
+
+
+def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
+    """A batch as columns, with a row for each run and task."""
+    n_tasks = settings["n_tasks"]
+    datasets, combinations, functions = zip(
+        *cells(BooleanTasks(**settings["tasks"]), n_tasks), strict=True
+    )
+    of_runs = ("architecture", "status", "best_epoch", "epochs")
+    diverged = (arrays["status"] == "diverged")[:, None]
+    return {
+        "train_size": settings["train_size"],
+        "combination_size": n_tasks,
+        "method": settings["method"],
+        "dataset": np.repeat(datasets, n_tasks),
+        "combination": np.repeat(combinations, n_tasks),
+        "task": np.ravel(functions),
+        **settings_columns(settings["candidate"]),
+        **{name: arrays[name].repeat(n_tasks) for name in of_runs},
+        "validation_error": np.where(diverged, np.nan, arrays["error"]).ravel(),
+        "validation_mse": np.where(diverged, np.nan, arrays["mse"]).ravel(),
     }

@@ -18,9 +18,10 @@ from biaslearn.seeds import rng_at
 from biaslearn.selection import Score, choose
 from biaslearn.studies.table.choosing import ENSEMBLE, RECOMMENDED, procedures, variant_name
 from biaslearn.studies.table.evidence import Evidence
-from biaslearn.studies.table.plan import budget_of, obstacles
+from biaslearn.studies.table.plan import budget_of, skip_reasons
+from biaslearn.studies.table.relations.collect import collect_relations
 from biaslearn.studies.table.scoring import score_split
-from biaslearn.studies.table.source import AS_GIVEN, OTHER_ROLES, Source, Variant
+from biaslearn.studies.table.source import AS_GIVEN, OTHER_ROLES, Source, Variant, source_of
 from biaslearn.tabular import learners
 from biaslearn.tabular.blending import BLENDS, MEMBERS, blend, describe
 from biaslearn.tabular.budget import inner_folds_for
@@ -31,10 +32,16 @@ from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.saving import SavedModel, from_arrays, json_of
 
 
-def collect(
+def collect(config: Mapping[str, Any], batches: list[Batch], store: Store, out: Path) -> None:
+    source, related = source_of(config), [b for b in batches if "relation" in b.settings]
+    _compare(config, source, [b for b in batches if "relation" not in b.settings], store, out)
+    collect_relations(config, source, related, store, out)
+
+
+def _compare(
     config: Mapping[str, Any], source: Source, batches: list[Batch], store: Store, folder: Path
 ) -> None:
-    metric, skipped = METRICS[config["metric"]], obstacles(config, source, AS_GIVEN)
+    metric, skipped = METRICS[config["metric"]], skip_reasons(config, source, AS_GIVEN)
     by_split: dict[tuple[Variant, int], dict[str, Batch]] = defaultdict(dict)
     for batch in batches:
         settings = batch.settings

@@ -1,18 +1,21 @@
 """From the user's request to a metric, a list of methods, and batches."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from biaslearn.data.encoding import Encoder
-from biaslearn.digests import digest
+from biaslearn.data.problem import ProblemOptions
 from biaslearn.errors import InputError
-from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch
-from biaslearn.studies.table.source import AS_GIVEN, Source, Variant
+from biaslearn.pipeline.kinds import Config
+from biaslearn.studies.table.keys import data_digest, source_digest
+from biaslearn.studies.table.relations.plan import paired_tasks, relation_batches
+from biaslearn.studies.table.source import AS_GIVEN, Source, Variant, source_of
 from biaslearn.tabular import learners
 from biaslearn.tabular.budget import Budget, budget_for, inner_folds_for, operations
 from biaslearn.tabular.encoding import labels_in
@@ -21,7 +24,41 @@ from biaslearn.tabular.metrics import METRICS, kinds_of
 _SEPARATE = ("linear", "boosting", "separate")
 
 
-def settle_metric(source: Source, asked: str | None) -> str:
+def complete(config: Config) -> Config:
+    config = config | {
+        # Jobs work in another folder.
+        "data_dir": config["data_dir"] or str(Path.cwd()),
+        "columns": ProblemOptions.from_json(config["columns"]).to_json(),
+        "blend": config["methods"] is None if config["blend"] is None else config["blend"],
+        "methods": resolve_methods(config["methods"]),
+        "keep_candidates": config["keep_candidates"] or config["ensemble"],
+    }
+    config["repeats"] = resolve_repeats(source_of(config), config["quick"])
+    source = source_of(config)
+    if len(source.problem().tasks) < 2:
+        hint = "; name more columns in --targets" if source.problem().wide else ""
+        raise InputError(f"{source.data}: with only one task there is nothing to share{hint}")
+    metric = resolve_metric(source, config["metric"])
+    check_splits(source, config["quick"])
+    config["transfer"] |= bool(config["transfer_tasks"])
+    paired_tasks(config, source)
+    return config | {"metric": metric}
+
+
+def plan(config: Config) -> Iterator[Batch]:
+    source = source_of(config)
+    data = data_digest(source)
+    yield from relation_batches(config, source, budget_of(source, AS_GIVEN, config["quick"]), data)
+    yield from _method_batches(config, source, data)
+
+
+def further_scores(config: Config) -> list[str]:
+    """relations.csv is not among them, since it is written only if its net could be trained."""
+    wanted = {"ensemble/model.npz": config["ensemble"], "transfer.csv": config["transfer"]}
+    return [name for name, is_wanted in wanted.items() if is_wanted]
+
+
+def resolve_metric(source: Source, asked: str | None) -> str:
     kinds = kinds_of(source.layout(None))
     usable = [name for name, metric in METRICS.items() if kinds <= metric.kinds]
     if asked is not None and asked not in usable:
@@ -43,7 +80,7 @@ def settle_metric(source: Source, asked: str | None) -> str:
     return "relative_loss" if "regression" in kinds else "log_loss"
 
 
-def settle_repeats(source: Source, quick: bool) -> int:
+def resolve_repeats(source: Source, quick: bool) -> int:
     """Enough for ten folds in all. A quick run affords that only on a small table."""
     asked = source.design["repeats"]
     if source.scheme != "cross_validation":
@@ -52,10 +89,10 @@ def settle_repeats(source: Source, quick: bool) -> int:
         return 1
     labels = sum(len(task.rows) for task in source.problem().tasks)
     small = labels <= 2000 and budget_of(source, AS_GIVEN, quick).inputs <= 50
-    return asked or (-(-10 // source.design["folds"]) if small or not quick else 1)
+    return asked or (math.ceil(10 / source.design["folds"]) if small or not quick else 1)
 
 
-def settle_methods(asked: list[str] | None) -> list[str]:
+def resolve_methods(asked: list[str] | None) -> list[str]:
     """Add what a verdict needs: the mean, separate baselines if none is named, and the control."""
     sides = {name: learners.get(name).side for name in asked or learners.DEFAULTS}
     wanted = {"mean", *sides}
@@ -73,7 +110,7 @@ def budget_of(source: Source, variant: Variant, quick: bool) -> Budget:
     return budget_for(sum(len(task.rows) for task in problem.tasks), inputs, quick)
 
 
-def obstacles(config: Mapping[str, Any], source: Source, variant: Variant) -> dict[str, str]:
+def skip_reasons(config: Mapping[str, Any], source: Source, variant: Variant) -> dict[str, str]:
     """Why each method that cannot apply is skipped."""
     layout, budget = source.layout(None, variant), budget_of(source, variant, config["quick"])
     counts = [len(task.rows) for task in source.problem(variant).tasks]
@@ -102,21 +139,15 @@ def check_splits(source: Source, quick: bool) -> None:
         raise InputError(f"{source.test}: needs two labelled rows or more to test on")
 
 
-def fingerprint_of(learner: learners.Learner) -> str:
-    return digest([fingerprint.of_class(cls) for cls in learner.classes()], learner.kernel())
-
-
-def plan_batches(config: Mapping[str, Any], source: Source) -> list[Batch]:
-    shared_code = fingerprint.of("biaslearn.studies.table.train"), version("scikit-learn")
-    batches = []
+def _method_batches(config: Config, source: Source, data: str) -> Iterator[Batch]:
     for variant in source.variants:
         budget, skipped = (
             budget_of(source, variant, config["quick"]),
-            obstacles(config, source, variant),
+            skip_reasons(config, source, variant),
         )
         seconds = _seconds(sum(len(task.rows) for task in source.problem(variant).tasks), budget)
         tried = [learners.get(name) for name in config["methods"] if name not in skipped]
-        code = {learner.name: digest(shared_code, fingerprint_of(learner)) for learner in tried}
+        code = {learner.name: source_digest(learner, data) for learner in tried}
         for split in range(len(source.splits)):
             for learner in tried:
                 settings = {
@@ -129,8 +160,7 @@ def plan_batches(config: Mapping[str, Any], source: Source) -> list[Batch]:
                     "keep_candidates": config["keep_candidates"],
                 }
                 cost = seconds * learner.cost
-                batches.append(Batch(settings, code[learner.name], learner.job, cost))
-    return batches
+                yield Batch(settings, learner.job, source=code[learner.name], seconds=cost)
 
 
 def _seconds(examples: int, budget: Budget) -> float:
@@ -139,8 +169,13 @@ def _seconds(examples: int, budget: Budget) -> float:
     return 0.25 * (budget.candidates + budget.inner_folds) * budget.epochs * epoch
 
 
-def memory_mb(source: Source, quick: bool) -> int:
-    """Pooling takes the most: several copies, in doubles, of the inputs of every label."""
-    examples = sum(len(task.rows) for task in source.problem().tasks)
-    cells = examples * (budget_of(source, AS_GIVEN, quick).inputs + 10)
-    return 100 + (10 * source.data.stat().st_size + 40 * cells) // 2**20
+def memory_mb(config: Config) -> int:
+    """Reading takes memory for each cell of the table, however tightly its file is packed. Then
+    pooling takes the most: several copies, in doubles, of the inputs of every label."""
+    source = source_of(config)
+    problem = source.problem()
+    other_columns = len(problem.dropped) + (len(problem.tasks) if problem.wide else 2)
+    parsed = 100 * len(problem.features) * (problem.features.shape[1] + other_columns)
+    examples = sum(len(task.rows) for task in problem.tasks)
+    pooled = 40 * examples * (budget_of(source, AS_GIVEN, config["quick"]).inputs + 10)
+    return 100 + (parsed + pooled) // 2**20

@@ -1,6 +1,6 @@
 """One batch: a method tuned and trained on one split, and its predictions for the test rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,8 @@ import numpy as np
 from biaslearn.data.encoding import Encoder
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
-from biaslearn.studies.table.source import Source, Variant
+from biaslearn.studies.table import relations
+from biaslearn.studies.table.source import Source, Variant, source_of
 from biaslearn.tabular import learners
 from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.encoding import examples_of
@@ -19,6 +20,23 @@ from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.models import predict_examples
 from biaslearn.tabular.saving import json_array, to_arrays
 from biaslearn.tabular.tuning import tune
+
+
+def train_batch(
+    settings: Mapping[str, Any], needs: Sequence[Arrays], config: Mapping[str, Any]
+) -> Arrays:
+    work = relations.function_of(settings["relation"]) if "relation" in settings else fit_batch
+    return work(source_of(config, settings["design"]), settings)
+
+
+def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, list[Any]]:
+    """One row: the validation score of the method's best candidate. A relation has no score."""
+    return {
+        "method": [settings.get("method") or settings["relation"]],
+        "variant": [" as ".join(settings.get("variant", ()))],
+        "split": [settings.get("split", np.nan)],
+        "validation_loss": [arrays["score"][0] if "score" in arrays else np.nan],
+    }
 
 
 @lru_cache(maxsize=1)

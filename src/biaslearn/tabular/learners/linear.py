@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from biaslearn.algorithms.logistic import with_penalty
 from biaslearn.tabular.budget import Budget, Settings, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import target_scaling
@@ -35,8 +36,7 @@ def _coefficients(
             return np.column_stack([slopes, ridge.intercept_])[:, None]
         model = LogisticRegression(max_iter=200, warm_start=True)
         for penalty in penalties:
-            model.C = 1 / penalty
-            model.fit(inputs, targets.astype(int))
+            with_penalty(model, penalty).fit(inputs, targets.astype(int))
             found.append(np.column_stack([model.coef_, model.intercept_]))
     return np.array(found)
 

@@ -8,12 +8,12 @@ from synthetic_study import METHODS, make_config, small_config, write_study
 
 from biaslearn.errors import InputError
 from biaslearn.report.tables import write_csv
-from biaslearn.studies.paper.report import write_report
+from biaslearn.studies.kinds import KINDS
 
 
 def report(folder, config):
     write_study(folder, config)
-    write_report(config, folder, folder / "out")
+    KINDS["boolean"].report(config, folder, folder / "out")
     return folder / "out"
 
 
@@ -83,7 +83,7 @@ def test_the_order_of_rows_changes_no_byte(tmp_path):
     for name in ("scores.csv", "diagnostics.csv"):
         header, *rows = (tmp_path / name).read_text().splitlines(keepends=True)
         (tmp_path / name).write_text("".join([header, *reversed(rows)]))
-    write_report(config, tmp_path, tmp_path / "again")
+    KINDS["boolean"].report(config, tmp_path, tmp_path / "again")
     for path in out.rglob("*.*"):
         assert path.read_bytes() == (tmp_path / "again" / path.relative_to(out)).read_bytes(), path
 
@@ -109,5 +109,5 @@ def test_damaged_scores_are_refused_before_anything_is_written(tmp_path, damage,
     config = small_config()
     write_csv(tmp_path / "scores.csv", damage(write_study(tmp_path, config)))
     with pytest.raises(InputError, match=f"scores.csv.*{message}"):
-        write_report(config, tmp_path, tmp_path / "out")
+        KINDS["boolean"].report(config, tmp_path, tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -1,8 +1,7 @@
 import pytest
 
-from biaslearn.pipeline.config import resolve
-from biaslearn.pipeline.kinds import kind_of
 from biaslearn.pipeline.store import Store
+from biaslearn.studies.kinds import KINDS, resolve
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +21,7 @@ def run_study(tmp_path_factory):
 
     def run(given):
         config, folder = resolve(given, "study.yaml"), tmp_path_factory.mktemp(given["kind"])
-        kind, store = kind_of(config), Store(folder)
+        kind, store = KINDS[config["kind"]], Store(folder)
         batches = kind.plan(config)
         for batch in batches:
             store.save(batch, kind.compute(config, batch, store))

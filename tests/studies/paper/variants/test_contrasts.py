@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from biaslearn import InputError
-from biaslearn.pipeline.config import find, read, resolve
-from biaslearn.pipeline.kinds import kind_of
+from biaslearn.pipeline.config import find, read
 from biaslearn.stats.design import Design
+from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.plan import choices, tasks_of
 from biaslearn.studies.paper.variants.claim_tests import judge
 from biaslearn.studies.paper.variants.hypotheses import complete_claims
@@ -95,7 +95,7 @@ def test_a_report_refuses_scores_that_lack_a_part(study, tmp_path):
     shutil.copy(folder / "diagnostics.csv", tmp_path)
     pd.read_csv(folder / "scores.csv").query("part == 'none'").to_csv(tmp_path / "scores.csv")
     with pytest.raises(InputError, match="no rows for part all"):
-        kind_of(config).report(config, tmp_path, tmp_path)
+        KINDS[config["kind"]].report(config, tmp_path, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from biaslearn import InputError
-from biaslearn.pipeline.config import find, read, resolve
-from biaslearn.pipeline.kinds import kind_of
+from biaslearn.pipeline.config import find, read
 from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.variants.replication.counts import count_cells, count_claims
 
 
@@ -78,6 +78,6 @@ def test_a_fault_in_the_design_names_its_key(design, message):
 def test_seeds_share_no_batch(design):
     def keys(seeds):
         config = resolve({"kind": "replication", "seeds": seeds, "design": design}, "")
-        return {batch.key for batch in kind_of(config).plan(config)}
+        return {batch.key for batch in KINDS[config["kind"]].plan(config)}
 
     assert 2 * len(keys([1, 2]) & keys([2, 3])) == len(keys([1, 2]))

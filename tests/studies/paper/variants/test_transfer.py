@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from biaslearn import InputError
-from biaslearn.pipeline.config import resolve
-from biaslearn.pipeline.kinds import kind_of
+from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.plan import tasks_of
 from biaslearn.studies.paper.train import cells
 from biaslearn.studies.paper.variants.transfer.train import new_trial, source_trial
@@ -42,7 +41,7 @@ def test_only_new_tasks_are_scored_and_they_gain(study):
 
 def test_no_row_serves_two_purposes(given):
     config = resolve(given, "")
-    settings, tasks = kind_of(config).plan(config)[0].settings, tasks_of(config["design"])
+    settings, tasks = KINDS[config["kind"]].plan(config)[0].settings, tasks_of(config["design"])
     cell = cells(tasks, 8)[0]
     source, new = source_trial(settings, cell), new_trial(settings, 1, cell[2][-1], 40)
     parts = [source.train, source.validation, new.train, new.validation]
@@ -55,7 +54,7 @@ def test_a_report_refuses_scores_with_a_row_missing(study, tmp_path):
     config, folder = study
     pd.read_csv(folder / "scores.csv")[:-1].to_csv(tmp_path / "scores.csv")
     with pytest.raises(InputError, match="one error for each"):
-        kind_of(config).report(config, tmp_path, tmp_path)
+        KINDS[config["kind"]].report(config, tmp_path, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """The study's report: first what replicated and what did not, then the evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,13 +14,20 @@ from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import show_claims, tally
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.claims.cells import AGREES, DIFFERS, REVERSED
-from biaslearn.studies.paper.claims.outcome import Assessment
+from biaslearn.studies.paper.claims.outcome import Assessment, assess
 from biaslearn.studies.paper.report import figures, tables
+from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
 from biaslearn.studies.paper.report.training_sections import (
     show_architectures,
     show_settings,
     show_training,
 )
+
+
+def write_page(config: Mapping[str, Any], folder: Path, out: Path) -> None:
+    scores = read_scores(folder / "scores.csv", config)
+    outcome = assess(config, scores, read_diagnostics(folder / "diagnostics.csv", config))
+    build_page(outcome).save(folder, out)
 
 
 def build_page(outcome: Assessment) -> StudyReport:

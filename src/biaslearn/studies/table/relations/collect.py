@@ -32,7 +32,7 @@ def read_relations(folder: Path) -> dict[str, Any]:
     return read_json(path, FORMAT_VERSION) if path.exists() else {}
 
 
-def collect(
+def collect_relations(
     config: Mapping[str, Any], source: Source, batches: list[Batch], store: Store, folder: Path
 ) -> None:
     """`folder` already holds the comparison's evidence."""

@@ -12,29 +12,32 @@ from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch
-from biaslearn.studies.table.plan import budget_of, fingerprint_of
-from biaslearn.studies.table.source import AS_GIVEN, Source
+from biaslearn.studies.table import READER
+from biaslearn.studies.table.keys import source_digest
+from biaslearn.studies.table.relations import RELATIONS
+from biaslearn.studies.table.source import Source
 from biaslearn.tabular import learners
-from biaslearn.tabular.budget import operations
+from biaslearn.tabular.budget import Budget, operations
 from biaslearn.tabular.learners.nets import SharingNets
 
-_MOST_CLUSTERED, _MOST_PAIRED = 150, 8
+MAX_CLUSTERED, MAX_PAIRED = 150, 8
 
 
-def plan_batches(config: Mapping[str, Any], source: Source) -> list[Batch]:
+def relation_batches(
+    config: Mapping[str, Any], source: Source, budget: Budget, data: str
+) -> list[Batch]:
     """Similarity is left out of a comparison that trains no nets together."""
     clusters = any(isinstance(learners.get(name), SharingNets) for name in config["methods"])
     if not (clusters or config["transfer"]):
         return []
-    budget = budget_of(source, AS_GIVEN, config["quick"])
     common = {"design": source.design, "metric": config["metric"], "budget": asdict(budget)}
-    nets = fingerprint_of(learners.get("shared_layers"))
+    nets = source_digest(learners.get("shared_layers"), data)
 
     def batch(relation: str, seconds: float, job: str, **settings: Any) -> Batch:
-        code = digest(nets, fingerprint.of(f"biaslearn.studies.table.relations.{relation}"))
-        return Batch(common | {"relation": relation, **settings}, code, job, seconds)
+        code = digest(nets, fingerprint.of(RELATIONS[relation], READER))
+        return Batch(common | {"relation": relation, **settings}, job, source=code, seconds=seconds)
 
-    batches = [batch("similarity", 2, "sharing", tasks=_largest(source, _MOST_CLUSTERED))]
+    batches = [batch("similarity", 2, "sharing", tasks=_largest(source, MAX_CLUSTERED))]
     if config["transfer"]:
         tasks = paired_tasks(config, source)
         rows = np.mean([len(source.problem().tasks[task].rows) for task in tasks])
@@ -53,7 +56,7 @@ def paired_tasks(config: Mapping[str, Any], source: Source) -> list[int]:
     schema = source.problem().schema
     names = [name.strip() for entry in config["transfer_tasks"] for name in entry.split(",")]
     if not names:
-        return _largest(source, _MOST_PAIRED)
+        return _largest(source, MAX_PAIRED)
     found = match_labels(names, schema.tasks, schema.options.reading.keep_case)
     for name, index in zip(names, found, strict=True):
         if index < 0:

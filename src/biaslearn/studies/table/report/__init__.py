@@ -9,14 +9,8 @@ from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.report import wording
 from biaslearn.studies.table.verdict import Outcome
 
-FILES = (
-    *("scores.csv", "comparisons.csv", "tasks.csv", "claims.csv", "report.html", "model.npz"),
-    *("verdict.json", "evidence.json", "provenance.json", "batches.csv"),
-    *("relations.csv", "relations.json", "transfer.csv"),
-)
 
-
-def write_results(folder: Path, out: Path) -> None:
+def write_report(config: object, folder: Path, out: Path) -> None:
     from biaslearn.studies.table.report.page import build_page
 
     outcome = Outcome(Evidence.load(folder))

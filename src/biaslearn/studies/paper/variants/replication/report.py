@@ -19,6 +19,7 @@ from biaslearn.studies.paper.variants.replication.counts import (
     count_claims,
     over_seeds,
 )
+from biaslearn.studies.paper.variants.replication.plan import designs_of
 
 _CAPTIONS = {
     1: "Table 1. One-sided p-values against the baseline",
@@ -26,14 +27,15 @@ _CAPTIONS = {
 }
 
 
-def write_report(studies: Mapping[int, Config], folder: Path, out: Path) -> None:
+def write_report(config: Config, folder: Path, out: Path) -> None:
+    studies = designs_of(config)
     outcomes = {
         seed: assess(
-            config,
-            read_scores(folder / "scores.csv", config, seed=str(seed)),
-            read_diagnostics(folder / "diagnostics.csv", config, seed=str(seed)),
+            design,
+            read_scores(folder / "scores.csv", design, seed=str(seed)),
+            read_diagnostics(folder / "diagnostics.csv", design, seed=str(seed)),
         )
-        for seed, config in studies.items()
+        for seed, design in studies.items()
     }
     cells = over_seeds({seed: outcome.cells for seed, outcome in outcomes.items()})
     by_seed = over_seeds({seed: claims_frame(o.claims) for seed, o in outcomes.items()})

@@ -1,6 +1,6 @@
 """Each new task chooses a candidate on its own validation rows, which is then scored on test."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,21 @@ import pandas as pd
 
 from biaslearn.errors import InputError
 from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.kinds import Config
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.selection import choose
-from biaslearn.studies.paper.choosing import settings_columns
 from biaslearn.studies.paper.evaluation import error_on_test
+from biaslearn.studies.paper.plan import among
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import architecture_name, cells, network_of
+from biaslearn.studies.paper.train import architecture_name, cells, network_of, settings_columns
+from biaslearn.studies.paper.variants.transfer.plan import choices
 
 
-def write_scores(choices: Mapping[str, Sequence[Batch]], store: Store, path: Path) -> None:
-    rows = [row for label, batches in choices.items() for row in _rows(label, batches, store)]
-    write_csv(path, pd.DataFrame(rows).convert_dtypes())
+def collect(config: Config, batches: list[Batch], store: Store, out: Path) -> None:
+    groups = among(batches, choices(config))
+    rows = [row for label, group in groups.items() for row in _rows(label, group, store)]
+    write_csv(out / "scores.csv", pd.DataFrame(rows).convert_dtypes())
 
 
 def _rows(label: str, batches: Sequence[Batch], store: Store) -> Iterator[dict[str, Any]]:

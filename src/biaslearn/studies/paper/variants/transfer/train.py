@@ -4,6 +4,7 @@ A stored batch has `error`, `mse` and `weights`, each [training sizes, cells, ne
 scores are on validation, and infinite where a run diverged.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,13 @@ from biaslearn.methods.base import Settings, Trial
 from biaslearn.methods.transfer import Transfer
 from biaslearn.seeds import seed_at
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import Cell, cells, network_of
+from biaslearn.studies.paper.train import (
+    Cell,
+    architecture_name,
+    cells,
+    network_of,
+    settings_columns,
+)
 from biaslearn.training.paths import schedule_of
 
 
@@ -50,7 +57,7 @@ def _seed(settings: Settings, *coordinates: Any) -> int:
     return seed_at(settings["tasks"]["seed"], *coordinates, *run)
 
 
-def train_batch(settings: Settings) -> Arrays:
+def train_batch(settings: Settings, needs: Sequence[Arrays], config: Settings) -> Arrays:
     tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
     network = network_of(settings, settings["hidden"])
     schedule, sizes = schedule_of(settings["schedule"]), settings["train_sizes"]
@@ -71,3 +78,21 @@ def train_batch(settings: Settings) -> Arrays:
     error, mse = np.array([fit.score for fit in fits]).T.reshape(2, *shape)
     weights = np.array([fit.weights for fit in fits]).reshape(*shape, -1)
     return {"error": error, "mse": mse, "weights": weights}
+
+
+def run_scores(settings: Settings, arrays: Arrays) -> dict[str, Any]:
+    groups = cells(BooleanTasks(**settings["tasks"]), settings["n_sources"] + settings["n_new"])
+    rows = [
+        (size, dataset, combination, function)
+        for size in settings["train_sizes"]
+        for dataset, combination, functions in groups
+        for function in functions[settings["n_sources"] :]
+    ]
+    names = ("train_size", "dataset", "combination", "task")
+    return {
+        "method": settings["method"],
+        **dict(zip(names, zip(*rows, strict=True), strict=True)),
+        **settings_columns(settings["candidate"]),
+        "architecture": architecture_name(settings["hidden"]),
+        **{f"validation_{name}": arrays[name].ravel() for name in ("error", "mse")},
+    }

@@ -1,27 +1,19 @@
 """Learning curves of a new task, under what other tasks have learned or from nothing."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 from biaslearn import methods
-from biaslearn.digests import digest
 from biaslearn.errors import InputError
-from biaslearn.files import Arrays
 from biaslearn.methods.transfer import Transfer
 from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
-from biaslearn.pipeline.store import Store
 from biaslearn.studies.paper.plan import candidates_of, tasks_of
 from biaslearn.studies.paper.train import network_options
 from biaslearn.studies.paper.variants.designs import complete_design
 from biaslearn.studies.paper.variants.hypotheses import complete_claims
-from biaslearn.studies.paper.variants.transfer.train import train_batch
 from biaslearn.training import paths
 from biaslearn.training.runs import Schedule
-
-COLLECT_SOURCE = ["biaslearn.studies.paper.variants.transfer.collect"]
-REPORT_SOURCE = ["biaslearn.studies.paper.variants.transfer.report"]
 
 
 def complete(config: Config) -> Config:
@@ -50,8 +42,7 @@ def complete(config: Config) -> Config:
 
 def _batches(config: Config, label: str) -> list[Batch]:
     design, name = config["design"], config["design"]["grids"][label]["method"]
-    code = fingerprint.of("biaslearn.studies.paper.variants.transfer.train")
-    source = digest(code, fingerprint.of_class(type(methods.get(name))))
+    source = fingerprint.of_class(type(methods.get(name)))
     common = {key: config[key] for key in ("n_sources", "n_new", "source_size", "train_sizes")} | {
         "tasks": asdict(tasks_of(design)),
         "schedule": paths.identity(Schedule(**design["training"])),
@@ -62,32 +53,21 @@ def _batches(config: Config, label: str) -> list[Batch]:
         1.5e-6 * design["n_datasets"] * design["n_functions"] * design["training"]["max_epochs"]
     )
     return [
-        Batch(common | {"hidden": hidden, "candidate": candidate}, source, name, seconds)
+        Batch(
+            common | {"hidden": hidden, "candidate": candidate},
+            name,
+            source=source,
+            seconds=seconds,
+        )
         for hidden, candidate in candidates_of(
             design, label, config["source_size"], config["n_sources"]
         )
     ]
 
 
-def _choices(config: Config) -> dict[str, list[Batch]]:
+def choices(config: Config) -> dict[str, list[Batch]]:
     return {label: _batches(config, label) for label in config["design"]["methods"]}
 
 
 def plan(config: Config) -> list[Batch]:
-    return list({batch.key: batch for own in _choices(config).values() for batch in own}.values())
-
-
-def compute(config: Config, batch: Batch, store: Store) -> Arrays:
-    return train_batch(batch.settings)
-
-
-def collect(config: Config, batches: list[Batch], store: Store, folder: Path) -> None:
-    from biaslearn.studies.paper.variants.transfer.collect import write_scores
-
-    write_scores(_choices(config), store, folder / "scores.csv")
-
-
-def report(config: Config, folder: Path, out: Path) -> None:
-    from biaslearn.studies.paper.variants.transfer.report import write_report
-
-    write_report(config, folder, out)
+    return [batch for group in choices(config).values() for batch in group]

@@ -1,19 +1,17 @@
-"""What every rule runs: `python _job.py STEP`, in the study's folder.
+"""What every rule runs: `python _job.py JOB DIGEST`, for the study in $BIASLEARN_FOLDER.
 
 It loads the package from beside this file, so that a job runs the source that planned it even
 under an interpreter that has only the dependencies, as in a conda environment.
 """
 
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
 
-def main(step: str) -> int:
+def main(job: str, digest: str) -> int:
     package = Path(__file__).parents[1]
-    # As the script's folder it would let `config` or `index` shadow other packages.
-    here = Path(__file__).parent.resolve()
-    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec = importlib.util.spec_from_file_location("biaslearn", package / "__init__.py")
     assert spec is not None and spec.loader is not None
     module = sys.modules["biaslearn"] = importlib.util.module_from_spec(spec)
@@ -25,10 +23,12 @@ def main(step: str) -> int:
     runtime.use_compilation_cache()
 
     from biaslearn.errors import exit_status
-    from biaslearn.pipeline.worker import do_step
+    from biaslearn.pipeline.worker import do_job
+    from biaslearn.studies.kinds import KINDS
 
-    return exit_status(lambda: do_step(Path.cwd(), step))
+    folder = Path(os.environ["BIASLEARN_FOLDER"]).resolve()
+    return exit_status(lambda: do_job(KINDS, folder, job, digest))
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

@@ -1,20 +1,15 @@
-"""The study kind `talk`. A batch is one trial at one level."""
+"""The batches of the talk's studies. A batch is one trial at one level."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 from biaslearn.errors import InputError
-from biaslearn.files import Arrays
 from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.config import PLACEMENT_KEYS
 from biaslearn.pipeline.kinds import Config
-from biaslearn.pipeline.store import Store
 from biaslearn.studies.extra_tasks.systems import system_of
 from biaslearn.training.paths import identity
 from biaslearn.training.runs import Schedule
-
-COLLECT_SOURCE = ["biaslearn.studies.extra_tasks.collect"]
-REPORT_SOURCE = ["biaslearn.studies.extra_tasks.report"]
 
 _EVERY_SYSTEM = ("kind", "name", "system", "seed", "trials", "grid", "training", *PLACEMENT_KEYS)
 
@@ -33,34 +28,19 @@ def complete(config: Config) -> Config:
     return config
 
 
-def plan(config: Config) -> list[Batch]:
+def plan(config: Config) -> Iterator[Batch]:
     system = system_of(config)
-    source = fingerprint.of("biaslearn.studies.extra_tasks.train", type(system).__module__)
+    source = fingerprint.of_class(type(system))
     keys = {"system", "seed", "grid", *system.keys_of(config)} - {system.level_key}
     common = {key: config[key] for key in keys} | {
         "training": identity(Schedule(**config["training"], criterion="loss")),
         "data_identity": system.data_identity(config),
     }
-    return [
-        Batch(common | {"level": level, "trial": trial}, source, config["system"], system.seconds)
-        for trial in range(config["trials"])
-        for level in system.levels(config)
-    ]
+    for trial in range(config["trials"]):
+        for level in system.levels(config):
+            settings = common | {"level": level, "trial": trial}
+            yield Batch(settings, config["system"], source=source, seconds=system.seconds)
 
 
-def compute(config: Config, batch: Batch, store: Store) -> Arrays:
-    from biaslearn.studies.extra_tasks.train import run_trial
-
-    return run_trial(system_of(config), {**batch.settings, "data_dir": config["data_dir"]})
-
-
-def collect(config: Config, batches: list[Batch], store: Store, folder: Path) -> None:
-    from biaslearn.studies.extra_tasks import collect as collecting
-
-    collecting.collect(batches, store, folder)
-
-
-def report(config: Config, folder: Path, out: Path) -> None:
-    from biaslearn.studies.extra_tasks.report import write_report
-
-    write_report(config, folder, out)
+def further_scores(config: Config) -> tuple[str, ...]:
+    return ("relations.csv", "clustering.csv") if config["system"] == "peaks" else ()

@@ -1,0 +1,14 @@
+"""comparisons.csv and anova/, from the stored scores."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from biaslearn.report.comparisons import write_comparisons
+from biaslearn.stats.comparisons import compare_methods
+from biaslearn.studies.paper.report.stored import read_scores
+
+
+def write_anova(config: Mapping[str, Any], folder: Path, out: Path) -> None:
+    scores = read_scores(folder / "scores.csv", config)
+    write_comparisons(out, compare_methods(scores, config["baseline"]))

@@ -1,0 +1,35 @@
+"""Tables 1 and 2 as CSV, Markdown and LaTeX, from the ANOVA's comparisons."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from biaslearn.files import write_text
+from biaslearn.report.tables import write_csv, write_latex
+from biaslearn.studies.paper.claims.cells import paper_cells
+from biaslearn.studies.paper.claims.scope import departures
+from biaslearn.studies.paper.report import tables
+from biaslearn.studies.paper.report.stored import read_diagnostics
+
+_TEXTS = ("method", "versus", "note")
+_NUMBERS = ("mean_difference", "std_error", "p_value", "p_holm", "ci_low", "ci_high")
+_REDUCED = "This study is not the paper's full design, so it is not a replication."
+
+
+def write_tables(config: Mapping[str, Any], folder: Path, out: Path) -> None:
+    """The comparisons are those in `out`, where a whole report is being rebuilt, or the study's."""
+    path = (out if (out / "comparisons.csv").exists() else folder) / "comparisons.csv"
+    # Python's `float` gives back the very number that was written, under any version of pandas.
+    converters = dict.fromkeys(_TEXTS, str) | dict.fromkeys(_NUMBERS, lambda t: float(t or "nan"))
+    every_cell = paper_cells(pd.read_csv(path, converters=converters))
+    is_reduced = departures(config, read_diagnostics(folder / "diagnostics.csv", config))
+    for number in (1, 2):
+        cells = tables.sorted_cells(every_cell[every_cell["table"] == number])
+        layout = tables.layout(cells, number, config["baseline"], _REDUCED if is_reduced else "")
+        details = "" if cells.empty else "\n" + tables.details(cells).markdown()
+        unused = ["table"] if number == 1 else ["table", "bold", "published_bold"]
+        write_csv(out / f"table{number}.csv", cells.drop(columns=unused))
+        write_text(out / f"table{number}.md", layout.markdown() + details)
+        write_latex(out / f"table{number}.tex", layout)
