@@ -9,8 +9,9 @@ import numpy as np
 
 from biaslearn.data.splits import stratified_folds
 from biaslearn.errors import InputError
+from biaslearn.methods.base import Settings
 from biaslearn.tabular import learners
-from biaslearn.tabular.budget import Budget, Settings, budget_for
+from biaslearn.tabular.budget import Budget, budget_for
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner
 from biaslearn.tabular.learners.net_training import network_for
@@ -63,7 +64,7 @@ def search(
     budget = replace(budget, epochs=max_epochs or max(budget.epochs, 300))
     if "hidden" in pinned:
         budget = replace(budget, hidden=[pinned["hidden"]])
-    if reason := learner.obstacle(layout, examples.counts.tolist(), budget):
+    if reason := learner.skip_reason(layout, examples.counts.tolist(), budget):
         raise InputError(f"method: {method} cannot be used, since {reason}")
 
     strata = np.full(len(examples.inputs), -1)

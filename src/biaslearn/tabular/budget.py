@@ -2,11 +2,11 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-Settings = Mapping[str, Any]
+from biaslearn.methods.base import Settings
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biaslearn.methods.base import Settings
 from biaslearn.seeds import seed_at
 from biaslearn.selection import Score, choose
-from biaslearn.tabular.budget import Budget, Settings, thinned
+from biaslearn.tabular.budget import Budget, thinned
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner
 from biaslearn.tabular.learners.means import task_means

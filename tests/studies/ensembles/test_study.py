@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.errors import InputError
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.ensembles import train as trial
+from biaslearn.studies.ensembles import train as training
 from biaslearn.studies.ensembles.analysis import BASELINES, NETS, WITHOUT, Analysis
 from biaslearn.studies.ensembles.claims import judge
 from biaslearn.studies.ensembles.compression import array_bytes
@@ -26,7 +26,7 @@ STUDY = yaml.safe_load((ROOT / "workflow/studies/ensembles.yaml").read_text())
 
 def test_a_study_of_a_users_file_runs_from_plan_to_scores(tmp_path, monkeypatch):
     trees = {f"tree {n}": DecisionTreeClassifier(max_depth=n, random_state=0) for n in (1, 2, 4)}
-    monkeypatch.setattr(trial, "default_library", lambda *_: trees)
+    monkeypatch.setattr(training, "default_library", lambda *_: trees)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(240, 3)), columns=["a", "b", "c"])
     frame["sick"] = np.where(frame["a"] + rng.normal(0, 0.5, 240) > 0, "yes", "no")
@@ -51,7 +51,9 @@ def test_a_study_of_a_users_file_runs_from_plan_to_scores(tmp_path, monkeypatch)
     # Inverting the test labels mirrors every accuracy only if it changes no choice.
     train, validation, test = split(load("mine", config), batches[0].settings)
     inverted = type(test)(test.features, 1 - test.labels)
-    other = trial.run_trial(train, validation, inverted, batches[0].settings | {"compression": 0})
+    other = training.run_split(
+        train, validation, inverted, batches[0].settings | {"compression": 0}
+    )
     stored = store.load(batches[0])
     first, second = (one["score"][one["metric"] == "accuracy"] for one in (stored, other))
     assert first + second == pytest.approx(1)

@@ -31,7 +31,7 @@ def train_batch(
 ) -> Arrays:
     name = settings["dataset"]
     check_unchanged(name, settings["file"], file_digest(name, config))
-    return run_trial(*split(load(name, config), settings), settings)
+    return run_split(*split(load(name, config), settings), settings)
 
 
 def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
     return {key: settings[key] for key in COORDINATES} | {"model": arrays["models"], **by_metric}
 
 
-def run_trial(
+def run_split(
     train: LabelledRows, validation: LabelledRows, test: LabelledRows, settings: Mapping[str, Any]
 ) -> Arrays:
     seed = seed_at(*(settings[key] for key in ("seed", "dataset", "repeat", "fold"))) % 2**31

@@ -119,7 +119,7 @@ def skip_reasons(config: Mapping[str, Any], source: Source, variant: Variant) ->
         learner = learners.get(name)
         if layout.n_tasks == 1 and learner.side != "separate":
             reasons[name] = "there is only one task"
-        elif reason := learner.obstacle(layout, counts, budget):
+        elif reason := learner.skip_reason(layout, counts, budget):
             reasons[name] = reason
     return reasons
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from biaslearn.tabular.budget import Budget, Settings
+from biaslearn.methods.base import Settings
+from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.models import Model
 
@@ -43,7 +44,7 @@ class Learner:
     job: str = "baselines"
     cost: float = 1.0
 
-    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+    def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         """Why it cannot apply to tasks with these numbers of labelled rows, if it cannot."""
         return None
 
@@ -77,7 +78,7 @@ class Learner:
         return {}
 
 
-def pooling_obstacle(layout: Layout) -> str | None:
+def pooling_skip_reason(layout: Layout) -> str | None:
     """Why one model with one output cannot serve all of these tasks."""
     if len(set(layout.classes)) > 1:
         return "the targets are of different kinds, so one output cannot serve them all"

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.tabular.budget import Budget, Settings, product
+from biaslearn.methods.base import Settings
+from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import target_scaling
 from biaslearn.tabular.learners.base import Fitted, Learner
@@ -97,7 +98,7 @@ class Boosting(_Boosted):
     summary = "gradient-boosted trees for each task"
     side = "separate"
 
-    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+    def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if max(counts[task] for task in layout.judged) < 1.5 * MIN_ROWS:
             return "no task has enough rows to grow trees on its own"
         return None
@@ -128,8 +129,8 @@ class PooledBoosting(_Boosted):
     summary = "one set of gradient-boosted trees, with the task as a feature"
     side = "sharing"
 
-    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
-        return PooledLinear().obstacle(layout, counts, budget)
+    def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+        return PooledLinear().skip_reason(layout, counts, budget)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         return _grid(budget, scaling=target_scaling.scalings(train), leaves=_leaves(budget))

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from biaslearn.algorithms.logistic import with_penalty
-from biaslearn.tabular.budget import Budget, Settings, product
+from biaslearn.methods.base import Settings
+from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import target_scaling
-from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
+from biaslearn.tabular.learners.base import Fitted, Learner, pooling_skip_reason
 from biaslearn.tabular.models import Nets, outputs_of
 
 # Pooling a wide table copies its rows once for each task.
@@ -88,10 +89,10 @@ class PooledLinear(Learner):
     side = "sharing"
     cost = 0.2
 
-    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+    def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if layout.wide and sum(counts) * budget.inputs > MAX_POOLED_CELLS:
             return "a copy of the rows for each target would take too much memory"
-        return pooling_obstacle(layout)
+        return pooling_skip_reason(layout)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         scalings = target_scaling.scalings(train)

@@ -8,12 +8,12 @@ import numpy as np
 
 from biaslearn import methods
 from biaslearn.data.tasks import Task
-from biaslearn.methods.base import Method, Trial
+from biaslearn.methods.base import Method, Settings, Trial
 from biaslearn.seeds import seed_at
-from biaslearn.tabular.budget import Budget, Settings, product
+from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import net_training, target_scaling
-from biaslearn.tabular.learners.base import Fitted, Learner, pooling_obstacle
+from biaslearn.tabular.learners.base import Fitted, Learner, pooling_skip_reason
 from biaslearn.tabular.models import Nets
 from biaslearn.training.network import Network
 from biaslearn.training.paths import identity
@@ -54,10 +54,10 @@ class _NetLearner(Learner):
     def kernel(self) -> Mapping[str, Any]:
         return identity(net_training.running_for(1, 0))
 
-    def obstacle(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+    def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if not self._own_candidates(layout, sum(counts), budget):
             return f"it has no setting that applies to {layout.n_tasks} tasks"
-        return pooling_obstacle(layout) if self.name == "pooled" else None
+        return pooling_skip_reason(layout) if self.name == "pooled" else None
 
     def _own_candidates(self, layout: Layout, examples: float, budget: Budget) -> list[Settings]:
         grid = {**self.method.grid, **self.tuning.changes(examples, layout.n_tasks, budget.quick)}

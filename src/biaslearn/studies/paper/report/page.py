@@ -13,8 +13,8 @@ from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import show_claims, tally
 from biaslearn.studies.common.report import StudyReport
+from biaslearn.studies.paper.claims.assessment import Assessment, assess
 from biaslearn.studies.paper.claims.cells import AGREES, DIFFERS, REVERSED
-from biaslearn.studies.paper.claims.outcome import Assessment, assess
 from biaslearn.studies.paper.report import figures, tables
 from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
 from biaslearn.studies.paper.report.training_sections import (

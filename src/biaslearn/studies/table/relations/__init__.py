@@ -7,7 +7,7 @@ from biaslearn.files import Arrays
 
 RELATIONS = {
     "similarity": "biaslearn.studies.table.relations.similarity",
-    "transfer": "biaslearn.studies.table.relations.transfer",
+    "transfer": "biaslearn.studies.table.relations.pairwise",
 }
 
 

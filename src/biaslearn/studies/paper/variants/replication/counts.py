@@ -7,8 +7,8 @@ import pandas as pd
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.common.rules import decide
+from biaslearn.studies.paper.claims.assessment import Assessment
 from biaslearn.studies.paper.claims.cells import AGREES
-from biaslearn.studies.paper.claims.outcome import Assessment
 from biaslearn.studies.paper.report import tables
 
 CELL = ["table", "method", "versus", "combination_size", "train_size"]

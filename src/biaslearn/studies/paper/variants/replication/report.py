@@ -10,8 +10,8 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.report.tables import ReportTable, write_csv, write_latex, write_markdown
 from biaslearn.studies.common.claims import claims_frame, tally
 from biaslearn.studies.common.report import StudyReport
+from biaslearn.studies.paper.claims.assessment import Assessment, assess
 from biaslearn.studies.paper.claims.cells import AGREES
-from biaslearn.studies.paper.claims.outcome import Assessment, assess
 from biaslearn.studies.paper.report import tables
 from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
 from biaslearn.studies.paper.variants.replication.counts import (

@@ -7,11 +7,12 @@ import numpy as np
 
 from biaslearn import methods
 from biaslearn.files import Arrays
+from biaslearn.methods.base import Settings
 from biaslearn.seeds import seed_at
 from biaslearn.studies.table.relations.subsets import with_tasks
 from biaslearn.studies.table.source import AS_GIVEN, Source
 from biaslearn.studies.table.train import prepared
-from biaslearn.tabular.budget import Budget, Settings
+from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.means import task_means
 from biaslearn.tabular.learners.nets import SharingNets
