@@ -29,6 +29,7 @@ def test_the_tables_hold_the_comparisons_beside_the_published_values(full):
     assert len(list((full / "anova").iterdir())) == 36
     assert cells["published_p"].notna().all()
 
+    assert "| note |" not in (full / "table1.md").read_text()
     measured, published = (full / "table1.md").read_text().splitlines()[4:6]
     assert published.startswith("|  | published | **0.0307** | **0.0015** | **0.0123** | 0.4473 |")
     row = cells.query("versus == 'separate' and combination_size == 3")

@@ -23,7 +23,10 @@ def write_tables(config: Mapping[str, Any], folder: Path, out: Path) -> None:
     path = (out if (out / "comparisons.csv").exists() else folder) / "comparisons.csv"
     # Python's `float` gives back the very number that was written, under any version of pandas.
     converters = dict.fromkeys(_TEXTS, str) | dict.fromkeys(_NUMBERS, lambda t: float(t or "nan"))
-    every_cell = paper_cells(pd.read_csv(path, converters=converters))
+    # A method named NA, and an empty note, are text.
+    missing = {name: [""] for name in ("df", "p_quasi_f", "p_fixed")}
+    stored = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=missing)
+    every_cell = paper_cells(stored)
     is_reduced = departures(config, read_diagnostics(folder / "diagnostics.csv", config))
     for number in (1, 2):
         cells = tables.sorted_cells(every_cell[every_cell["table"] == number])
