@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from biaslearn.report.comparisons import write_comparisons
-from biaslearn.stats.comparisons import compare_methods
+from biaslearn.stats.comparisons import compare_designs
+from biaslearn.stats.design import arrange
 from biaslearn.studies.paper.report.stored import read_scores
 
 
 def write_anova(config: Mapping[str, Any], folder: Path, out: Path) -> None:
     scores = read_scores(folder / "scores.csv", config)
-    write_comparisons(out, compare_methods(scores, config["baseline"]))
+    write_comparisons(out, compare_designs(arrange(scores), config["baseline"]))
