@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biaslearn.data.reading import Table
+from biaslearn.data.reading.numbers import plain_numbers
 from biaslearn.messages import counted, shown
 from biaslearn.report.escape import csv_cells
 from biaslearn.tabular.prediction import Predictions
@@ -36,6 +37,8 @@ class _Writer:
             if column.dtype == object and self.decimal == ",":
                 column = pd.Series([_with_comma(cell) for cell in column], dtype=object)
             text = pa.chunked_array(pa.array(column.astype("str"))).combine_chunks().cast("string")
+            if plain_numbers(text) is not None:
+                return text.fill_null("")
             if self.guard:
                 text, count = csv_cells(text)
                 self.guarded += count

@@ -76,7 +76,7 @@ class Schema:
                 f"{listed(absent, 30)}; its columns are {listed(table.names, 30)}"
             )
         columns = {name: table.column(name, type_) for name, type_ in self.features.items()}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)
 
     def tasks_of(self, table: Table, allow_missing: bool = False) -> np.ndarray:
         """Each row's index into `tasks`, in long form; -1 for no task, if that is allowed."""

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biaslearn.data.reading import dates
-from biaslearn.data.reading.cells import MISSING, NO_QUANTITY, Cells
-from biaslearn.data.reading.numbers import OTHER_MARK, Readings
+from biaslearn.data.reading.cells import MISSING, NO_QUANTITY, Cells, matching
+from biaslearn.data.reading.numbers import OTHER_MARK, Readings, plain_numbers
 from biaslearn.data.reading.spelling import TRUTH, fold, natural_key, tidy_label
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
@@ -79,6 +79,15 @@ class Column:
     def readings(self) -> Readings:
         return Readings.of(self.as_quantities.values)
 
+    @cached_property
+    def plain(self) -> np.ndarray | None:
+        """Each row's number, if all are plain and the first already prove the decimal point."""
+        if self.stored.dtype != "str" or len(self.missing_numbers) < len(self.missing_words):
+            return None
+        text = pa.array(self.stored)
+        proven = matching(text[:100].drop_null(), r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))").any()
+        return plain_numbers(text) if proven else None
+
     @property
     def is_yes_or_no(self) -> bool:
         cells = self.as_quantities
@@ -96,7 +105,7 @@ class Column:
     @cached_property
     def type(self) -> str:
         """One of "numeric", "categorical", "date" and "time". A few stray values do not count."""
-        if self.stores and not self.is_category:
+        if (self.stores and not self.is_category) or self.plain is not None:
             return "date" if self.stores == "date" else "numeric"
         cells = self.as_quantities
         is_exact = len(cells.values) == len(self.as_labels.values)
@@ -133,6 +142,9 @@ class Column:
         elif self.stores == "number":
             numbers = self.stored.astype("Float64" if self.is_category else self.stored.dtype)
             numbers = numbers.to_numpy(np.float64, na_value=np.nan)
+        elif self.plain is not None:
+            numbers = self.plain
+            self.table.record(self.name, decimal=".", unit="")
         elif self.is_yes_or_no:
             truths = [TRUTH[word.lower()] for word in self.as_quantities.values.to_pylist()]
             numbers = self.as_quantities.spread(np.array(truths, np.float64), np.nan)

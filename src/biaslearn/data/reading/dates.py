@@ -70,19 +70,20 @@ def moments_by_order(
     likely = _ORDERS if cells.matching(r"\d\d-\d\d-\d\d(?:\D.*)?").any() else ["dmy", "mdy"]
     clock = np.round(hours * 3.6e9).astype("m8[us]")
     return {
-        each: _days(text, _FORMATS + _ORDERS[each], last_year)[codes] + clock
+        each: _days(text, _ORDERS[each] + _FORMATS, last_year)[codes] + clock
         for each in ([order] if order else likely)
     }
 
 
 def _days(text: pd.Series, formats: list[str], last_year: int | None) -> np.ndarray:
-    days = pd.Series(pd.NaT, text.index, "M8[us]")
+    days, values = np.full(len(text), "NaT", "M8[us]"), text.to_numpy(object)
     for format_ in formats:
-        found = pd.to_datetime(text[days.isna()], format=format_, errors="coerce")
-        if last_year and "%y" in format_:
-            found = found.mask(found.dt.year > last_year, found - pd.DateOffset(years=100))
-        days = days.fillna(found)
-    return days.to_numpy()
+        if (left := np.isnat(days)).any():
+            found = pd.to_datetime(values[left], format=format_, errors="coerce")
+            if last_year and "%y" in format_:
+                found = found.where(found.year <= last_year, found - pd.DateOffset(years=100))
+            days[left] = found
+    return days
 
 
 def _parts(values: pa.Array, pattern: str) -> pd.DataFrame:

@@ -109,4 +109,6 @@ def _as_utf8(content: bytes, table: Table) -> bytes:
         )
     check_limit(table.source, "rows", max(text.count("\n"), text.count("\r")) - 1)
     table.dialect.encoding = "utf-8-sig" if text.startswith("\ufeff") else encoding
-    return text.replace("\ufeff", "").rstrip("\x1a").encode(errors="replace")
+    if encoding != "utf-8" or "\ufeff" in text:
+        content = text.replace("\ufeff", "").encode(errors="replace")
+    return content.rstrip(b"\x1a")

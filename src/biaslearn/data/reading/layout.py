@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from biaslearn.data.reading.cells import MISSING, NO_QUANTITY
 from biaslearn.data.reading.limits import check_shape
@@ -15,12 +16,11 @@ from biaslearn.data.reading.table import Table
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed
 
-NumberedRow = tuple[int, list[str]]
 _NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
 _MAX_MARGIN_ROWS = 100
 
 
-def grid_of(rows: Iterable[NumberedRow], table: Table) -> pd.DataFrame:
+def grid_of(rows: Iterable[tuple[int, list[str]]], table: Table) -> pd.DataFrame:
     """Rows move into Arrow a few at a time, since Python's strings take ten times the memory."""
     rows, parts, height, width = iter(rows), [pa.table({"line": pa.array([], "int64")})], -1, 0
     while chunk := list(itertools.islice(rows, 500)):
@@ -35,7 +35,8 @@ def grid_of(rows: Iterable[NumberedRow], table: Table) -> pd.DataFrame:
 
 def lay_out(grid: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
     """The part of the grid that is data, and its header."""
-    has_text = np.array([grid[i].str.strip().str.len() > 0 for i in grid], bool).T
+    lengths = (pc.binary_length(pc.utf8_trim_whitespace(pa.array(grid[i]))) for i in grid)
+    has_text = np.array([each.to_numpy(zero_copy_only=False) > 0 for each in lengths]).T
     if not has_text.any():
         raise InputError(f"{table.source}: is empty")
     filled = pd.Series(has_text.sum(axis=1), grid.index)
@@ -53,7 +54,8 @@ def lay_out(grid: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
             kept &= ~found
     if not kept.any():
         raise InputError(f"{table.source}, {table.unit} {top}: the header has no rows below it")
-    body, has_text = body[kept], has_text[kept]
+    if not kept.all():
+        body, has_text = body[kept], has_text[kept]
     needed = max(index for index, name in enumerate(header) if name) + 1
     short = body[needed - 1].isna().to_numpy()
     long = has_text[:, needed:].any(axis=1) & body.iloc[:, len(header) :].notna().any(axis=1)

@@ -1,6 +1,5 @@
 """Numbers as people write them: either decimal mark, grouped thousands, currency, per cent."""
 
-import contextlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +30,18 @@ def _pattern(mark: str) -> str:
     return rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?"
 
 
+def plain_numbers(text: pa.Array) -> np.ndarray | None:
+    """The usual case, at a fraction of the cost: each cell is empty, or as a program writes it."""
+    try:
+        for part in (text[:100], text):  # Failing is slow, so a few cells go first.
+            if not pc.min(pc.binary_length(part)).as_py():
+                part = pc.if_else(pc.equal(part, ""), pa.scalar(None, part.type), part)
+            numbers = part.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return numbers.to_numpy(zero_copy_only=False)
+
+
 @dataclass(frozen=True)
 class Readings:
     """Each value as a number under each decimal mark; NaN where it is none under that mark.
@@ -43,9 +54,7 @@ class Readings:
 
     @classmethod
     def of(cls, values: pa.Array) -> "Readings":
-        with contextlib.suppress(pa.ArrowInvalid):
-            # The usual case, at a fraction of the cost: all is as a program would write it.
-            point = np.asarray(values.cast(pa.float64()))
+        if (point := plain_numbers(values)) is not None:
             comma = np.where(np.asarray(pc.match_substring(values, ".")), np.nan, point)
             grouped = matching(values, r"[-+]?[1-9]\d{0,2}\.\d{3}")
             comma[grouped] = np.round(point[grouped] * 1000)

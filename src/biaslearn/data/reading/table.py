@@ -61,6 +61,7 @@ class Table:
         self.names, self.lines = list(positions), cells.index.to_numpy()
         self.cells = cells.set_axis(self.names, axis="columns").reset_index(drop=True)
         self._last: Column | None = None
+        self._proofs: dict[str, str | None] = {}
 
     def drop_rows(self, dropped: np.ndarray) -> None:
         self.cells, self.lines = self.cells[~dropped].reset_index(drop=True), self.lines[~dropped]
@@ -164,7 +165,7 @@ class Table:
         """The mark of a column whose only marked values are like `example`: 1.234 or 1,234."""
         if self.options.decimal:
             return self.options.decimal
-        proven, delimiter = self._proven["decimal"], self.dialect.delimiter
+        proven, delimiter = self._proven("decimal"), self.dialect.delimiter
         trained = self._inherited(name, "decimal")
         is_resaved = delimiter != self.expected.delimiter and delimiter in _USUAL_MARK
         if trained and not (is_resaved and trained != _USUAL_MARK[delimiter]):
@@ -180,7 +181,7 @@ class Table:
         return "."
 
     def date_order(self, name: str) -> str | None:
-        return self._inherited(name, "date_order") or self._proven["date_order"]
+        return self._inherited(name, "date_order") or self._proven("date_order")
 
     def _trained(self, name: str, key: str) -> str | None:
         columns = self.expected.columns
@@ -190,19 +191,21 @@ class Table:
     def _inherited(self, name: str, key: str) -> str | None:
         """What training found for this column, unless this file proves to be written otherwise."""
         usual = getattr(self.expected, key)
-        return self._trained(name, key) if not usual or self._proven[key] in (None, usual) else None
+        return self._trained(name, key) if not usual or self._proven(key) in (None, usual) else None
 
-    @cached_property
-    def _proven(self) -> dict[str, str | None]:
-        """The decimal mark and the date order on which the columns of text agree."""
-        marks, orders = set(), {"dmy", "mdy", "ymd"}
-        for column in (Column(self, name) for name in self.names):
-            if not column.stores and column.type == "numeric":
-                marks |= {mark for mark in ".," if column.readings.proving(mark).any()}
-            elif not column.stores and column.type == "date" and column.is_loose.any():
-                orders &= set(column.possible_orders) or orders
-        found = {"decimal": marks, "date_order": orders}
-        return {key: values.pop() if len(values) == 1 else None for key, values in found.items()}
+    def _proven(self, key: str) -> str | None:
+        """The "decimal" or "date_order" on which the columns of text agree."""
+        if key not in self._proofs:
+            found = set() if key == "decimal" else {"dmy", "mdy", "ymd"}
+            for column in (Column(self, name) for name in self.names):
+                if key == "decimal" and column.plain is not None:
+                    found.add(".")
+                elif key == "decimal" and not column.stores and column.type == "numeric":
+                    found |= {mark for mark in ".," if column.readings.proving(mark).any()}
+                elif key != "decimal" and not column.stores and column.type == "date":
+                    found &= set(column.possible_orders if column.is_loose.any() else ()) or found
+            self._proofs[key] = found.pop() if len(found) == 1 else None
+        return self._proofs[key]
 
     @cached_property
     def _keys(self) -> dict[str, str]:

@@ -1,10 +1,9 @@
 """Rows that hold the sums or means of other rows. They are known by their arithmetic."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
-import pandas as pd
 
 from biaslearn.data.reading.table import Table
 from biaslearn.messages import counted
@@ -38,10 +37,12 @@ def drop_totals(table: Table) -> None:
     numbers = cache(lambda name: _numbers(table, name))
     dropped, doubtful = np.zeros((2, len(table)), bool)
     for candidates in (np.hstack([np.zeros((3, 0), int), *subtotals]), np.array(totals).T):
-        candidates = candidates[:, np.isin(candidates[0], rows)]
+        candidates = candidates[:, (candidates[0] >= 0) & (candidates[0] < len(table))]
         # Enough digits must agree that chance would hardly do it in so many tries.
         row, needed = candidates[0], 3.3 + np.log10(candidates.shape[1] + 1)
-        sums, means, matches, misses = _agreement(table, numbers, dropped, candidates)
+        sums, means, matches, misses = _agreement(
+            map(numbers, table.names), dropped, candidates, is_named[row]
+        )
         doubtful[row[(misses == 0) & (sums + means >= needed)]] = True
         dropped[row[(misses == 0) & (sums >= needed)]] = True
         dropped[row[is_named[row] & (matches > misses) & (sums + means >= 0.7)]] = True
@@ -58,6 +59,8 @@ def drop_totals(table: Table) -> None:
 
 
 def _numbers(table: Table, name: str) -> np.ndarray | None:
+    if table[name].plain is not None:
+        return table[name].plain
     cells, readings = table[name].as_quantities, table[name].readings
     if not cells.mostly(readings.numeric):
         return None
@@ -68,18 +71,18 @@ def _numbers(table: Table, name: str) -> np.ndarray | None:
 
 @np.errstate(all="ignore")
 def _agreement(
-    table: Table, numbers: Callable, dropped: np.ndarray, candidates: np.ndarray
+    columns: Iterable[np.ndarray | None],
+    dropped: np.ndarray,
+    candidates: np.ndarray,
+    is_named: np.ndarray,
 ) -> np.ndarray:
     """For each candidate, the digits that agree with sums and with means, and the columns that
     do and do not agree with either."""
     (row, start, end), found = candidates, np.zeros((4, candidates.shape[1]))
-    for name in table.names:
-        if not (found[3] <= found[2] + 1).any():
-            break
-        if (values := numbers(name)) is None:
-            continue
-        value, block = values[row], pd.Series(values).mask(dropped)
-        parts = (block.notna(), block.fillna(0) != 0, block.fillna(0), block.fillna(0) ** 2)
+    for values in (column for column in columns if column is not None):
+        value, counts = values[row], np.isfinite(values) & ~dropped
+        block = np.where(counts, values, 0)
+        parts = (counts, block != 0, block, block**2)
         running = (np.r_[0, np.cumsum(part)] for part in parts)
         count, nonzero, total, squares = (each[end] - each[start] for each in running)
         spread = np.sqrt(np.fmax(squares / count - (total / count) ** 2, 0))
@@ -95,4 +98,6 @@ def _agreement(
         found[1] += np.where(is_mean & ~is_sum, np.log10(np.fmax(spread / last_digit, 1)), 0)
         found[2] += is_sum | is_mean
         found[3] += ~np.isnan(value) & ~is_sum & ~is_mean
+        if (found[3] > np.where(is_named, found[2] + 1, 0)).all():
+            break
     return found
