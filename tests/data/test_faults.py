@@ -212,6 +212,7 @@ def test_an_outlier_is_named_and_counts_as_the_nearest_value():
 
 def test_a_long_tail_is_no_outlier():
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 2, (200, 20)))
+    frame[20] = [16, 1, 1, 1, 1, 1] + [0] * 194
     expected = (frame - frame.mean()) / frame.std(ddof=0)
     np.testing.assert_allclose(Encoder.fit(frame).transform(frame), expected, atol=1e-5)
 

@@ -66,6 +66,7 @@ def test_refusals_lose_nothing(long_form, tmp_path, capsys):
         (("--data", data, "--out", out), "would be lost"),
         (("--data", data, "--out", tmp_path), "would be lost"),
         (("--data", data, "--out", data), "is a file"),
+        (("--data", data, "--out", tmp_path / "new", "--hidden", 10**9), "at most 4,096"),
         ((), "name it with --data"),
         (("--unlabelled", tmp_path / "few.csv"), "10 rows or more"),
     ]:

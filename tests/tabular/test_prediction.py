@@ -15,7 +15,7 @@ from biaslearn.data.reading import read_table
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.verdict import Outcome
 from biaslearn.tabular.prediction import predict
-from biaslearn.tabular.saving import SavedModel
+from biaslearn.tabular.saving import SavedModel, json_array, json_of
 
 FILES = Path(__file__).parents[1] / "data" / "faults"
 SMALL = (*LONG, *LINEAR, "--folds", 2, "--repeats", 1)
@@ -124,3 +124,19 @@ def test_the_recommended_model_survives_one_wild_cell(tmp_path):
         for name in ("wild_value", "plain")
     )
     assert wild.score("recommended") < clean.score("recommended") + 0.6 < clean.score("mean")
+
+
+def test_a_model_of_format_1_gets_a_dialect_and_a_range(rates, tmp_path):
+    with np.load(rates / "model.npz") as archive:
+        arrays = dict(archive)
+    about = json_of(arrays["about"])
+    dialect = about["schema"].pop("dialect")
+    about["schema"] |= {key: dialect[key] for key in ("delimiter", "decimal", "date_order")}
+    for rule in about["encoder"]["columns"]:
+        for key in ("low", "high", "margin"):
+            rule.pop(key, None)
+    np.savez(tmp_path / "model.npz", **arrays | {"about": json_array(about), "format_version": 1})
+    old, new = SavedModel.load(tmp_path), SavedModel.load(rates)
+    for name in ("rates_row_cp1251.csv", "rates_row_tabs.csv"):
+        pd.testing.assert_frame_equal(*(predict(one, FILES / name).columns for one in (old, new)))
+    assert "far outside" in predict(old, FILES / "rates_row_no_percent.csv").warnings[0]

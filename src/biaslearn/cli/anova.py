@@ -10,6 +10,9 @@ from biaslearn.errors import InputError, say
 if TYPE_CHECKING:
     from biaslearn.stats.comparisons import Comparisons
 
+# Each pair of methods has an analysis and a file of its own.
+_MAX_METHODS = 200
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -49,6 +52,8 @@ def run(args: argparse.Namespace) -> None:
     for note in table.notes:
         say(f"note: {note}")
     methods = list(scores["method"].cat.categories)
+    if len(methods) > _MAX_METHODS:
+        raise InputError(f"{table.source}: has {len(methods):,} methods, and the most is {_MAX_METHODS}")
     (match,) = match_labels([tidy_label(args.baseline)], methods, options.keep_case)
     try:
         comparisons = compare_methods(scores, methods[match] if match >= 0 else args.baseline)

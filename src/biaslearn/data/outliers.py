@@ -8,6 +8,8 @@ import numpy as np
 OUTLIER_SPANS = 10
 # About the most that a normal sample's range is, in interquartile ranges.
 _NORMAL_TAIL = 6
+# So few, as in a sparse column of counts, hardly show a scale; they get a far wider margin.
+_FEW_VALUES = 5
 
 
 class UsualRange(NamedTuple):
@@ -33,9 +35,13 @@ def usual_range(values: np.ndarray, spans: float = OUTLIER_SPANS) -> UsualRange:
     if near[0] == near[-1]:
         near = ordered
     while True:
-        span, quartiles = float(near[-1] - near[0]), np.quantile(np.unique(near), [0.25, 0.75])
-        tail = span / max(float(np.ptp(quartiles)), 1e-300) / _NORMAL_TAIL
-        usual = UsualRange(float(near[0]), float(near[-1]), min(spans * span * max(tail, 1), 1e300))
+        distinct, span = np.unique(near), float(near[-1] - near[0])
+        if len(distinct) < _FEW_VALUES:
+            stretch = float(OUTLIER_SPANS)
+        else:
+            stretch = span / float(np.ptp(np.quantile(distinct, [0.25, 0.75]))) / _NORMAL_TAIL
+        margin = min(spans * span * max(stretch, 1), 1e300)
+        usual = UsualRange(float(near[0]), float(near[-1]), margin)
         if len(wider := ordered[~usual.excludes(ordered)]) <= len(near):
             return usual
         near = wider

@@ -98,7 +98,7 @@ class MultiTaskEstimator(BaseEstimator):
         elif labels.shape[1] > 1:
             raise InputError("y must be one column, since `task` names a column of X")
         else:
-            column = frame.iloc[:, self._position]
+            column = frame.iloc[:, self._position].infer_objects()
             self.tasks_ = np.asarray(pd.factorize(column, sort=True)[1])
             task_of_row = inputs.task_indices(column, self.tasks_)
             row = np.flatnonzero(~np.isnan(targets[:, 0]))

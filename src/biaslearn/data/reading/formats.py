@@ -87,7 +87,8 @@ def _as_utf8(content: bytes, table: Table) -> bytes:
         else:
             text, encoding = ftfy.guess_bytes(content)
             is_unicode = encoding.startswith("utf") and "\0" not in text
-            if trained and not is_unicode:
+            # Of the Unicode encodings, only a wide one with no mark needs training's help.
+            if trained and not is_unicode and ("utf" in trained.lower()) == ("\0" in text):
                 text = content.decode(encoding := trained)
             elif not encoding.startswith("utf"):
                 name = encoding.removeprefix("sloppy-").title()

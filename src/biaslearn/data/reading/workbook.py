@@ -47,6 +47,8 @@ def _check_archive(archive: zipfile.ZipFile, table: Table) -> None:
     check_limit(table.source, "bytes", sum(member.file_size for member in archive.infolist()))
     if not any(re.search(r"workbook\.(xml|bin)$|^content.xml$", n) for n in archive.namelist()):
         raise InputError(f"{table.source}: is a zip archive but no xlsx or ods; unpack it first")
+    if "content.xml" in archive.namelist() and b"-spanned=" in archive.read("content.xml"):
+        table.note("an ods file's merged cells are empty but for the first; xlsx keeps them whole")
     for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
         # The library allots the whole rectangle, however few of its cells are filled.
         last = dict(m.groups() for m in re.finditer(rb'c r="([A-Z]+)(\d+)"[^>/]*>', xml))
