@@ -18,7 +18,6 @@ dependencies:
       - narwhals==2.31.0
       - networkx==3.6.1
       - numpy==2.4.6
-      - openpyxl==3.1.5
       - pandas==3.1.2
       - pgmpy==1.1.2
       - platformdirs==4.16.0

@@ -53,7 +53,9 @@ def run(args: argparse.Namespace) -> None:
         say(f"note: {note}")
     methods = list(scores["method"].cat.categories)
     if len(methods) > _MAX_METHODS:
-        raise InputError(f"{table.source}: has {len(methods):,} methods, and the most is {_MAX_METHODS}")
+        raise InputError(
+            f"{table.source}: has {len(methods):,} methods, and the most is {_MAX_METHODS}"
+        )
     (match,) = match_labels([tidy_label(args.baseline)], methods, options.keep_case)
     try:
         comparisons = compare_methods(scores, methods[match] if match >= 0 else args.baseline)

@@ -118,7 +118,7 @@ class MultiTaskEstimator(BaseEstimator):
         tuned = search(self.method, examples, pinned, self.max_epochs, seed)
         self._model: Model = tuned.model
         self._members = tuned.members if self.method == "affine_manifold" else []
-        self._noise = _unexplained(examples.judged(), tuned.held_out, tuned.members[0].model)
+        self._noise = _residual_variance(examples.judged(), tuned.held_out, tuned.members[0].model)
         self.settings_ = {key: value for key, value in tuned.settings.items() if key != "epochs"}
         return self
 
@@ -241,7 +241,7 @@ class MultiTaskEstimator(BaseEstimator):
         return float(np.mean(scores))
 
 
-def _unexplained(examples: Examples, held_out: np.ndarray, member: Model) -> float:
+def _residual_variance(examples: Examples, held_out: np.ndarray, member: Model) -> float:
     """The mean squared error on validation rows, in the units that the nets were trained in."""
     scale = member.scale[examples.task] if isinstance(member, Nets) else 1
     return float(np.mean(((held_out[:, 0] - examples.targets) / scale) ** 2))

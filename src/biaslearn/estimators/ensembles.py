@@ -152,7 +152,7 @@ class _EnsembleSelection(BaseEstimator):
         for train, test in splits:
             fitted = clone(model).fit(_safe_indexing(X, train), y[train])
             with np.errstate(all="ignore"):
-                parts.append(self._ask(fitted, _safe_indexing(X, test)))
+                parts.append(self._outputs_of(fitted, _safe_indexing(X, test)))
         if np.isfinite(found := np.concatenate(parts)).all():
             return found
         if self.estimators is None:
@@ -165,12 +165,12 @@ class _EnsembleSelection(BaseEstimator):
         # Otherwise it would depend on which models were chosen whether such rows are refused.
         if self._refuses_missing and _has_missing(X):
             raise InputError("X contains NaN or infinity, which a model of the library cannot take")
-        return self.selection_.predict([self._ask(model, X) for model in self.estimators_])
+        return self.selection_.predict([self._outputs_of(model, X) for model in self.estimators_])
 
     def _targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:
         raise NotImplementedError
 
-    def _ask(self, model: Any, X: Any) -> np.ndarray:
+    def _outputs_of(self, model: Any, X: Any) -> np.ndarray:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:
@@ -212,7 +212,7 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):
             raise InputError("y has only one class, so there is nothing to learn")
         return targets, len(self.classes_)
 
-    def _ask(self, model: Any, X: Any) -> np.ndarray:
+    def _outputs_of(self, model: Any, X: Any) -> np.ndarray:
         found = probabilities(model, X, self.classes_)
         if np.any(found.sum(axis=1) < 0.98):
             raise InputError(f"estimators: {model!r} predicts something other than y's classes")
@@ -228,5 +228,5 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):
     def _targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:
         return y.astype(np.float64), 0
 
-    def _ask(self, model: Any, X: Any) -> np.ndarray:
+    def _outputs_of(self, model: Any, X: Any) -> np.ndarray:
         return np.asarray(model.predict(X), np.float64).ravel()

@@ -57,13 +57,13 @@ def fit_alpha(nets: Nets, learned: Mapping[str, Any], examples: Examples, noise:
 
 
 def _scaling(nets: Nets, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The few rows' own mean and deviation, trusted as far as the known tasks' differ."""
+    """The new task's mean and deviation, shrunk towards those of the known tasks."""
 
-    def drawn_to(known: np.ndarray, own: float, variance: float) -> np.ndarray:
-        trust = known.var() / (known.var() + variance)
-        return np.array([known.mean() + trust * (own - known.mean())])
+    def shrunk(known: np.ndarray, own: float, variance: float) -> np.ndarray:
+        weight = known.var() / (known.var() + variance)
+        return np.array([known.mean() + weight * (own - known.mean())])
 
     logs = np.log(nets.scale)
     own = np.log(targets.std(ddof=1)) if np.ptp(targets) > 0 else logs.mean()
-    scale = np.exp(drawn_to(logs, own, 0.5 / max(len(targets) - 1, 1)))
-    return drawn_to(nets.shift, targets.mean(), scale[0] ** 2 / len(targets)), scale
+    scale = np.exp(shrunk(logs, own, 0.5 / max(len(targets) - 1, 1)))
+    return shrunk(nets.shift, targets.mean(), scale[0] ** 2 / len(targets)), scale

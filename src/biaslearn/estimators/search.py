@@ -32,7 +32,7 @@ class _Pinned(Learner):
             )
         merged = ({**one, **self.pinned} for one in candidates)
         distinct = {json.dumps(one, default=str): one for one in merged}.values()
-        possible = [one for one in distinct if _fits_its_net(one, train, budget)]
+        possible = [one for one in distinct if _has_valid_dimension(one, train, budget)]
         if not possible:
             raise InputError("settings: d must be from 1 to the number of weights in the net")
         return possible
@@ -48,7 +48,7 @@ class _Pinned(Learner):
         return self.learner.fit(train, validation, candidates, budget, seed)
 
 
-def _fits_its_net(settings: Settings, train: Examples, budget: Budget) -> bool:
+def _has_valid_dimension(settings: Settings, train: Examples, budget: Budget) -> bool:
     if "d" not in settings:
         return True
     network = network_for(train.layout, budget.inputs, settings["hidden"])

@@ -10,13 +10,13 @@ from biaslearn.data.problem.building import (
 from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.schema import Schema
 from biaslearn.data.problem.summary import summarise
-from biaslearn.data.problem.targets import Task
+from biaslearn.data.problem.targets import TaskLabels
 
 __all__ = [
     "Problem",
     "ProblemOptions",
     "Schema",
-    "Task",
+    "TaskLabels",
     "build_problem",
     "labelled_like",
     "read_problem",

@@ -13,7 +13,7 @@ from biaslearn.data.problem.columns import choose_features, read_groups, read_ti
 from biaslearn.data.problem.leaks import copies_of_targets
 from biaslearn.data.problem.options import ProblemOptions, roles_in
 from biaslearn.data.problem.schema import Schema
-from biaslearn.data.problem.targets import Task, infer_target, with_positive
+from biaslearn.data.problem.targets import TaskLabels, infer_target, with_positive
 from biaslearn.data.reading import Dialect, ReadOptions, Table, read_source
 from biaslearn.data.reading.cells import MISSING
 from biaslearn.data.reading.limits import check_limit
@@ -36,7 +36,7 @@ class Problem:
 
     schema: Schema
     features: pd.DataFrame
-    tasks: tuple[Task, ...]
+    tasks: tuple[TaskLabels, ...]
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     dropped: dict[str, str] = field(default_factory=dict)
@@ -181,7 +181,7 @@ def _read_tasks(table: Table, column: str, warnings: list[str]) -> tuple[list[st
 
 def _tasks(
     schema: Schema, labels: pd.DataFrame, task_of_row: np.ndarray | None
-) -> tuple[Task, ...]:
+) -> tuple[TaskLabels, ...]:
     values = [labels[target.column].to_numpy() for target in schema.targets]
     rows = [np.flatnonzero(~np.isnan(column)) for column in values]
     if task_of_row is not None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from biaslearn.data.outliers import outliers
 from biaslearn.data.problem.columns import as_numbers
-from biaslearn.data.problem.targets import Target, Task, could_be_classes
+from biaslearn.data.problem.targets import Target, TaskLabels, could_be_classes
 from biaslearn.data.reading import Table
 from biaslearn.messages import listed, shown
 
@@ -148,7 +148,7 @@ def doubtful_kinds(labels: pd.DataFrame, inferred: Sequence[Target]) -> list[str
     ]
 
 
-def thin_tasks(tasks: Sequence[Task]) -> list[str]:
+def thin_tasks(tasks: Sequence[TaskLabels]) -> list[str]:
     warnings = []
     if len(tasks) == 1:
         warnings.append(f"{shown(tasks[0].name)} is the only task, so there is nothing to share")

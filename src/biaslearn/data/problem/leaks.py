@@ -9,7 +9,7 @@ from biaslearn.data.problem.targets import Target
 from biaslearn.messages import shown
 
 _SAMPLE_ROWS = 5000
-_FEWEST_ROWS = 10
+_MIN_ROWS = 10
 _CORRELATION = 0.99
 _AGREEMENT = 0.95
 
@@ -40,9 +40,9 @@ def copies_of_targets(
         values = labels[target.column].to_numpy()
         names = list(numeric.columns[strength[:, index] >= _CORRELATION])
         for name in numeric.columns[np.argsort(-strength[:, index])[:5]]:
-            if _gives_away(numeric[name].to_numpy(), values, target.kind):
+            if _leaks_target(numeric[name].to_numpy(), values, target.kind):
                 names.append(name)
-        names += _deciding(levels, values, target.kind)
+        names += _determining_columns(levels, values, target.kind)
         found += [(name, target.column) for name in dict.fromkeys(names)]
     return [
         f"column {shown(name)} looks like a copy of the target {shown(target)}: it all but "
@@ -68,21 +68,21 @@ def _correlations(inputs: pd.DataFrame, outputs: pd.DataFrame) -> np.ndarray:
         spread_x, spread_y = square_x - sum_x**2 / count, square_y - sum_y**2 / count
         correlations = (x.T @ y - sum_x * sum_y / count) / np.sqrt(spread_x) / np.sqrt(spread_y)
     varied = (spread_x > 1e-9 * square_x) & (spread_y > 1e-9 * square_y)
-    return np.where(varied & (count >= _FEWEST_ROWS), correlations, 0)
+    return np.where(varied & (count >= _MIN_ROWS), correlations, 0)
 
 
-def _gives_away(column: np.ndarray, values: np.ndarray, kind: str) -> bool:
+def _leaks_target(column: np.ndarray, values: np.ndarray, kind: str) -> bool:
     """Whether a column mostly equals an amount, or a threshold on it parts two classes."""
     both = ~np.isnan(column) & ~np.isnan(values)
     column, values = column[both], values[both]
-    if len(values) < _FEWEST_ROWS:
+    if len(values) < _MIN_ROWS:
         return False
     if kind == "regression":
         # Rows at the commonest value do not count, since two columns of mostly zeros agree there.
         distinct, counts = np.unique(values, return_counts=True)
         unusual = values != distinct[counts.argmax()]
-        return unusual.sum() >= _FEWEST_ROWS and (column == values)[unusual].mean() >= 0.9
-    if kind != "binary" or min(values.sum(), (1 - values).sum()) < _FEWEST_ROWS:
+        return unusual.sum() >= _MIN_ROWS and (column == values)[unusual].mean() >= 0.9
+    if kind != "binary" or min(values.sum(), (1 - values).sum()) < _MIN_ROWS:
         return False
     ranks, positives = pd.Series(column).rank().to_numpy(), values.sum()
     auc = (ranks @ values / positives - (positives + 1) / 2) / (len(values) - positives)
@@ -101,11 +101,13 @@ def _few_levels(features: pd.DataFrame) -> dict[str, np.ndarray]:
     return levels
 
 
-def _deciding(levels: dict[str, np.ndarray], values: np.ndarray, kind: str) -> Iterator[str]:
+def _determining_columns(
+    levels: dict[str, np.ndarray], values: np.ndarray, kind: str
+) -> Iterator[str]:
     """The columns whose level removes nearly all of the error of a constant prediction."""
     labelled = ~np.isnan(values)
     values = values[labelled]
-    if len(values) < _FEWEST_ROWS or not np.ptp(values):
+    if len(values) < _MIN_ROWS or not np.ptp(values):
         return
     for name, all_codes in levels.items():
         codes = all_codes[labelled]

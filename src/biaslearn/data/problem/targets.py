@@ -14,7 +14,7 @@ _FEW_VALUES = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class TaskLabels:
     """`targets[i]` belongs to the table's row `rows[i]`: a number, or an index into `classes`.
 
     Of a binary task's two classes, the second is the positive one.
@@ -57,9 +57,9 @@ class Target:
             )
         return np.where(labelled, indices, np.nan)
 
-    def task(self, name: str, rows: np.ndarray, values: np.ndarray) -> Task:
+    def task(self, name: str, rows: np.ndarray, values: np.ndarray) -> TaskLabels:
         dtype = np.float64 if self.kind == "regression" else np.int64
-        return Task(name, self.kind, self.classes, rows, values[rows].astype(dtype))
+        return TaskLabels(name, self.kind, self.classes, rows, values[rows].astype(dtype))
 
 
 def infer_target(table: Table, column: str, kind: str | None, given: str | None) -> Target:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from biaslearn.data.reading.table import Table
 
 # Beyond this a square overflows, and no measurement is so large.
-_LARGEST = 1e150
+_MAX_MAGNITUDE = 1e150
 # By what pandas calls the values that a column stores.
 _STORED = {
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal", "boolean"], "number"),
@@ -151,7 +151,7 @@ class Column:
         else:
             numbers = self._parse_numbers(may_be_labels)
         numbers = np.where(np.isin(numbers, self.missing_numbers), np.nan, numbers)
-        if (huge := np.flatnonzero(np.abs(numbers) > _LARGEST)).size:
+        if (huge := np.flatnonzero(np.abs(numbers) > _MAX_MAGNITUDE)).size:
             raise InputError(
                 f"{self.quote(huge[0])} is infinite or too large to use. Correct it, or pass "
                 f"--missing={shown(self.stored.iloc[huge[0]])} if it means missing"

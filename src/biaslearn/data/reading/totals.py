@@ -64,8 +64,8 @@ def _numbers(table: Table, name: str) -> np.ndarray | None:
     cells, readings = table[name].as_quantities, table[name].readings
     if not cells.mostly(readings.numeric):
         return None
-    comma = table.dialect.delimiter == ";" or table.options.decimal == ","
-    comma = readings.proving(",").any() or (comma and not readings.proving(".").any())
+    likely = table.dialect.delimiter == ";" or table.options.decimal == ","
+    comma = readings.proving(",").any() or (likely and not readings.proving(".").any())
     return cells.spread(readings.by_mark["," if comma else "."], np.nan)
 
 

@@ -51,7 +51,7 @@ def _check_archive(archive: zipfile.ZipFile, table: Table) -> None:
         table.note("an ods file's merged cells are empty but for the first; xlsx keeps them whole")
     for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
         # The library allots the whole rectangle, however few of its cells are filled.
-        last = dict(m.groups() for m in re.finditer(rb'c r="([A-Z]+)(\d+)"[^>/]*>', xml))
+        last = {m[1]: m[2] for m in re.finditer(rb'c r="([A-Z]+)(\d+)"[^>/]*>', xml)}
         widths = (sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in last)
         check_shape(table.source, max(map(int, last.values()), default=1) - 1, max([0, *widths]))
         if error := re.search(rb'c r="(\w+)"[^>]* t="e"', xml):
