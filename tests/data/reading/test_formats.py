@@ -132,6 +132,7 @@ def test_rows_keep_their_place_and_cells(read):
         ("a,b\nTotal,1\nx,2\nTotal,3\n", ["a", "b"], 3),
         ("#,b\n#1,2\n#2,3\n", ["#", "b"], 2),
         ("a  b\n 1 2\n3   4 \n", ["a", "b"], 2),
+        ('a b\n"x  y"  2 \n', ["a", "b"], 1),
         ("only\n1\n2\n", ["only"], 2),
         ("a,b\nx;y;z,1\nu;v;w,2\n", ["a", "b"], 2),
         ("size, cm;mass\n1,5;2\n2,5;3\n", ["size, cm", "mass"], 2),

@@ -21,6 +21,7 @@ from biaslearn.errors import InputError
 # The comma is last, to lose ties: it is the one that also occurs inside numbers and names.
 _DELIMITERS = "\t;|,"
 _EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(?=[\r\n])', re.IGNORECASE)
+_QUOTED = rb'(?:"[^"]*+")++'
 _LINE_END = r"\r\n?|\n"
 
 
@@ -53,12 +54,14 @@ def _usual_width(sample: str, delimiter: str) -> tuple[int, float]:
 
 def _grid(content: bytes, delimiter: str, width: int, table: Table) -> pd.DataFrame:
     check_limit(table.source, "columns", width)
-    if delimiter == " ":
-        content = re.sub(rb"(?<![^\r\n ]) +| +(?![^\r\n])", b"", content)
     if not delimiter.isascii():
         content, delimiter = content.replace(delimiter.encode(), b"\x1f"), "\x1f"
-    if b' "' in content and delimiter != " ":
-        content = re.sub(rb'(?<![^\r\n%s]) +"' % re.escape(delimiter).encode(), b'"', content)
+    # Arrow has no option to skip padding, which would hide an opening quote or make empty cells.
+    cell_start = rb"(?<![^\r\n%b])" % re.escape(delimiter).encode()
+    if delimiter == " ":
+        content = re.sub(rb"%b(?:(%b)| +)| +(?![^\r\n])" % (cell_start, _QUOTED), rb"\1", content)
+    elif b' "' in content:
+        content = re.sub(rb"%b *(%b)" % (cell_start, _QUOTED), rb"\1", content)
     others: dict[int, str] = {}  # Titles, remarks and ragged rows, by their number.
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
