@@ -4,7 +4,6 @@ import hashlib
 import platform
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -37,10 +36,6 @@ class BundleWorkflow(build_py):
 
 
 def kernel() -> list[Extension]:
-    jaxlib = find_spec("jaxlib")
-    if jaxlib is None or jaxlib.origin is None:
-        return []
-    headers = Path(jaxlib.origin).parent / "include"
     flags = ["-std=c++17", "-O2", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi"]
     source = b"".join(file.read_bytes() for file in sorted(KERNEL.iterdir()))
     digest = hashlib.sha256(source).hexdigest()[:15]
@@ -49,7 +44,7 @@ def kernel() -> list[Extension]:
             "biaslearn.training._kernel",
             sources=sorted(map(str, KERNEL.glob("*.cc"))),
             depends=sorted(map(str, KERNEL.iterdir())),
-            extra_compile_args=[*flags, "-fvisibility=hidden", "-isystem", str(headers)],
+            extra_compile_args=[*flags, "-fno-exceptions", "-fvisibility=hidden"],
             define_macros=[("Py_LIMITED_API", "0x030B0000"), ("BIASLEARN_SOURCE", f"0x{digest}")],
             py_limited_api=True,
             # With no compiler the package still installs, and trains in pure JAX.

@@ -1,16 +1,20 @@
 """Small related tasks, and the training cost written out in NumPy, for the tests of training."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from biaslearn.data.tasks import Loss, Task
 from biaslearn.methods.base import Trial
 from biaslearn.training.network import Network
-from biaslearn.training.paths import instruction_set
+from biaslearn.training.paths import extension, instruction_set
+from biaslearn.training.runs import Schedule
 
 NETWORK = Network(4, (3, 2))
 needs_kernel = pytest.mark.skipif(not instruction_set(), reason="the fused kernel is not built")
 KERNELS = [pytest.param("fused", marks=needs_kernel), "jax"]
+INSTRUCTION_SETS = extension().instruction_sets() if instruction_set() else ()
 
 
 def task_set(seed, rows, n_tasks=3):
@@ -21,6 +25,20 @@ def task_set(seed, rows, n_tasks=3):
 
 def trial(settings, seed=0, **more):
     return Trial(task_set(seed, 30), task_set(seed + 100, 40), settings, seed, **more)
+
+
+def without_examples(tasks):
+    return [replace(task, inputs=task.inputs[:0], targets=task.targets[:0]) for task in tasks]
+
+
+def gradient_in_training(method, network, run, kernel="fused"):
+    """What the optimiser is given, read from one long step of plain gradient descent."""
+    step = 1024
+    if not method.stops_tasks_apart:  # so that no loss after such a step can overflow
+        run = replace(run, validation=without_examples(run.train))
+    schedule = Schedule(step, 1, 1, 1, kernel=kernel, optimiser="momentum", batch_width=1)
+    [fit] = method.train(network, [run], schedule)
+    return {name: (np.float32(run.learned[name]) - new) / step for name, new in fit.learned.items()}
 
 
 def example_scores(network, weights, task):

@@ -1,4 +1,4 @@
-"""PyTorch as most people would write it: one run at a time, a net for each task, `optim.Adam`."""
+"""PyTorch as most people would write it: one run at a time, a net for each task, fused Adam."""
 
 from typing import Any
 
@@ -72,7 +72,7 @@ class _Model(torch.nn.Module):
 
 def _train_one(network: Network, run: Run, schedule: Schedule) -> float:
     model = _Model(network, run)
-    optimiser = torch.optim.Adam(model.parameters(), lr=schedule.learning_rate)
+    optimiser = torch.optim.Adam(model.parameters(), lr=schedule.learning_rate, fused=True)
     (inputs, targets), (held_inputs, held_targets) = (
         (_tensor(tasks[0].inputs), _tensor([task.targets for task in tasks]))
         for tasks in (run.train, run.validation)
@@ -95,6 +95,7 @@ def _train_one(network: Network, run: Run, schedule: Schedule) -> float:
 
 def train(group: Group, schedule: Schedule) -> np.ndarray:
     """NaN stands for the runs that are not trained."""
+    torch.set_flush_denormal(True)  # as XLA does; saturated units are slow without it
     losses, runs = np.full(len(group.runs), np.nan), group.runs
     for index in sampled(group):
         losses[index] = _train_one(group.network, runs[index], schedule)

@@ -6,16 +6,20 @@ import jax
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from small_tasks import KERNELS, NETWORK, finite_differences, mean_loss, task_set, trial
+from small_tasks import (
+    KERNELS,
+    NETWORK,
+    finite_differences,
+    gradient_in_training,
+    mean_loss,
+    task_set,
+    trial,
+)
 
 from biaslearn import methods
 from biaslearn.data.tasks import Task
 from biaslearn.methods.family_discovery import principal_axes
-from biaslearn.training import loop
-from biaslearn.training.fused import FusedNets
 from biaslearn.training.network import Network
-from biaslearn.training.packing import pack
-from biaslearn.training.reference import ReferenceNets
 from biaslearn.training.runs import Run, Schedule
 
 SEPARATE, SHARED, FAMILY, MANIFOLD = map(
@@ -27,22 +31,6 @@ LAST_EPOCH = Schedule(max_epochs=60, check_every=60, batch_width=4)
 
 def manifold(d, strength):
     return {"d": d, "lambda": strength, "deviation": 0.1}
-
-
-def gradient_in_training(kernel, method, tasks, learned, fixed):
-    """What the loop hands to Adam."""
-    nets = {"fused": FusedNets, "jax": ReferenceNets}[kernel].for_tasks(NETWORK, tasks)
-    program, packed = loop.Program(method, nets, nets, False), pack([tasks], NETWORK.n_inputs, 1)
-
-    @jax.jit
-    def gradient(learned, fixed, pool):
-        examples = nets.examples(nets.describe(NETWORK), pool, packed.spans)
-        scales = np.float32(1 / len(tasks) / packed.labelled)
-        net_gradient = nets.gradient(loop.weights_of(program, learned, fixed), scales, examples)
-        return loop.pull_back(program, learned, fixed, net_gradient)
-
-    batched = jax.tree.map(lambda value: np.float32([value]), (learned, fixed))
-    return {name: np.array(value[0]) for name, value in gradient(*batched, packed.pool).items()}
 
 
 def pooled(one):
@@ -64,7 +52,7 @@ def pooled(one):
 def test_the_manifolds_gradient_is_that_of_equation_3(kernel, d):
     tasks, strength = task_set(0, 30), 0.1
     learned, fixed = MANIFOLD.start(np.random.default_rng(1), NETWORK, 3, manifold(d, strength))
-    found = gradient_in_training(kernel, MANIFOLD, tasks, learned, fixed)
+    found = gradient_in_training(MANIFOLD, NETWORK, Run(tasks, tasks, learned, fixed), kernel)
 
     def equation_3(alpha, theta, beta):
         offsets = alpha @ np.vstack([np.eye(d), theta.T]).T
@@ -127,7 +115,7 @@ def test_family_discovery_penalises_the_distance_to_the_principal_axes(kernel):
         away = (weights - start.mean(axis=0)) @ vectors[:, :-2]
         return mean_loss(NETWORK, weights, tasks) + 0.5 * np.sum(away**2)
 
-    found = gradient_in_training(kernel, FAMILY, tasks, learned, fixed)
+    found = gradient_in_training(FAMILY, NETWORK, Run(tasks, tasks, learned, fixed), kernel)
     assert_allclose(found["private"], finite_differences(cost, start), atol=1e-5)
 
 

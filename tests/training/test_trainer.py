@@ -10,7 +10,7 @@ from biaslearn.data.tasks import Loss, Task
 from biaslearn.selection import choose
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule
-from biaslearn.training.trainer import batch_width
+from biaslearn.training.slots import batch_width
 
 SEPARATE, MANIFOLD = methods.get("separate"), methods.get("affine_manifold")
 SETTINGS = {"d": 5, "lambda": 0.01, "deviation": 0.1}

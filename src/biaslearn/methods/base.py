@@ -70,9 +70,7 @@ class Method:
         starts_from_separate: trials carry `separate_weights`, and use the architecture that did
             best in separate training.
         stops_tasks_apart: each task stops early on its own score while the others train on.
-        allows_padding: the last axis of every array runs over the network's parameters, and zeros
-            added there change nothing. It saves compiling for each architecture, and is not
-            inherited, since a subclass may add other arrays.
+        allows_padding: has no effect, and is kept for methods that set it.
     """
 
     name: ClassVar[str]
@@ -86,9 +84,11 @@ class Method:
     allows_padding: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        for attribute in ("summary", "table_grid", "allows_padding"):
+        for attribute in ("summary", "table_grid"):
             if attribute not in vars(cls):
                 setattr(cls, attribute, getattr(Method, attribute))
+        if "weights" in vars(cls) and "common_layers" not in vars(cls):
+            cls.common_layers = Method.common_layers  # type: ignore[method-assign]
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         """The settings to try, as JSON numbers or text; none where the method cannot apply."""
@@ -107,6 +107,14 @@ class Method:
     def penalty(self, learned: Values, fixed: Values) -> Any:
         """What is added to the mean loss, in JAX."""
         return 0.0
+
+    def common_layers(self, network: Network, fixed: Values) -> int:
+        """How many of the first layers `weights` gives alike to all tasks, whatever is learned.
+
+        The fused kernel computes these once for tasks that have the same inputs. A subclass with
+        `weights` of its own does not inherit this.
+        """
+        return 0
 
     def fit(self, network: Network, trials: Sequence[Trial], schedule: Schedule) -> list[Fit]:
         """Train each trial. A method with rounds or stages overrides this and calls `train`."""

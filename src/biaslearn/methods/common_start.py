@@ -12,7 +12,6 @@ from biaslearn.training.runs import Values
 class CommonStart(Method):
     name = "common_start"
     summary = "nets that start alike and stop together"
-    allows_padding = True
 
     def start(
         self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings

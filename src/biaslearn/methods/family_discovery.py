@@ -48,7 +48,6 @@ class FamilyDiscovery(Method):
         "max_rounds": {"type": "integer", "minimum": 1},
     }
     starts_from_separate = True
-    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         # With M - 1 components every net lies on the manifold already, and nothing is shared.

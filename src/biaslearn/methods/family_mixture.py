@@ -48,7 +48,6 @@ class FamilyMixture(FamilyDiscovery):
         "groups": [2],
     }
     grid_schema: ClassVar[Mapping[str, Any]] = {**FamilyDiscovery.grid_schema, "groups": COUNTS}
-    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         of_one_group = super().candidates

@@ -13,7 +13,6 @@ class FrozenLayers(Transfer):
     summary = "nets on first layers that other tasks have learned"
     source = SharedLayers()
     private = "private"
-    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         # With the output layer frozen too, the new task would have nothing to learn.

@@ -22,3 +22,6 @@ class Pooled(Method):
 
     def weights(self, learned: Values, fixed: Values) -> Any:
         return fixed["every_task"] * learned["shared"][None]
+
+    def common_layers(self, network: Network, fixed: Values) -> int:
+        return network.n_layers

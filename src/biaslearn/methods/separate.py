@@ -18,7 +18,6 @@ class Separate(Method):
     grid: ClassVar[Mapping[str, Any]] = {"restarts": 1}
     grid_schema: ClassVar[Mapping[str, Any]] = {"restarts": {"type": "integer", "minimum": 1}}
     trains_apart = True
-    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         # A restart differs only in its seed, which is drawn from the settings.

@@ -12,7 +12,6 @@ from biaslearn.training.network import Network
 class SharedLastLayers(SharedLayers):
     name = "shared_last_layers"
     summary = "nets that share their last layers"
-    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         return [{"layers_shared": count} for count in range(1, network.n_layers)]

@@ -15,7 +15,6 @@ class SharedLayers(Method):
     name = "shared_layers"
     summary = "nets that share their first layers"
     table_grid = TableGrid(needs_hidden=True, job="sharing")
-    allows_padding = True
 
     def candidates(self, grid: Settings, network: Network, n_tasks: int) -> Sequence[Settings]:
         return [{"layers_shared": count} for count in range(1, network.n_layers + 1)]
@@ -33,3 +32,6 @@ class SharedLayers(Method):
 
     def weights(self, learned: Values, fixed: Values) -> Any:
         return jnp.where(fixed["is_shared"][None], learned["shared"][None], learned["private"])
+
+    def common_layers(self, network: Network, fixed: Values) -> int:
+        return int(network.layer_of[fixed["is_shared"] == 0].min(initial=network.n_layers))

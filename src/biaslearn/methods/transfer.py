@@ -34,6 +34,9 @@ class Transfer(Method):
     def penalty(self, learned: Values, fixed: Values) -> Any:
         return self.source.penalty({**fixed, **learned}, fixed)
 
+    def common_layers(self, network: Network, fixed: Values) -> int:
+        return self.source.common_layers(network, fixed)
+
     def adapt(
         self, network: Network, trials: Sequence[Trial], sources: Sequence[Fit], schedule: Schedule
     ) -> list[Fit]:

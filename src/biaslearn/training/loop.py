@@ -1,4 +1,7 @@
-"""The one training loop: epochs, validation and early stopping for a batch of runs, compiled."""
+"""Epochs, validation and early stopping for a batch of runs, in pure JAX.
+
+This is the reference for the fused kernel's loop.inc, and the path for a GPU.
+"""
 
 import math
 from collections.abc import Callable
@@ -8,27 +11,34 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from biaslearn.training.fused import FusedNets
+from biaslearn.training.progress import (
+    BEST_EPOCH,
+    EPOCH,
+    RUNNING,
+    SCORE_ERROR,
+    SCORE_LOSS,
+    STOP_WEIGHT,
+    TRAIN_SCALE,
+    VALIDATION_SCALE,
+)
 from biaslearn.training.reference import ReferenceNets
 from biaslearn.training.rewriting import without_repeats
-from biaslearn.training.runs import OptimiserState, Sharing, Values
+from biaslearn.training.runs import Sharing, Values, check_weights
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 # Mean error rates that differ by less than this are the same count, summed in another order.
 SAME_ERROR = 5e-7
 
-# The columns of Slots.progress.
-ERROR, LOSS, SCORE_ERROR, SCORE_LOSS, BEST_EPOCH, EPOCH, RUNNING = range(7)
-# The columns of Inputs.factors.
-TRAIN_SCALE, VALIDATION_SCALE, STOP_WEIGHT = range(3)
+# For each learned array: its values, then Adam's two moments or the velocity and an unused array.
+OptimiserState = dict[str, tuple[Any, ...]]
 
 
 class Program(NamedTuple):
     """All that is compiled in, besides the arrays' shapes."""
 
     sharing: Sharing
-    train: FusedNets | ReferenceNets
-    validation: FusedNets | ReferenceNets
+    train: ReferenceNets
+    validation: ReferenceNets
     decays: bool
     optimiser: str = "adam"
 
@@ -53,24 +63,35 @@ class Inputs(NamedTuple):
 class Common(NamedTuple):
     """What all runs share."""
 
-    description: Any
     pools: tuple[Any, Any]
     # Learning rate, max epochs, patience, epochs a check, 1 if error counts, decay, momentum.
     schedule: Any
 
 
-def _adam_settings(rate: Array, epoch: Array) -> Array:
-    first, second = (-jnp.expm1(epoch * math.log(beta)) for beta in (BETA1, BETA2))
-    constants = (jnp.full_like(rate, value) for value in (BETA1, BETA2, EPSILON))
-    return jnp.stack([rate / first, lax.rsqrt(second), *constants], axis=1)
+def _by_run(numbers: Array, like: Array) -> Array:
+    return numbers.reshape(-1, *[1] * (like.ndim - 1))
 
 
-def momentum_step(
+def _adam_step(
+    rates: Array, epoch: Array, gradient: Values, state: OptimiserState
+) -> OptimiserState:
+    unbias1, unbias2 = (-jnp.expm1(epoch * math.log(beta)) for beta in (BETA1, BETA2))
+
+    def update(slope: Array, values: Array, first: Array, second: Array) -> tuple[Array, ...]:
+        first = BETA1 * first + (1 - BETA1) * slope
+        second = BETA2 * second + (1 - BETA2) * slope**2
+        root = jnp.sqrt(second) * _by_run(lax.rsqrt(unbias2), values)
+        return values - _by_run(rates / unbias1, values) * first / (root + EPSILON), first, second
+
+    return {name: update(gradient[name], *arrays) for name, arrays in state.items()}
+
+
+def _momentum_step(
     rates: Array, momentum: Array, gradient: Values, state: OptimiserState
 ) -> OptimiserState:
     def update(slope: Array, values: Array, velocity: Array, unused: Array) -> tuple[Array, ...]:
         velocity = momentum * velocity + slope
-        return values - rates.reshape(-1, *[1] * (values.ndim - 1)) * velocity, velocity, unused
+        return values - _by_run(rates, values) * velocity, velocity, unused
 
     return {name: update(gradient[name], *arrays) for name, arrays in state.items()}
 
@@ -79,8 +100,12 @@ def _learned(state: OptimiserState) -> dict[str, Array]:
     return {name: arrays[0] for name, arrays in state.items()}
 
 
+def _in_full_precision(function: Callable[..., Any]) -> Callable[..., Any]:
+    return jax.default_matmul_precision("highest")(function)
+
+
 def weights_of(program: Program, learned: Values, fixed: Values) -> Array:
-    return program.train.tuned(jax.vmap(program.sharing.weights))(learned, fixed)
+    return _in_full_precision(jax.vmap(program.sharing.weights))(learned, fixed)
 
 
 def pull_back(program: Program, learned: Values, fixed: Values, net_gradient: Array) -> Values:
@@ -93,7 +118,7 @@ def pull_back(program: Program, learned: Values, fixed: Values, net_gradient: Ar
 
         return jax.grad(without_repeats(cost))(learned)
 
-    return program.train.tuned(jax.vmap(one_run))(learned, fixed, net_gradient)
+    return _in_full_precision(jax.vmap(one_run))(learned, fixed, net_gradient)
 
 
 _compiled: dict[Any, Callable[..., Slots]] = {}
@@ -105,17 +130,15 @@ def compiled(program: Program, *arguments: Any) -> Callable[..., Slots]:
     key = (program, structure, *((leaf.shape, leaf.dtype) for leaf in leaves))
     if key not in _compiled:
         lowered = jax.jit(advance, static_argnums=0).lower(program, *arguments)
-        _compiled[key] = lowered.compile(program.train.compiler_options)
+        _compiled[key] = lowered.compile()
     return _compiled[key]
 
 
 def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> Slots:
     """Train until one of the running runs ends, so that its slot can be given to another."""
     rate, max_epochs, patience, check_every, error_counts, decay, momentum = common.schedule
-    train: Any = program.train.examples(common.description, common.pools[0], inputs.spans[:, 0])
-    validation: Any = program.validation.examples(
-        common.description, common.pools[1], inputs.spans[:, 1]
-    )
+    train = program.train.examples(common.pools[0], inputs.spans[:, 0])
+    validation = program.validation.examples(common.pools[1], inputs.spans[:, 1])
     factors = jnp.moveaxis(inputs.factors, -1, 0)
 
     def running_runs(slots: Slots) -> Array:
@@ -129,19 +152,14 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
         def epoch(index: Array, state: OptimiserState) -> OptimiserState:
             learned = _learned(state)
             weights = weights_of(program, learned, inputs.fixed)
-            # The fused kernel would read past the end of weights that are too short.
-            if weights.shape != slots.best_weights.shape:
-                raise ValueError(
-                    f"{type(program.sharing).__name__}.weights gives {weights.shape[1:]}, where "
-                    f"[tasks, n_parameters] is {slots.best_weights.shape[1:]}"
-                )
+            check_weights(program.sharing, weights.shape[1:], slots.best_weights.shape[1:])
             net_gradient = program.train.gradient(weights, scales, train)
             if program.decays:
                 net_gradient += 2 * decay / weights.shape[1] * weights
             gradient = pull_back(program, learned, inputs.fixed, net_gradient)
             if program.optimiser == "momentum":
-                return momentum_step(rates, momentum, gradient, state)
-            return program.train.adam(_adam_settings(rates, epochs + index + 1), gradient, state)
+                return _momentum_step(rates, momentum, gradient, state)
+            return _adam_step(rates, epochs + index + 1, gradient, state)
 
         return lax.fori_loop(0, check_every.astype(int), epoch, slots.state), epochs + check_every
 
@@ -178,7 +196,7 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
         progress = jnp.concatenate([best, jnp.stack([jnp.where(running, now, old[EPOCH]), flag])])
 
         def keep(new: Array, kept: Array) -> Array:
-            return jnp.where(better.any(axis=1).reshape(-1, *[1] * (new.ndim - 1)), new, kept)
+            return jnp.where(_by_run(better.any(axis=1), new), new, kept)
 
         return Slots(
             state,

@@ -2,24 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from biaslearn.data.tasks import Loss, Task, TaskSet
 
-LANES = 8
-# Pools grow by doubling from these sizes, so that one compiled program serves many data sizes.
+# Floats in the widest vector that the fused kernel uses, and in a cache line.
+LANES = 16
+# Where they should have few shapes, pools grow by doubling from these sizes.
 _MIN_INPUTS, _MIN_LABELS = 2048, 65536
-# Rows a power of two apart would compete for the same cache lines.
-_STAGGER = 208
 
 
 class Pool(NamedTuple):
     """Each task takes a stretch of both arrays, padded with masked zeros to whole vectors."""
 
     inputs: np.ndarray  # [features, examples]
-    labels: np.ndarray  # [2, examples]: targets, then the mask
+    labels: np.ndarray  # [2, examples]: targets, then the mask: each example's weight, or 0
 
 
 class Packed(NamedTuple):
@@ -29,12 +29,23 @@ class Packed(NamedTuple):
     labelled: np.ndarray  # [task sets, tasks]
 
 
-def _padded(count: int) -> int:
+def whole_vectors(count: int) -> int:
     return math.ceil(count / LANES) * LANES
 
 
-def _capacity(needed: int, minimum: int) -> int:
-    return max(minimum, 1 << (needed - 1).bit_length()) + _STAGGER
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Floats that start on a cache line, so that no whole vector straddles two."""
+    size = math.prod(shape)
+    block = np.zeros(size + LANES, np.float32)
+    start = -block.ctypes.data // block.itemsize % LANES
+    return block[start : start + size].reshape(shape)
+
+
+def _capacity(needed: int, minimum: int, few_shapes: bool) -> int:
+    if few_shapes:
+        needed = max(minimum, 1 << (needed - 1).bit_length())
+    # An odd number of cache lines spreads the rows over the cache.
+    return needed | LANES
 
 
 def _check(task: Task, n_inputs: int, n_outputs: int) -> None:
@@ -44,42 +55,71 @@ def _check(task: Task, n_inputs: int, n_outputs: int) -> None:
             f"a task has inputs {task.inputs.shape} and targets {task.targets.shape}, "
             f"for a network of {n_inputs} inputs"
         )
-    if task.loss == Loss.SQUARED:
-        return
-    classes = task.n_classes if task.loss == Loss.SOFTMAX else 2
-    if task.loss == Loss.SOFTMAX and not 1 <= classes <= n_outputs:
-        raise ValueError(f"a task has {classes} classes, for a network of {n_outputs} outputs")
-    if np.any((task.targets < 0) | (task.targets > classes - 1)):
-        raise ValueError(f"a task's labels must lie between 0 and {classes - 1}")
+    if task.loss == Loss.SOFTMAX and not 1 <= task.n_classes <= n_outputs:
+        raise ValueError(
+            f"a task has {task.n_classes} classes, for a network of {n_outputs} outputs"
+        )
 
 
-def pack(task_sets: Sequence[TaskSet], n_inputs: int, n_outputs: int) -> Packed:
-    """Pack task sets of equal length, storing each distinct task and input array once."""
-    tasks = list(dict.fromkeys(task for task_set in task_sets for task in task_set))
-    for task in tasks:
-        _check(task, n_inputs, n_outputs)
+def _check_labels(targets: np.ndarray, spans: np.ndarray) -> None:
+    _, starts, counts, losses, classes = spans.T
+    classified = (counts > 0) & (losses != Loss.SQUARED)
+    if classified.any():
+        lowest, highest = (
+            extreme.reduceat(targets, starts[counts > 0])[classified[counts > 0]]
+            for extreme in (np.minimum, np.maximum)
+        )
+        limits = np.where(losses == Loss.SOFTMAX, classes - 1, 1)[classified]
+        if (wrong := (lowest < 0) | (highest > limits)).any():
+            raise ValueError(f"a task's labels must lie between 0 and {limits[wrong][0]}")
 
+
+def _pack_inputs(
+    tasks: Sequence[Task], n_inputs: int, few_shapes: bool
+) -> tuple[np.ndarray, dict[int, int]]:
+    """The pool's inputs, and where each array starts, by its identity."""
     arrays = {id(task.inputs): task.inputs for task in tasks}
-    needed = sum(_padded(len(array)) for array in arrays.values())
-    inputs = np.zeros((n_inputs, _capacity(needed, _MIN_INPUTS)), np.float32)
-    input_start, start = {}, 0
+    needed = sum(whole_vectors(len(array)) for array in arrays.values())
+    inputs = aligned_zeros(n_inputs, _capacity(needed, _MIN_INPUTS, few_shapes))
+    starts, start = {}, 0
     for identity, array in arrays.items():
         inputs[:, start : start + len(array)] = array.T
-        input_start[identity] = start
-        start += _padded(len(array))
+        starts[identity] = start
+        start += whole_vectors(len(array))
     if not np.isfinite(inputs[:, :start]).all():
         raise ValueError("a task's inputs must be finite; impute missing values first")
+    return inputs, starts
 
-    needed = sum(_padded(len(task.targets)) for task in tasks)
-    labels = np.zeros((2, _capacity(needed, _MIN_LABELS)), np.float32)
-    rows, start = {}, 0
+
+def pack(
+    task_sets: Sequence[TaskSet], n_inputs: int, n_outputs: int, few_shapes: bool = False
+) -> Packed:
+    """Pack task sets of equal length, storing each distinct task and input array once.
+
+    With `few_shapes` the pool has room to spare, so that one compiled program serves many sizes.
+    """
+    numbers: dict[Task, int] = {}
+    chosen = [[numbers.setdefault(task, len(numbers)) for task in tasks] for tasks in task_sets]
+    tasks = list(numbers)
     for task in tasks:
-        count, present = len(task.targets), ~np.isnan(task.targets)
-        labels[0, start : start + count] = np.where(present, task.targets, 0)
-        labels[1, start : start + count] = present
-        span = (input_start[id(task.inputs)], start, count, task.loss, task.n_classes)
-        rows[task] = (*span, np.count_nonzero(present))
-        start += _padded(count)
+        _check(task, n_inputs, n_outputs)
+    inputs, input_starts = _pack_inputs(tasks, n_inputs, few_shapes)
 
-    table = np.array([[rows[task] for task in task_set] for task_set in task_sets], np.int32)
-    return Packed(Pool(inputs, labels), table[..., :5], table[..., 5])
+    bounds = [0, *accumulate(whole_vectors(len(task.targets)) for task in tasks)]
+    labels = aligned_zeros(2, _capacity(bounds[-1], _MIN_LABELS, few_shapes))
+    targets, mask = labels[:, : bounds[-1]]
+    targets[:], mask[:], rows = np.nan, 1, []
+    for task, start in zip(tasks, bounds, strict=False):
+        count = len(task.targets)
+        targets[start : start + count] = task.targets
+        if task.weights is not None:
+            mask[start : start + count] = task.weights
+        rows.append((input_starts[id(task.inputs)], start, count, int(task.loss), task.n_classes))
+    missing = np.isnan(targets)
+    targets[missing] = mask[missing] = 0
+
+    spans, indices = np.array(rows, np.int32), np.array(chosen)
+    _check_labels(targets, spans)
+    in_vectors = np.count_nonzero(mask.reshape(-1, LANES), axis=1)
+    labelled = np.diff(np.cumsum(np.append(0, in_vectors))[np.array(bounds) // LANES])
+    return Packed(Pool(inputs, labels), spans[indices], labelled[indices])

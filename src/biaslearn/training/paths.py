@@ -13,6 +13,8 @@ from biaslearn.training.runs import Schedule
 
 # What `kernel: auto` means in this process and in those that it starts: fused or jax.
 KERNEL_VARIABLE = "BIASLEARN_KERNEL"
+# Holds the kernel to avx2 or portable, so that unlike processors round alike.
+INSTRUCTIONS_VARIABLE = "BIASLEARN_INSTRUCTIONS"
 _EXTENSION = "biaslearn.training._kernel"
 # Wider batches fall out of a CPU's cache; a GPU wants every run of a batch at once.
 _CPU_WIDTH, _GPU_WIDTH = 8, 256
@@ -22,9 +24,10 @@ _device = {"memory_mb": 0}
 @cache
 def _import_extension() -> ModuleType | ImportError:
     try:
-        return import_module(_EXTENSION)
+        module = import_module(_EXTENSION)
     except ImportError as error:
         return error
+    return module if hasattr(module, "train") else ImportError("it was built from older source")
 
 
 def _is_built() -> bool:
@@ -47,7 +50,10 @@ def extension() -> ModuleType:
 def instruction_set() -> str | None:
     """The instruction set that the fused kernel uses here, or None if it cannot be used."""
     found = _import_extension()
-    return found.instruction_set() if isinstance(found, ModuleType) else None
+    if not isinstance(found, ModuleType):
+        return None
+    asked, available = os.environ.get(INSTRUCTIONS_VARIABLE), found.instruction_sets()
+    return asked if asked in available else available[0]
 
 
 def use_device(device: str, memory_mb: int) -> None:
@@ -87,7 +93,11 @@ def resolve(schedule: Schedule) -> Schedule:
             raise InputError(
                 "training.kernel: the fused kernel runs on a CPU only; use auto or jax"
             )
-        extension()
+        available = extension().instruction_sets()
+        if (asked := os.environ.get(INSTRUCTIONS_VARIABLE)) and asked not in available:
+            raise InputError(
+                f"{INSTRUCTIONS_VARIABLE}: is {asked!r}; this processor has {', '.join(available)}"
+            )
     return replace(
         schedule,
         kernel=kernel,

@@ -1,10 +1,10 @@
-"""The nets and Adam in pure JAX: the reference for the fused kernel, and the path for a GPU."""
+"""The nets in pure JAX: the reference for the fused kernel, and the path for a GPU."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +14,6 @@ from jax import Array, lax
 from biaslearn.data.tasks import Loss, TaskSet
 from biaslearn.training.network import Network
 from biaslearn.training.packing import Pool
-from biaslearn.training.runs import OptimiserState, Values
 
 # A GPU would otherwise round the factors to fewer bits than float32 has.
 _einsum = partial(jnp.einsum, precision="highest")
@@ -50,7 +49,6 @@ class ReferenceNets:
     chunks_per_task: tuple[int, ...]
     shared_inputs: bool
     losses: frozenset[Loss]
-    compiler_options: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def for_tasks(cls, network: Network, tasks: TaskSet) -> "ReferenceNets":
@@ -68,9 +66,6 @@ class ReferenceNets:
             frozenset(task.loss for task in tasks),
         )
 
-    def describe(self, network: Network) -> None:
-        """Nothing is left for run time: the architecture is compiled in."""
-
     @property
     def _owners(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.chunks_per_task)), self.chunks_per_task)
@@ -78,7 +73,7 @@ class ReferenceNets:
     def _by_chunk(self, values: Array) -> Array:
         return values if max(self.chunks_per_task) == 1 else values[:, self._owners]
 
-    def examples(self, description: None, pool: Pool, spans: Array) -> _Chunks:
+    def examples(self, pool: Pool, spans: Array) -> _Chunks:
         skipped = np.concatenate([np.arange(count) for count in self.chunks_per_task])
         along = (skipped[:, None] * self.length + np.arange(self.length))[None]
         input_start, label_start, count, loss, classes = jnp.split(self._by_chunk(spans), 5, -1)
@@ -109,6 +104,7 @@ class ReferenceNets:
             applies = (chunks.loss == int(kind)) & (chunks.mask > 0)
             error, loss = _error_and_loss(kind, outputs, chunks)
             errors, losses = jnp.where(applies, error, errors), jnp.where(applies, loss, losses)
+        errors, losses = errors * chunks.mask, losses * chunks.mask
         return jnp.stack([errors.sum(axis=-1) * scales, losses.sum(axis=-1) * scales], axis=-1)
 
     def _by_task(
@@ -131,21 +127,6 @@ class ReferenceNets:
 
     def score(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
         return self._by_task(self._scores, weights, scales, chunks)
-
-    @staticmethod
-    def adam(settings: Array, gradient: Values, state: OptimiserState) -> OptimiserState:
-        def update(slope: Array, values: Array, first: Array, second: Array) -> tuple[Array, ...]:
-            shape = (5, len(values)) + (1,) * (values.ndim - 1)
-            rate, correction, beta1, beta2, epsilon = settings.T.reshape(shape)
-            first = beta1 * first + (1 - beta1) * slope
-            second = beta2 * second + (1 - beta2) * slope**2
-            return values - rate * first / (jnp.sqrt(second) * correction + epsilon), first, second
-
-        return {name: update(gradient[name], *arrays) for name, arrays in state.items()}
-
-    @staticmethod
-    def tuned(function: Callable[..., Any]) -> Callable[..., Any]:
-        return jax.default_matmul_precision("highest")(function)
 
 
 def _in_blocks(function: Callable[..., Array], arguments: Any, count: int, block: int) -> Array:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
-from jax import Array
 from jax.extend.core import JaxprEqn, Literal
 
 _Function = Callable[..., Any]
@@ -52,52 +50,3 @@ def without_repeats(function: _Function) -> _Function:
         return _replay(function, arguments, once)
 
     return rewritten
-
-
-def with_fused_products(function: _Function) -> _Function:
-    """Send batched matrix products to the fused kernel; differentiate before wrapping.
-
-    At these sizes XLA's CPU backend spends more on setting a product up than on its arithmetic.
-    """
-
-    def rewritten(*arguments: Any) -> Any:
-        factors: dict[Any, tuple[Array, int, Array, int]] = {}
-
-        def fuse(equation: JaxprEqn, inputs: list[Any]) -> Any:
-            name = equation.primitive.name
-            if name == "dot_general" and (inner := _inner_axes(equation, *inputs)):
-                factors[equation.outvars[0]] = (inputs[0], inner[0], inputs[1], inner[1])
-                return _product(*factors[equation.outvars[0]])
-            source = equation.invars[0] if name == "transpose" else None
-            if not isinstance(source, Literal) and source in factors:
-                a, a_inner, b, b_inner = factors[source]
-                if equation.params["permutation"] == (*range(a.ndim - 2), a.ndim - 1, a.ndim - 2):
-                    return _product(b, b_inner, a, a_inner)
-            return _bind(equation, inputs)
-
-        return _replay(function, arguments, fuse)
-
-    return rewritten
-
-
-def _inner_axes(equation: JaxprEqn, a: Array, b: Array) -> tuple[int, int] | None:
-    """The contracted axes, from the end, if this is a batched product of two float32 matrices."""
-    (a_inner, b_inner), (a_batch, b_batch) = equation.params["dimension_numbers"]
-    if (
-        len(a_inner) == 1
-        and a.ndim == b.ndim > 2
-        and tuple(a_batch) == tuple(b_batch) == tuple(range(a.ndim - 2))
-        and a.dtype == b.dtype == equation.outvars[0].aval.dtype == jnp.float32  # type: ignore[attr-defined]
-        and a.size
-        and b.size
-    ):
-        return a_inner[0] - a.ndim, b_inner[0] - b.ndim
-    return None
-
-
-def _product(a: Array, a_inner: int, b: Array, b_inner: int) -> Array:
-    if a_inner == -2 and b_inner == -1:
-        a, a_inner = a.mT, -1
-    shape = (*a.shape[:-2], a.shape[-3 - a_inner], b.shape[-3 - b_inner])
-    target = f"biaslearn_product_{(a_inner == -2) + 2 * (b_inner == -1)}"
-    return jax.ffi.ffi_call(target, jax.ShapeDtypeStruct(shape, jnp.float32))(a, b)

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from biaslearn.data.tasks import TaskSet
+from biaslearn.training.network import Network
 
 Values = Mapping[str, Any]
-# For each learned array: its values, then Adam's two moments or the velocity and an unused array.
-OptimiserState = dict[str, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ class Schedule:
         check_every: epochs between two validation scores.
         criterion: `error` ranks by validation error and breaks ties by loss; `loss` by loss alone.
         weight_decay: adds this times the mean over tasks of the squared norm of their weights.
-        batch_width: runs trained side by side. It can change rounding, so it is part of a result's
-            identity. 0 picks the width that suits the device.
+        batch_width: runs that pure JAX trains side by side. It can change rounding, so it is part
+            of a result's identity. 0 picks the width that suits the device.
         memory_mb: narrow a batch whose runs would need more than this; 0 for no limit.
         kernel: `fused`, `jax`, or `auto` for the fused one where it is built and on a CPU.
         optimiser: `adam`, or `momentum` for gradient descent: v ← momentum · v + gradient, then
@@ -45,6 +44,8 @@ class Schedule:
     def __post_init__(self) -> None:
         if self.optimiser not in ("adam", "momentum"):
             raise ValueError(f"optimiser is {self.optimiser!r}, and must be adam or momentum")
+        if self.check_every < 1:
+            raise ValueError(f"check_every is {self.check_every}, and must be at least 1")
 
 
 class Sharing(Protocol):
@@ -53,12 +54,27 @@ class Sharing(Protocol):
     @property
     def stops_tasks_apart(self) -> bool: ...
 
-    @property
-    def allows_padding(self) -> bool: ...
+    def __hash__(self) -> int: ...
+
+    def common_layers(self, network: Network, fixed: Values) -> int: ...
 
     def weights(self, learned: Values, fixed: Values) -> Any: ...
 
     def penalty(self, learned: Values, fixed: Values) -> Any: ...
+
+
+def check_weights(sharing: Sharing, found: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+    if found != wanted:
+        name = type(sharing).__name__
+        raise ValueError(f"{name}.weights gives {found}, where [tasks, n_parameters] is {wanted}")
+
+
+class Signature(NamedTuple):
+    """What tracing sees of a run: its arrays' names, in order, their shapes and their types."""
+
+    n_tasks: int
+    learned: tuple[tuple[str, tuple[int, ...]], ...]
+    fixed: tuple[tuple[str, tuple[int, ...], np.dtype], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +95,14 @@ class Run:
     fixed: Values = field(default_factory=dict)
     task_weights: Sequence[float] | None = None
     stop_weights: Sequence[float] | None = None
+
+    def signature(self) -> Signature:
+        fixed = [(name, np.asarray(self.fixed[name])) for name in sorted(self.fixed)]
+        return Signature(
+            len(self.train),
+            tuple((name, np.shape(self.learned[name])) for name in sorted(self.learned)),
+            tuple((name, array.shape, array.dtype) for name, array in fixed),
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,9 +42,7 @@ BROKEN = {
     checks.gives_each_task_weights_and_one_penalty: breaking(
         penalty=lambda self, learned, fixed: learned["private"] ** 2
     ),
-    checks.is_unchanged_by_padding_if_it_allows_it: breaking(
-        allows_padding=True, penalty=lambda self, learned, fixed: (learned["private"] ** 2).mean()
-    ),
+    checks.has_the_common_layers_that_it_declares: breaking(common_layers=lambda *_: 1),
     checks.learns_tasks_of_unequal_sizes_and_kinds: fitting(
         lambda fit, trials: fit([replace(t, task_weights=[0] * len(t.train)) for t in trials])
     ),

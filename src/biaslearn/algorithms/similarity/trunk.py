@@ -24,7 +24,6 @@ class SharedTrunk(SharedLayers):
     """
 
     name = "shared_trunk"
-    allows_padding = True
 
     def start(
         self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings

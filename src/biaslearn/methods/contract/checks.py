@@ -104,19 +104,14 @@ def gives_each_task_weights_and_one_penalty(subject: Subject) -> None:
         _require(shape == (), f"`penalty` has shape {shape}, and must be one number")
 
 
-def is_unchanged_by_padding_if_it_allows_it(subject: Subject) -> None:
-    method, size = subject.method, subject.network.n_parameters
-
-    def padded(value: Any) -> Any:
-        axes = np.ndim(value)
-        _require(not axes or np.shape(value)[-1] == size, "a last axis is not over the parameters")
-        return np.pad(value, [(0, 0)] * (axes - 1) + [(0, 3)]) if axes else value
-
-    evaluate = jax.jit(lambda *start: (method.weights(*start)[:, :size], method.penalty(*start)))
-    for start in subject.starts() if method.allows_padding else []:
-        pairs = zip(evaluate(*start), evaluate(*jax.tree.map(padded, start)), strict=True)
-        same = all(np.allclose(*pair, rtol=1e-4, atol=1e-7) for pair in pairs)
-        _require(same, "padding with zeros changes the result; unset `allows_padding`")
+def has_the_common_layers_that_it_declares(subject: Subject) -> None:
+    method, network, rng = subject.method, subject.network, np.random.default_rng(0)
+    weights_of = jax.jit(method.weights)
+    for learned, fixed in subject.starts():
+        if count := method.common_layers(network, fixed):
+            moved = {name: rng.normal(size=np.shape(value)) for name, value in learned.items()}
+            common = np.array(weights_of(moved, fixed))[:, network.layer_of < count]
+            _require((common == common[0]).all(), "`common_layers` counts a layer that tasks vary")
 
 
 def learns_tasks_of_unequal_sizes_and_kinds(subject: Subject) -> None:
@@ -171,7 +166,7 @@ CHECKS: Sequence[Callable[[Subject], None]] = (
     lists_distinct_json_candidates,
     draws_its_start_from_the_given_generator,
     gives_each_task_weights_and_one_penalty,
-    is_unchanged_by_padding_if_it_allows_it,
+    has_the_common_layers_that_it_declares,
     learns_tasks_of_unequal_sizes_and_kinds,
     reports_the_scores_of_the_weights_it_returns,
     gives_one_result_whatever_else_is_in_the_batch,

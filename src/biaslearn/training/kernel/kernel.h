@@ -1,64 +1,98 @@
-// What the XLA bindings ask of one instruction set.
+// What the Python binding asks of one instruction set: to train one run from start to end.
 #pragma once
-#include <cstddef>
-#include <cstdint>
+#include <stddef.h>
+#include <stdint.h>
 
 namespace biaslearn {
 
-constexpr int kLanes = 8;        // examples in a vector
-constexpr int kTileVectors = 7;  // vectors in a tile; this many accumulators fit in registers
-constexpr int kTile = kLanes * kTileVectors;
-
+// As in data/tasks.py.
 enum Loss : int32_t { kSigmoidSquared, kSquared, kLogistic, kSoftmax };
 
 struct Network {
   const int32_t* widths;  // inputs, hidden layers, outputs
   int layers;
-  int parameters;
-  int units;
-  bool logistic;  // the hidden units' activation; otherwise tanh
+  int logistic;       // whether the hidden units are logistic; otherwise tanh
+  int shared_layers;  // leading layers whose weights are the same in every task
+  ptrdiff_t parameters, units;
 };
 
-// One task's examples. Every row is readable up to the next multiple of kLanes.
-struct Task {
-  const float* inputs;  // [feature][example]
-  std::ptrdiff_t stride;
-  const float* targets;
-  const float* mask;
-  int examples;
+// Where one task's examples lie in the pool; see packing.py.
+struct Span {
+  int32_t inputs, labels, examples;
   Loss loss;
-  int classes;
+  int32_t classes;
 };
 
-struct Adam {
-  float rate;        // learning rate over the first moment's bias correction
-  float correction;  // reciprocal root of the second moment's bias correction
-  float beta1, beta2, epsilon;
+// Every task's examples. Each span is readable up to a multiple of 16.
+struct Examples {
+  const float* inputs;  // [feature][example]
+  ptrdiff_t stride;
+  const float *targets, *mask;
+  const Span* spans;
 };
 
-struct Matrix {
-  const float* data;
-  std::ptrdiff_t row, column;  // strides
+// These two are rows of the arrays that runs.py describes.
+struct Factors {
+  float train_scale, validation_scale, stop_weight;
+};
+struct Progress {
+  float error, loss, score_error, score_loss, best_epoch, epoch, running;
 };
 
-inline std::size_t ScratchFloats(const Network& net) {
-  return std::size_t(net.units + 1) * kTile + std::size_t(net.parameters + kLanes) * kLanes;
-}
-
-struct Kernel {
-  const char* name;
-  // Writes scale times the gradient of the summed loss.
-  void (*gradient)(const Network&, const float* weights, const Task&, float scale, float* scratch,
-                   float* gradient);
-  // Writes the summed error and the summed loss.
-  void (*score)(const Network&, const float* weights, const Task&, float* scratch, float* sums);
-  void (*adam)(const Adam&, const float* gradient, std::ptrdiff_t size, float* values,
-               float* first, float* second);
-  // out[rows][columns] = a[rows][depth] b[depth][columns]
-  void (*product)(Matrix a, Matrix b, int rows, int depth, int columns, float* out);
+struct Schedule {
+  float learning_rate, momentum, weight_decay;
+  long long max_epochs, patience, check_every;
+  int adam, error_counts, stops_tasks_apart;
 };
 
-namespace portable { extern const Kernel kKernel; }
-namespace avx2 { extern const Kernel kKernel; }
+// As in tape.py, which says what each does.
+enum Op : int64_t {
+  kCopy, kAdd, kSubtract, kMultiply, kDivide, kMaximum, kLess, kEqual, kSelect,
+  kSqrt, kTanh, kExp, kLog, kLog1p, kPower, kProduct, kUpdate, kCall
+};
+
+struct View {
+  int64_t offset, plane, row, column;  // the last three are strides
+};
+
+struct Instruction {
+  Op op;
+  int64_t planes, rows, columns, depth;
+  View out, a, b, c;
+};
+
+// A method's map and its gradient, as instructions over one array of floats.
+struct Tape {
+  const Instruction* instructions;
+  ptrdiff_t forward, backward, end;  // where the sections start; the first is run once
+  ptrdiff_t learned;                 // floats at the start of memory; two moments follow them
+  ptrdiff_t weights, net_gradient;   // offsets of two arrays [task][parameter]
+};
+
+// Python, which a kCall instruction calls, and which must see a keyboard interrupt.
+struct Host {
+  static constexpr int kPoll = -1;
+  bool (*call)(void* self, int what);  // false if it raised
+  void* self;
+};
+
+struct Run {
+  Network net;
+  int tasks;
+  Examples train, validation;
+  const Factors* factors;
+  Schedule schedule;
+  Tape tape;
+  float* memory;
+  float *best_learned, *best_weights;
+  Progress* progress;
+  Host host;
+};
+
+enum Outcome { kDone, kHostRaised, kNoMemory };
+
+namespace portable { Outcome Train(const Run&); }
+namespace avx2 { Outcome Train(const Run&); }
+namespace avx512 { Outcome Train(const Run&); }
 
 }  // namespace biaslearn

@@ -1,0 +1,227 @@
+// Runs the instructions that tape.py writes. Memory is readable one vector past any array.
+
+template <Op kOp>
+INLINE Vec Apply(Vec a, Vec b, Vec c) {
+  switch (kOp) {
+    case kAdd: return a + b;
+    case kSubtract: return a - b;
+    case kMultiply: return a * b;
+    case kDivide: return a / b;
+    case kMaximum: return a == a ? Max(a, b) : a;
+    case kLess: return a < b ? Splat(1.f) : Vec{};
+    case kEqual: return a == b ? Splat(1.f) : Vec{};
+    case kSelect: return a == 0.f ? b : c;
+    case kTanh: return a == a ? Tanh(a) : a;
+    case kCopy: return a;
+    default: break;
+  }
+  for (int i = 0; i < kLanes; ++i) {
+    if (kOp == kSqrt) a[i] = sqrtf(a[i]);
+    if (kOp == kExp) a[i] = expf(a[i]);
+    if (kOp == kLog) a[i] = logf(a[i]);
+    if (kOp == kLog1p) a[i] = log1pf(a[i]);
+    if (kOp == kPower) a[i] = powf(a[i], b[i]);
+  }
+  return a;
+}
+
+INLINE float* RowOf(float* memory, const View& view, ptrdiff_t plane, ptrdiff_t row) {
+  return memory + view.offset + plane * view.plane + row * view.row;
+}
+
+// Lanes from `count` on hold 0.
+static Vec Gather(const float* from, ptrdiff_t stride, ptrdiff_t count) {
+  float lanes[kLanes] = {};
+  for (ptrdiff_t i = 0; i < Smaller(count, kLanes); ++i) lanes[i] = from[i * stride];
+  return Load(lanes);
+}
+
+// For operands with any strides along a row.
+template <Op kOp>
+static void StridedRow(const Instruction& step, float* to, const float* a, const float* b,
+                       const float* c) {
+  for (ptrdiff_t at = 0; at < step.columns; at += kLanes) {
+    const ptrdiff_t left = step.columns - at;
+    float lanes[kLanes];
+    Store(lanes, Apply<kOp>(Gather(a + at * step.a.column, step.a.column, left),
+                            Gather(b + at * step.b.column, step.b.column, left),
+                            Gather(c + at * step.c.column, step.c.column, left)));
+    for (ptrdiff_t i = 0; i < Smaller(left, kLanes); ++i) to[(at + i) * step.out.column] = lanes[i];
+  }
+}
+
+// An operand that is contiguous along a row, or constant along it and so read from `repeated`.
+struct Stream {
+  const float* at;
+  ptrdiff_t step;
+};
+INLINE Stream StreamOf(const float* row, ptrdiff_t stride, float* repeated) {
+  if (stride) return {row, kLanes};
+  Store(repeated, Splat(*row));
+  return {repeated, 0};
+}
+
+template <Op kOp, int kOperands>
+static void Elementwise(const Instruction& step, float* memory) {
+  const ptrdiff_t columns = step.columns, rows = step.rows;
+  const View out = step.out, a = step.a, b = step.b, c = step.c;
+  const bool strided = out.column != 1 || (a.column | b.column | c.column) & ~1;
+  alignas(64) float repeated[3][kLanes];
+  for (ptrdiff_t plane = 0; plane < step.planes; ++plane) {
+    for (ptrdiff_t row = 0; row < rows; ++row) {
+      float* to = RowOf(memory, out, plane, row);
+      const float *row_a = RowOf(memory, a, plane, row), *row_b = RowOf(memory, b, plane, row);
+      const float* row_c = RowOf(memory, c, plane, row);
+      if (strided) {
+        StridedRow<kOp>(step, to, row_a, row_b, row_c);
+        continue;
+      }
+      Stream x = StreamOf(row_a, a.column, repeated[0]);
+      Stream y = kOperands > 1 ? StreamOf(row_b, b.column, repeated[1]) : x;
+      Stream z = kOperands > 2 ? StreamOf(row_c, c.column, repeated[2]) : x;
+      ptrdiff_t left = columns;
+      for (; left > kLanes; left -= kLanes, to += kLanes) {
+        Store(to, Apply<kOp>(Load(x.at), Load(y.at), Load(z.at)));
+        x.at += x.step, y.at += y.step, z.at += z.step;
+      }
+      StoreFirst(to, Apply<kOp>(Load(x.at), Load(y.at), Load(z.at)), left);
+    }
+  }
+}
+
+struct Matrix {
+  const float* data;
+  ptrdiff_t row, column;  // strides
+};
+
+// R rows and C vectors of a product, as sums of the rows of b, which are contiguous.
+template <int R, int C>
+INLINE void SumOfRows(Matrix a, Matrix b, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t start,
+                      float* out) {
+  Vec sum[R][C] = {};
+  for (b.data += start; depth; --depth, a.data += a.column, b.data += b.row) {
+    Vec row[C];
+    EACH(c, C) row[c] = Load(b.data + c * kLanes);
+    EACH(r, R) EACH(c, C) sum[r][c] += Splat(a.data[r * a.row]) * row[c];
+  }
+  EACH(r, R) {
+    float* to = out + r * columns + start;
+    EACH(c, C - 1) Store(to + c * kLanes, sum[r][c]);
+    StoreFirst(to + (C - 1) * kLanes, sum[r][C - 1], columns - start - (C - 1) * kLanes);
+  }
+}
+
+// R rows and kSums columns as dot products, for a and b both contiguous along the depth.
+template <int R>
+INLINE void DotProducts(Matrix a, Matrix b, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t start,
+                        float* out) {
+  const float* column[kSums];
+  EACH(c, kSums) column[c] = b.data + Smaller(start + c, columns - 1) * b.column;
+  Vec sum[R][kSums] = {};
+  ptrdiff_t k = 0;
+  Vec x[R];
+  for (; k + kLanes <= depth; k += kLanes) {
+    EACH(r, R) x[r] = Load(a.data + r * a.row + k);
+    EACH(c, kSums) {
+      const Vec y = LoadOnce(column[c] + k);
+      EACH(r, R) sum[r][c] += x[r] * y;
+    }
+  }
+  if (k < depth) {
+    EACH(r, R) x[r] = LoadFirst(a.data + r * a.row + k, depth - k);
+    EACH(c, kSums) {
+      const Vec y = LoadFirst(column[c] + k, depth - k);
+      EACH(r, R) sum[r][c] += x[r] * y;
+    }
+  }
+  EACH(r, R) StoreSums(out + r * columns + start, sum[r], columns - start);
+}
+
+// As many whole blocks of R rows as there are, then the rest in smaller blocks.
+template <int R>
+static void ProductByRows(Matrix a, Matrix b, ptrdiff_t rows, ptrdiff_t depth, ptrdiff_t columns,
+                          float* out) {
+  for (; rows >= R; rows -= R, a.data += R * a.row, out += R * columns) {
+    ptrdiff_t start = 0;
+    for (; columns - start > 2 * kLanes; start += 3 * kLanes)
+      SumOfRows<R, 3>(a, b, depth, columns, start, out);
+    if (columns - start > kLanes) SumOfRows<R, 2>(a, b, depth, columns, start, out);
+    else if (columns > start) SumOfRows<R, 1>(a, b, depth, columns, start, out);
+  }
+  if constexpr (R > 1)
+    if (rows) ProductByRows<R / 2>(a, b, rows, depth, columns, out);
+}
+
+template <int R>
+static void ProductByDots(Matrix a, Matrix b, ptrdiff_t rows, ptrdiff_t depth, ptrdiff_t columns,
+                          float* out) {
+  for (; rows >= R; rows -= R, a.data += R * a.row, out += R * columns)
+    for (ptrdiff_t start = 0; start < columns; start += kSums)
+      DotProducts<R>(a, b, depth, columns, start, out);
+  if constexpr (R > 1)
+    if (rows) ProductByDots<1>(a, b, rows, depth, columns, out);
+}
+
+static void Product(const Instruction& step, float* memory) {
+  for (ptrdiff_t plane = 0; plane < step.planes; ++plane) {
+    const Matrix a = {RowOf(memory, step.a, plane, 0), step.a.row, step.a.column};
+    const Matrix b = {RowOf(memory, step.b, plane, 0), step.b.row, step.b.column};
+    float* out = RowOf(memory, step.out, plane, 0);
+    if (b.column == 1)
+      ProductByRows<kRegisters / 5>(a, b, step.rows, step.depth, step.columns, out);
+    else
+      ProductByDots<kRegisters / 10>(a, b, step.rows, step.depth, step.columns, out);
+  }
+}
+
+// One epoch's step. With `adam`, `rate` and `correction` include the moments' bias corrections.
+struct Optimiser {
+  bool adam;
+  float rate, correction, momentum;
+};
+constexpr double kBeta1 = 0.9, kBeta2 = 0.999, kEpsilon = 1e-8;
+
+// Learned arrays are padded to whole vectors. `moments` is the distance from a value to its first
+// moment, and from there to its second.
+static void Update(const Optimiser optimiser, const float* gradient, ptrdiff_t size, float* values,
+                   ptrdiff_t moments) {
+  float *first = values + moments, *second = first + moments;
+  for (ptrdiff_t at = 0; at < size; at += kLanes) {
+    const Vec slope = Load(gradient + at);
+    Vec step;
+    if (optimiser.adam) {
+      const Vec m = float(kBeta1) * Load(first + at) + float(1 - kBeta1) * slope;
+      const Vec v = float(kBeta2) * Load(second + at) + float(1 - kBeta2) * slope * slope;
+      Store(first + at, m), Store(second + at, v);
+      step = m / (Sqrt(v) * optimiser.correction + float(kEpsilon));
+    } else {
+      step = optimiser.momentum * Load(first + at) + slope;
+      Store(first + at, step);
+    }
+    Store(values + at, Load(values + at) - optimiser.rate * step);
+  }
+}
+
+// False if Python raised.
+static bool Execute(const Run& run, ptrdiff_t from, ptrdiff_t to, const Optimiser& optimiser) {
+  float* memory = run.memory;
+  for (; from < to; ++from) {
+    const Instruction& step = run.tape.instructions[from];
+    switch (step.op) {
+#define ELEMENTWISE(op, operands) case op: Elementwise<op, operands>(step, memory); break;
+      ELEMENTWISE(kCopy, 1) ELEMENTWISE(kAdd, 2) ELEMENTWISE(kSubtract, 2) ELEMENTWISE(kMultiply, 2)
+      ELEMENTWISE(kDivide, 2) ELEMENTWISE(kMaximum, 2) ELEMENTWISE(kLess, 2) ELEMENTWISE(kEqual, 2)
+      ELEMENTWISE(kSelect, 3) ELEMENTWISE(kSqrt, 1) ELEMENTWISE(kTanh, 1) ELEMENTWISE(kExp, 1)
+      ELEMENTWISE(kLog, 1) ELEMENTWISE(kLog1p, 1) ELEMENTWISE(kPower, 2)
+#undef ELEMENTWISE
+      case kProduct: Product(step, memory); break;
+      case kUpdate:
+        Update(optimiser, memory + step.a.offset, step.columns, memory + step.out.offset,
+               run.tape.learned);
+        break;
+      case kCall:
+        if (!run.host.call(run.host.self, step.depth)) return false;
+    }
+  }
+  return true;
+}

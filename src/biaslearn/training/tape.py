@@ -1,0 +1,205 @@
+"""Array arithmetic as a list of instructions that the fused kernel runs, with nothing to compile.
+
+All arrays lie in one block of floats. Slicing, transposing and broadcasting only make another view
+of it. Booleans are 0 and 1.
+"""
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from biaslearn.training.packing import LANES, aligned_zeros, whole_vectors
+
+Shape = tuple[int, ...]
+
+
+class Op(IntEnum):
+    """What an instruction writes to `out`. kernel/kernel.h has the same numbers."""
+
+    COPY = 0
+    ADD = 1
+    SUBTRACT = 2
+    MULTIPLY = 3
+    DIVIDE = 4
+    MAXIMUM = 5
+    LESS = 6
+    EQUAL = 7
+    SELECT = 8  # b where a is 0, and c elsewhere
+    SQRT = 9
+    TANH = 10
+    EXP = 11
+    LOG = 12
+    LOG1P = 13
+    POWER = 14
+    PRODUCT = 15  # a stack of matrix products
+    UPDATE = 16  # the optimiser's step, where a is the gradient
+    CALL = 17  # whatever Python writes, which is told the section
+
+
+class Section(IntEnum):
+    """When an instruction runs: whenever something that it reads has changed."""
+
+    SETUP = 0  # once for a run
+    FORWARD = 1  # after the learned arrays change
+    BACKWARD = 2  # after the nets' gradient changes
+
+
+def _dense_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class View(NamedTuple):
+    """An array in the tape's memory, and the section that last writes it."""
+
+    offset: int
+    shape: Shape
+    strides: Shape
+    section: Section
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_dense(self) -> bool:
+        axes = zip(self.shape, self.strides, _dense_strides(self.shape), strict=True)
+        return not self.size or all(size == 1 or own == dense for size, own, dense in axes)
+
+    def transposed(self, *axes: int) -> "View":
+        shape, strides = (tuple(part[a] for a in axes) for part in (self.shape, self.strides))
+        return self._replace(shape=shape, strides=strides)
+
+    def broadcast(self, shape: Shape, axes: Sequence[int] | None = None) -> "View":
+        """`axes` says where in `shape` each present axis goes; by default, to the end."""
+        strides = [0] * len(shape)
+        axes = range(len(shape) - len(self.shape), len(shape)) if axes is None else axes
+        for axis, size, stride in zip(axes, self.shape, self.strides, strict=True):
+            strides[axis] = 0 if size == 1 else stride
+        return self._replace(shape=shape, strides=tuple(strides))
+
+    def sliced(self, axis: int, start: int, count: int, step: int = 1) -> "View":
+        shape, strides = list(self.shape), list(self.strides)
+        shape[axis], strides[axis] = count, step * self.strides[axis]
+        offset = self.offset + start * self.strides[axis]
+        return View(offset, tuple(shape), tuple(strides), self.section)
+
+    def within(self, memory: np.ndarray) -> np.ndarray:
+        """A dense view's values, which can be written."""
+        return memory[self.offset : self.offset + self.size].reshape(self.shape)
+
+
+class Tape:
+    """Instructions, and the layout of the memory that they work on."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._sections: list[list[list[int]]] = [[] for _ in Section]
+        self._constants: list[tuple[View, np.ndarray]] = []
+
+    def allocate(self, shape: Shape, section: Section) -> View:
+        view = View(self.size, shape, _dense_strides(shape), section)
+        self.size += whole_vectors(view.size)
+        return view
+
+    def constant(self, value: np.ndarray | float) -> View:
+        array = np.asarray(value, np.float32)
+        view = self.allocate(array.shape, Section.SETUP)
+        self._constants.append((view, array))
+        return view
+
+    def new_memory(self) -> np.ndarray:
+        memory = aligned_zeros(self.size + LANES)  # the kernel reads whole vectors
+        for view, array in self._constants:
+            view.within(memory)[...] = array
+        return memory
+
+    def instructions(self) -> tuple[np.ndarray, int, int]:
+        """The table of instructions, and the rows at which the second and third sections start."""
+        setup, forward, backward = self._sections
+        table = np.array([*setup, *forward, *backward], np.int64)
+        return table, len(setup), len(setup) + len(forward)
+
+    def _append(
+        self, section: Section, op: Op, shape: Shape, views: Sequence[View], depth: int = 0
+    ) -> None:
+        """`views` are the result and up to three operands, each with three axes."""
+        operands = [number for view in views for number in (view.offset, *view.strides)]
+        self._sections[section].append([op, *shape, depth, *operands, *[0] * (16 - len(operands))])
+
+    def write(self, out: View, op: Op, *operands: View) -> None:
+        """An elementwise operation into an existing view, in that view's section."""
+        if not out.size:
+            return
+        views = [out, *(operand.broadcast(out.shape) for operand in operands)]
+        # Axes along which every view runs on without a gap are merged, for longer inner loops.
+        shape, strides = [1, 1, 1], [[0] * len(views)] * 3
+        for axis, size in enumerate(out.shape):
+            own = [view.strides[axis] for view in views]
+            if size > 1 and strides[-1] == [size * stride for stride in own]:
+                shape[-1], strides[-1] = shape[-1] * size, own
+            elif size > 1:
+                shape, strides = [*shape, size], [*strides, own]
+        by_view, inner = list(zip(*strides, strict=True)), tuple(shape[-3:])
+        for index in np.ndindex(*shape[:-3]):
+            parts = [
+                View(view.offset + int(np.dot(index, steps[:-3])), inner, steps[-3:], out.section)
+                for view, steps in zip(views, by_view, strict=True)
+            ]
+            self._append(out.section, op, inner, parts)
+
+    def apply(self, op: Op, *operands: View | float) -> View:
+        """An elementwise operation, done once along an axis where no operand varies."""
+        views = [x if isinstance(x, View) else self.constant(x) for x in operands]
+        shape = np.broadcast_shapes(*(view.shape for view in views))
+        views = [view.broadcast(shape) for view in views]
+        varying = tuple(
+            size if any(view.strides[axis] for view in views) else min(size, 1)
+            for axis, size in enumerate(shape)
+        )
+        out = self.allocate(varying, max(view.section for view in views))
+        self.write(out, op, *(view._replace(shape=varying) for view in views))
+        return out.broadcast(shape)
+
+    def copy(self, view: View) -> View:
+        out = self.allocate(view.shape, view.section)
+        self.write(out, Op.COPY, view)
+        return out
+
+    def dense(self, view: View) -> View:
+        view = view if view.is_dense else self.copy(view)
+        return view._replace(strides=_dense_strides(view.shape))
+
+    def reshape(self, view: View, shape: Shape) -> View:
+        if [n for n in view.shape if n != 1] == [n for n in shape if n != 1]:
+            kept = (s for n, s in zip(view.shape, view.strides, strict=True) if n != 1)
+            strides = tuple(0 if n == 1 else next(kept) for n in shape)
+            return view._replace(shape=shape, strides=strides)
+        return self.dense(view)._replace(shape=shape, strides=_dense_strides(shape))
+
+    def product(self, a: View, b: View) -> View:
+        """[planes, rows, depth] times [planes, depth, columns]."""
+        (planes, rows, depth), columns = a.shape, b.shape[2]
+        if columns == 1 and rows > 1:
+            return self.product(b.transposed(0, 2, 1), a.transposed(0, 2, 1)).transposed(0, 2, 1)
+        # The kernel adds up b's rows if they are contiguous, and otherwise takes dot products.
+        if b.strides[2] != 1:
+            if b.strides[1] != 1:
+                b = self.dense(b)
+            elif a.strides[2] != 1:
+                a = self.dense(a)
+        out = self.allocate((planes, rows, columns), max(a.section, b.section))
+        if out.size:
+            self._append(out.section, Op.PRODUCT, out.shape, [out, a, b], depth)
+        return out
+
+    def update(self, learned: View, gradient: View) -> None:
+        """The optimiser's step for one array. Both are dense, and no instruction may follow."""
+        shape = (1, 1, learned.size)
+        views = [self.reshape(view, shape) for view in (learned, gradient)]
+        self._append(Section.BACKWARD, Op.UPDATE, shape, views)
+
+    def call_python(self, section: Section) -> None:
+        self._append(section, Op.CALL, (0, 0, 0), [], depth=section)
