@@ -20,7 +20,7 @@ pip=(env/bin/python -m pip --quiet --disable-pip-version-check)
 echo "== From a git URL, with no compiler"
 CC=false CXX=false "${pip[@]}" install --constraint "$checkout/envs/requirements-dev.txt" \
     "git+file://$checkout" snakemake-executor-plugin-slurm
-env/bin/biaslearn run "$checkout/tests/workflow/tiny.yaml" --out "sans compilé" 2>&1 | tee git.log
+env/bin/biaslearn run "$checkout/tests/pipeline/tiny.yaml" --out "sans compilé" 2>&1 | tee git.log
 grep -q "uses pure JAX" git.log
 grep -q '"kernel": "jax' "sans compilé/provenance.json"
 grep -q "$(git -C "$checkout" rev-parse HEAD)" "sans compilé/provenance.json"

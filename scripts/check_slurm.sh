@@ -22,12 +22,19 @@ trap 'cluster stop' EXIT
 options=(--default-resources slurm_partition=main --slurm-no-account --slurm-status-command squeue
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
 
-echo "== The study, with its job cancelled once it has stored a batch"
+echo "== The study, with its running jobs cancelled once one has stored a batch"
 out="$home/étude 1"
 cluster run timeout 1200 "$bin/biaslearn" run "$study" --out "$out" --profile slurm \
     --snakemake="${options[*]}" &
 study_id=$!
-until compgen -G "$out/batches/*.npz" >/dev/null; do
+# More batches than finished jobs account for: a job is midway.
+is_midway() {
+    local stored finished
+    stored=$(find "$out/batches" -name '*.npz' 2>/dev/null | wc -l || true)
+    finished=$(cat "$out"/.biaslearn/manifests/train-*.json 2>/dev/null | grep -cE '^ +"[0-9a-f]{20}":' || true)
+    [ "$stored" -gt "$finished" ]
+}
+until is_midway; do
     kill -0 "$study_id" 2>/dev/null || fail "the run ended before it stored a batch"
     sleep 0.1
 done
@@ -47,7 +54,7 @@ cmp "$scores" "$out/scores.csv"
 
 echo "== Plain snakemake, with a plug-in and with one job waiting for another"
 bundle=$(echo "$folder"/env/lib/python*/site-packages/biaslearn/_bundle)
-install -m 644 "$checkout"/tests/workflow/{tiny.yaml,plugin.py} "$home"
+install -m 644 "$checkout"/tests/pipeline/{tiny.yaml,plugin.py} "$home"
 cluster run timeout 1200 env BIASLEARN_PLUGINS=plugin.py "$bin/snakemake" \
     --snakefile "$bundle/Snakefile" --profile "$bundle/workflow/profiles/slurm" "${options[@]}" \
     --configfile tiny.yaml --config "methods=[separate, family_discovery, halved]"

@@ -2,30 +2,32 @@
 
     python scripts/estimate_wall_time.py results/reference/paper
 
-It packs the batches into jobs as the workflow does, and plays the jobs out on cores as fast as
-those measured. It allows nothing for a queue or for a slow file system.
+It cuts the batches into jobs as the workflow does, and plays the measured times through the graph
+of jobs in Snakemake's order. It allows nothing for a queue or for a slow file system.
 """
 
 import argparse
 import heapq
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 from biaslearn.errors import exit_status
-from biaslearn.pipeline.jobs import Job, pack
+from biaslearn.pipeline.jobs import Job, job_seconds, pack, priorities
 from biaslearn.pipeline.replay import Replay
+from biaslearn.studies.kinds import KINDS
 
 
-def wall_seconds(jobs: Mapping[str, Job], seconds: Mapping[str, float], cores: int) -> float:
-    """Start each job as soon as a core is free and those that it needs are over."""
-    order = TopologicalSorter({name: job.needs for name, job in jobs.items()})
+def wall_seconds(jobs: Sequence[Job], seconds: Mapping[str, float], cores: int) -> float:
+    """Whenever a core is free, start the job of highest priority among those that are ready."""
+    maker, priority = {job.outputs[0]: job.name for job in jobs}, priorities(jobs)
+    order = TopologicalSorter({job.name: [maker[file] for file in job.inputs] for job in jobs})
     order.prepare()
     now, ready, running = 0.0, [], []
     while order.is_active():
-        ready += order.get_ready()
+        ready = sorted([*ready, *order.get_ready()], key=priority.get)
         while ready and len(running) < cores:
-            name = ready.pop(0)
+            name = ready.pop()
             heapq.heappush(running, (now + seconds[name], name))
         now, name = heapq.heappop(running)
         order.done(name)
@@ -33,18 +35,19 @@ def wall_seconds(jobs: Mapping[str, Job], seconds: Mapping[str, float], cores: i
 
 
 def estimate(args: argparse.Namespace) -> None:
-    study = Replay(args.folder, args.data_dir)
-    print(f"Minutes, estimated from {len(study.batches)} of {study.n_stored} measured batches\n")
-    print("| job_seconds | jobs |", " | ".join(f"{n} cores" for n in args.cores), "|")
-    print("|---" * (2 + len(args.cores)) + "|")
-    for job_seconds in args.job_seconds:
-        jobs = pack(study.batches, job_seconds)
-        seconds = {
-            name: args.start + sum(map(study.cpu_seconds, job.batches))
-            for name, job in jobs.items()
-        }
-        times = [wall_seconds(jobs, seconds, cores) + args.finish for cores in args.cores]
-        print(f"| {job_seconds:g} | {len(jobs)} |", " | ".join(f"{t / 60:.1f}" for t in times), "|")
+    study = Replay(KINDS, args.folder, args.data_dir)
+    measured = {batch.key: study.cpu_seconds(batch) for batch in study.batches}
+    planned = sum(batch.seconds for batch in study.batches)
+    print(f"From {len(measured)} of {study.n_stored} batches, {sum(measured.values()):.0f} CPU s\n")
+    print("| cores | jobs | training (s) | cores busy | of which starting |")
+    print("|---:" * 5 + "|")
+    for cores in args.cores:
+        config = {"job_seconds": args.job_seconds, "min_job_seconds": None}
+        jobs = pack(study.batches, job_seconds(config, planned, cores, args.cluster))
+        seconds = {job.name: args.start + sum(map(measured.get, job.keys)) for job in jobs}
+        wall, busy = wall_seconds(jobs, seconds, cores), sum(seconds.values())
+        shares = f"{busy / cores / wall:.0%} | {args.start * len(jobs) / busy:.0%}"
+        print(f"| {cores} | {len(jobs)} | {wall:.0f} | {shares} |")
 
 
 if __name__ == "__main__":
@@ -52,7 +55,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 16, 64, 256])
-    parser.add_argument("--job-seconds", type=float, nargs="+", default=[60, 30, 10, 3])
-    parser.add_argument("--start", type=float, default=7, help="seconds for a job to start")
-    parser.add_argument("--finish", type=float, default=25, help="seconds to collect and report")
+    parser.add_argument("--job-seconds", type=float, help="default: it follows the cores")
+    parser.add_argument("--cluster", action="store_true", help="cut the jobs as for a cluster")
+    parser.add_argument("--start", type=float, default=3, help="seconds for a job to start")
     raise SystemExit(exit_status(lambda: estimate(parser.parse_args())))

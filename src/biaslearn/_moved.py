@@ -6,7 +6,6 @@ A class that an estimator holds keeps its name. To move one, add its released mo
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -31,14 +30,20 @@ MOVED = {
 }
 
 
-class _Forwarder(MetaPathFinder, Loader):
+class _Forwarder:
     """Makes a stand-in for each released module, and an empty package for its parents."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         is_parent = any(released.startswith(f"{name}.") for released in MOVED)
-        return ModuleSpec(name, self, is_package=is_parent) if is_parent or name in MOVED else None
+        if not (is_parent or name in MOVED):
+            return None
+        # Importing importlib.abc for a base class would slow every command's start.
+        return ModuleSpec(name, self, is_package=is_parent)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python makes the module."""
 
     def exec_module(self, module: ModuleType) -> None:
         if module.__name__ in MOVED:

@@ -152,11 +152,11 @@ def test_a_stored_plan_is_read_back_whole_and_a_newer_one_is_refused(tmp_path):
 
 
 def test_a_released_folders_scores_serve_the_tables_and_its_batches_are_stale(folder):
-    found = scan(KIND, tiny(), folder, cores=1)
+    found = scan(KIND, tiny(training={"learning_rate": 0.03}), folder, cores=1)
     assert found.stale(whole=False) == {"anova", "tables", "page"}
     assert found.stale() == found.plan.jobs.keys()
     assert found.count_superseded(found.plan.batches) == 4
-    assert "score" in scan(KIND, tiny(seed=4), folder, cores=1).stale(whole=False)
+    assert "score" in scan(KIND, tiny(), folder, cores=1).stale(whole=False)
 
 
 def test_tables_keeps_a_report_of_the_users(tmp_path, capsys):

@@ -121,13 +121,15 @@ def _assigned(statement: ast.stmt) -> str:
 
 def _running_nodes(tree: ast.AST) -> Iterator[ast.AST]:
     """Every node, once docstrings and blocks for the type checker are cut from the tree."""
-    yield tree
-    if isinstance(tree, ast.Module | ast.ClassDef | ast.FunctionDef):
-        tree.body = tree.body[ast.get_docstring(tree) is not None :]
-    elif isinstance(tree, ast.If) and getattr(tree.test, "id", "") == "TYPE_CHECKING":
-        tree.body = []
-    for child in ast.iter_child_nodes(tree):
-        yield from _running_nodes(child)
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = node.body[ast.get_docstring(node) is not None :]
+        elif isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
+            node.body = []
+        waiting += ast.iter_child_nodes(node)
+        yield node
 
 
 def _imported_names(node: ast.AST) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,3 +59,15 @@ class Store:
             rows = {name: arrays[name] for name in names} if names[1:] else arrays[names[0]]
             frames[tuple(batch.settings[key] for key in coordinates)] = pd.DataFrame(rows)
         return pd.concat(frames, names=[*coordinates, None]).reset_index(list(coordinates))
+
+
+def stacked(parts: Iterable[Mapping[str, Any]]) -> "pd.DataFrame":
+    """Several batches' columns in one frame. A single value stands for a whole column."""
+    import pandas as pd
+
+    frames = []
+    # A frame for each batch would cost more than reading the batch.
+    for names, group in groupby(parts, key=tuple):
+        columns = zip(*(np.broadcast_arrays(*part.values()) for part in group), strict=True)
+        frames.append(pd.DataFrame(dict(zip(names, map(np.concatenate, columns), strict=True))))
+    return pd.concat(frames, ignore_index=True).infer_objects()

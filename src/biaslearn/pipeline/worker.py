@@ -15,7 +15,7 @@ from biaslearn.pipeline.jobs import Job
 from biaslearn.pipeline.kinds import Kind, Kinds
 from biaslearn.pipeline.plan import Plan, step_digest
 from biaslearn.pipeline.scan import is_sound
-from biaslearn.pipeline.store import Store
+from biaslearn.pipeline.store import Store, stacked
 
 _AGAIN = "changed while the study was running; run it again"
 
@@ -53,9 +53,7 @@ def _train(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
             record["cpu_seconds"] = time.process_time() - started
             store.save(batch, arrays, record)
 
-    import pandas as pd
-
-    runs = pd.concat(pd.DataFrame(kind.run_scores(batch, store.load(batch))) for batch in batches)
+    runs = stacked(kind.run_scores(batch, store.load(batch)) for batch in batches)
     checksums = {key: checksum(store.path(key)) for key in job.keys}
     with publishing(folder, job.name, digest=job.digest, batches=checksums) as staging:
         path = staging / job.outputs[0]

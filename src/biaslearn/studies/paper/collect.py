@@ -10,7 +10,7 @@ import pandas as pd
 from biaslearn.files import Arrays, replacing, write_arrays
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
-from biaslearn.pipeline.store import Store
+from biaslearn.pipeline.store import Store, stacked
 from biaslearn.report.tables import write_csv
 from biaslearn.studies.paper import diagnostics
 from biaslearn.studies.paper.choosing import Model, chosen_models
@@ -103,8 +103,8 @@ def _scores(tasks: BooleanTasks, models: Sequence[Model]) -> pd.DataFrame:
 def _runs(label: str, batches: Sequence[Batch], stored: Sequence[Arrays]) -> pd.DataFrame:
     """The candidates of one run and task stand together."""
     pairs = zip(batches, stored, strict=True)
-    runs = pd.concat(pd.DataFrame(run_scores(batch.settings, arrays)) for batch, arrays in pairs)
-    return runs.sort_index(kind="stable").assign(method=label)
+    runs = stacked(run_scores(batch.settings, arrays) for batch, arrays in pairs)
+    return runs.take(np.arange(len(runs)).reshape(len(batches), -1).T.ravel()).assign(method=label)
 
 
 def _write_models(path: Path, models: Sequence[Model]) -> None:

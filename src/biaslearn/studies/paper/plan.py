@@ -127,6 +127,6 @@ def _seconds(settings: dict[str, Any]) -> float:
     size, d = network.n_parameters, settings["candidate"].get("d", 0)
     net = 200 + (settings["train_size"] + 10) * (0.1 * size + 0.4 * sum(network.widths[1:]))
     manifold = d * (size - d) * (0.2 + 0.6 / settings["n_tasks"])
-    epochs = min(schedule["max_epochs"], 1.8 * schedule["patience"]) * (2 if warm_start else 1)
+    epochs = min(schedule["max_epochs"], 1.8 * schedule["patience"]) * (4.5 if warm_start else 1)
     nanoseconds = tasks["n_datasets"] * tasks["n_functions"] * epochs * (net + manifold)
     return 0.05 + 1e-9 * nanoseconds * (1 if schedule["kernel"] == "fused" else 5)
