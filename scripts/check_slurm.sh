@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs a study on a real one-node Slurm, cancels a job midway, and compares the scores.
+# Runs a study on a real one-node Slurm, cancels its jobs midway, and compares the scores.
 #
 #   scripts/check_slurm.sh FOLDER SCORES [STUDY]
 #
@@ -27,14 +27,7 @@ out="$home/étude 1"
 cluster run timeout 1200 "$bin/biaslearn" run "$study" --out "$out" --profile slurm \
     --snakemake="${options[*]}" &
 study_id=$!
-# More batches than finished jobs account for: a job is midway.
-is_midway() {
-    local stored finished
-    stored=$(find "$out/batches" -name '*.npz' 2>/dev/null | wc -l || true)
-    finished=$(cat "$out"/.biaslearn/manifests/train-*.json 2>/dev/null | grep -cE '^ +"[0-9a-f]{20}":' || true)
-    [ "$stored" -gt "$finished" ]
-}
-until is_midway; do
+until compgen -G "$out/batches/*.npz" >/dev/null; do
     kill -0 "$study_id" 2>/dev/null || fail "the run ended before it stored a batch"
     sleep 0.1
 done

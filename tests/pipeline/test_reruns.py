@@ -32,7 +32,7 @@ def redone(study, before=None):
 
 def forget(*files):
     """Make the next fingerprint read these files again."""
-    for cached in fingerprint.of, fingerprint.of_class, fingerprint._file_at:
+    for cached in fingerprint._closure, fingerprint._file_at:
         cached.cache_clear()
     for file in files:
         fingerprint._sources.pop(file, None)
@@ -108,7 +108,7 @@ def test_another_checkout_of_any_commit_has_the_same_fingerprints(tmp_path, monk
     copy = shutil.copytree(PACKAGE, tmp_path / "biaslearn", ignore=lambda *_: ["__pycache__"])
     monkeypatch.setattr(fingerprint, "_PACKAGE", copy)
     monkeypatch.setattr(fingerprint, "_sources", {})
-    assert fingerprint.of.__wrapped__("biaslearn.studies.paper.train") == before
+    assert fingerprint.of("biaslearn.studies.paper.train") == before
     assert all(file.is_relative_to(copy) for file in fingerprint._sources)
 
     taken, edited = fingerprint.snapshot(), copy / "seeds.py"

@@ -19,7 +19,7 @@ rule score:
     params:
         digest=study.digest("score"),
     shell:
-        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {rule} {params.digest} >{log:q} 2>&1'
+        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" score {params.digest} >{log:q} 2>&1'
 
 
 if "anova" in study.plan.jobs:
@@ -42,7 +42,7 @@ if "anova" in study.plan.jobs:
         params:
             digest=study.digest("anova"),
         shell:
-            '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {rule} {params.digest} >{log:q} 2>&1'
+            '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" anova {params.digest} >{log:q} 2>&1'
 
     rule tables:
         """Write Tables 1 and 2."""
@@ -62,7 +62,7 @@ if "anova" in study.plan.jobs:
         params:
             digest=study.digest("tables"),
         shell:
-            '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {rule} {params.digest} >{log:q} 2>&1'
+            '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" tables {params.digest} >{log:q} 2>&1'
 
 else:
 
@@ -90,4 +90,4 @@ rule page:
     params:
         digest=study.digest("page"),
     shell:
-        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {rule} {params.digest} >{log:q} 2>&1'
+        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" page {params.digest} >{log:q} 2>&1'

@@ -41,20 +41,19 @@ class _Source:
 _sources: dict[Path, _Source] = {}
 
 
-@cache
 def of(module: str, without: tuple[str, ...] = ()) -> str:
     """A digest of one of our modules and of all that it imports, less the packages `without`."""
     file = _file_at(_path_of(module))
     if file is None:
         raise ModuleNotFoundError(module)
-    return _closure([file], without)
+    return _closure((file,), without)
 
 
-@cache
 def of_class(cls: type, without: tuple[str, ...] = ()) -> str:
     """The same for the files that define a class and its bases, which may be a plug-in's."""
     bases = [base for base in cls.__mro__ if base.__module__ not in sys.stdlib_module_names]
-    return digest(cls.__qualname__, _closure([Path(inspect.getfile(b)) for b in bases], without))
+    files = tuple(Path(inspect.getfile(base)) for base in bases)
+    return digest(cls.__qualname__, _closure(files, without))
 
 
 def snapshot() -> Snapshot:
@@ -72,9 +71,11 @@ def changed_since(taken: Snapshot) -> list[Path]:
     ]
 
 
-def _closure(files: list[Path], without: tuple[str, ...] = ()) -> str:
+@cache
+def _closure(roots: tuple[Path, ...], without: tuple[str, ...]) -> str:
     left_out = tuple(f"{_path_of(name)}{end}" for name in _PLUMBING + without for end in "/.")
     seen: dict[Path, str] = {}
+    files = list(roots)
     while files:
         file = files.pop()
         if file not in seen and not str(file).startswith(left_out):

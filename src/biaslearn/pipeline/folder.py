@@ -6,6 +6,7 @@ import shutil
 import socket
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -104,7 +105,7 @@ def _set_aside(folder: Path, name: str) -> None:
 def _released_results(folder: Path) -> set[str]:
     """The results that release 0.1.0 left, by its manifests in jobs/."""
     paths = [*folder.glob("jobs/collect-*.json"), *folder.glob("jobs/report-*.json")]
-    manifests = []
+    manifests: list[dict[str, Any]] = []
     for path in paths:
         with contextlib.suppress(InputError):
             manifests += filter(None, [outputs.read_manifest(path)])

@@ -61,7 +61,8 @@ def pack(
     groups = defaultdict(list)
     for batch in batches:
         groups[batch.method, batch.train_size].append(batch)
-    jobs, output_of = [], {}
+    jobs = []
+    output_of: dict[str, str] = {}
     for (method, size), group in sorted(groups.items(), key=lambda item: _depth(item[1])):
         prefix = TRAIN_NAME.format(method=method, train_size=size, part="")
         rest, parts = {batch.key: batch for batch in group}, {}

@@ -76,7 +76,8 @@ class Plan:
             batches[batch.key] = batch
         jobs = {fields["name"]: Job(**fields) for fields in content["jobs"]}
         del content["format_version"]
-        return cls(**content | {"batches": batches, "jobs": jobs})
+        content.update(batches=batches, jobs=jobs)
+        return cls(**content)
 
 
 def _with_tuples_marked(value: Any) -> Any:

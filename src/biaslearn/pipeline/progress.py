@@ -72,12 +72,12 @@ def show(pending: Mapping[str, float], store: Store) -> None:
             say(line(pending, store, time.monotonic() - started))
 
     def as_bar() -> None:
-        count = 0
-        with tqdm(total=sum(pending.values()), bar_format=_BAR, smoothing=0) as bar:
+        count, total = 0, sum(pending.values())
+        with tqdm(total=total, bar_format=_BAR, smoothing=0) as bar:
             while count < len(pending):
                 time.sleep(1)
                 count, seconds = measure(pending, store)
-                bar.n = min(seconds, bar.total)
+                bar.n = min(seconds, total)
                 bar.set_description_str(f"{count} of {len(pending)} batches")
 
     if pending:

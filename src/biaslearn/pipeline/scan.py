@@ -95,7 +95,8 @@ class Scan:
 
 def with_dependents(jobs: Collection[Job], names: Collection[str]) -> set[str]:
     """These jobs, and all that read their files. `jobs` is in the plan's order."""
-    found, files = set(), set()
+    found = set()
+    files: set[str] = set()
     for job in jobs:
         if job.name in names or not files.isdisjoint(job.inputs):
             found.add(job.name)

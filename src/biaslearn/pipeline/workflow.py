@@ -207,8 +207,9 @@ def _open(workflow: Any, given: Mapping[str, Any], kinds: Kinds) -> Study:
     config = resolve(kinds, {"device": "gpu" if _has_gpus(settings) else "cpu", **given}, source)
     folder, kind = _folder(workflow, config), kinds[config["kind"]]
     os.environ[FOLDER_VARIABLE] = str(folder)
-    cores = settings.nodes or settings.cores or 1
-    found = scan(kind, config, folder.resolve(), cores, on_cluster=settings.nodes is not None)
+    gpus = settings._parsed_resources["gpu"].value if "gpu" in settings._parsed_resources else 0
+    at_once = gpus or settings.nodes or settings.cores or 1
+    found = scan(kind, config, folder.resolve(), at_once, on_cluster=settings.nodes is not None)
     return Study(workflow, kind, folder, found.plan, found)
 
 

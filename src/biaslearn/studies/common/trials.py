@@ -11,7 +11,7 @@ from biaslearn.errors import InputError
 def as_records(rows: Sequence[Mapping[str, Any]], **dtypes: str) -> np.ndarray:
     """Rows with the same keys as one array, which `Store.table` reads back."""
     columns = {key: np.array([row[key] for row in rows], dtypes.get(key)) for key in rows[0]}
-    return np.rec.fromarrays(list(columns.values()), names=list(columns))
+    return np.rec.fromarrays(list(columns.values()), [(k, c.dtype) for k, c in columns.items()])
 
 
 def scores_at(

@@ -34,7 +34,7 @@ def _problem_digest(problem: Problem) -> str:
     arrays = [pd.util.hash_pandas_object(features), problem.groups, problem.times]
     arrays += [part for task in problem.tasks for part in (task.rows, task.targets)]
     return digest(
-        [hashlib.sha256(np.ascontiguousarray(a)).hexdigest() for a in arrays if a is not None],
+        [hashlib.sha256(np.asarray(a).tobytes()).hexdigest() for a in arrays if a is not None],
         [
             (n, str(t), list(map(str, getattr(t, "categories", ()))))
             for n, t in features.dtypes.items()
