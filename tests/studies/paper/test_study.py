@@ -11,7 +11,7 @@ from biaslearn.errors import InputError
 from biaslearn.pipeline import config
 from biaslearn.pipeline.store import Store
 from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.paper.plan import choices, tasks_of
+from biaslearn.studies.paper.plan import among, choices, tasks_of
 from biaslearn.studies.paper.tasks import BooleanTasks
 from biaslearn.studies.paper.train import cells, network_named
 
@@ -161,7 +161,7 @@ def test_a_diverged_candidate_is_passed_over_and_all_diverging_is_an_error(finis
         status = np.full(len(arrays["status"]), "diverged")
         store.save(batch, arrays | {"status": status, "error": 0 * arrays["error"]})
 
-    first, second = choices(study)["affine_manifold", 50, 4]
+    first, second = among(batches, choices(study))["affine_manifold", 50, 4]
     diverge(first)
     KIND.collect(study, batches, store, tmp_path)
     chosen = pd.read_csv(tmp_path / "scores.csv")["lambda"].dropna()
