@@ -7,6 +7,7 @@ dependencies:
   - conda-forge::python=3.11
   - conda-forge::pip
   - pip:
+      - cloudpickle==3.1.3
       - filelock==4.7.0
       - ftfy==6.3.1
       - jax==0.10.2

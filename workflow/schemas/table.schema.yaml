@@ -21,6 +21,7 @@ properties:
       targets: &names {type: array, items: {type: string}}
       group: *name
       time: *name
+      weight: *name
       drop: *names
       categorical: *names
       numeric: *names
@@ -84,6 +85,10 @@ properties:
     default: false
   keep_candidates:
     description: Store every candidate's predictions, and not only the chosen one's.
+    type: boolean
+    default: false
+  new_tasks:
+    description: Also hold out whole tasks, and learn each from a few of its rows.
     type: boolean
     default: false
   transfer:

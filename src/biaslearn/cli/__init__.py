@@ -20,6 +20,7 @@ _COMMANDS = {
     "inspect": "show how a table is read",
     "compare": "find out whether sharing helps on your table",
     "predict": "predict new rows with the model that compare recommended",
+    "adapt": "learn new tasks from a few labelled rows, into a new model folder",
     "compress": "train a small net to predict as the model that compare saved",
     "check-method": "test that a method of your own keeps the contract",
     "structure": "learn a Bayesian network for each task of a discrete table",

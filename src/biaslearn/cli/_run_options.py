@@ -23,7 +23,7 @@ def add_plugin_option(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="a Python file that defines a method of your own; may be repeated",
+        help="a Python file that defines a method or ESTIMATORS of your own; may be repeated",
     )
 
 

@@ -79,6 +79,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("columns").add_argument
     add("--group", metavar="COL", help="keep rows that share this value on one side of each split")
     add("--time", metavar="COL", help="test on rows that are later by this column")
+    add("--weight", metavar="COL", help="weigh rows by this in training, choosing and scoring")
     add("--drop", **several, help="columns to leave out")
     add("--categorical", **several, help="columns that hold labels, even if they look like numbers")
     add("--numeric", **several, help="columns that hold numbers, even if they look like labels")
@@ -94,6 +95,7 @@ def problem_options(args: argparse.Namespace) -> "ProblemOptions":
         targets=args.targets,
         group=args.group,
         time=args.time,
+        weight=args.weight,
         drop=args.drop,
         categorical=args.categorical,
         numeric=args.numeric,

@@ -1,14 +1,17 @@
 """`biaslearn compare`: find out whether sharing helps on a table."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 from biaslearn.cli._run_options import add_run_options, positive, run_options
 from biaslearn.cli._table_options import add_problem_options, print_messages, problem_options
-from biaslearn.errors import InputError
+
+_IN_CONFIG = (
+    *("main", "doubtful", "quick", "methods", "metric", "folds", "repeats", "test", "seed"),
+    *("keep_candidates", "ensemble", "new_tasks", "transfer", "transfer_tasks"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repeats", type=positive, metavar="N", help="of the folds (default: 10 in all)")
     add("--test", type=Path, metavar="FILE", help="test on this file instead of on folds")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--new-tasks", action="store_true", help="also hold out whole tasks, and adapt to them")
     add("--keep-candidates", action="store_true", help="store every candidate's predictions")
     add("--ensemble", action="store_true", help="also select an ensemble from all the candidates")
     add = parser.add_argument_group("which task helps which").add_argument
@@ -45,42 +49,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def config_of(args: argparse.Namespace) -> dict[str, Any]:
+    from biaslearn.api.request import table_config
+
     if args.main is not None and not (args.task or args.targets):
         args.targets = [args.main]
-    data = Path(args.data).absolute()
-    methods = [name.strip() for entry in args.methods or () for name in entry.split(",")]
-    same = ("main", "doubtful", "quick", "folds", "repeats", "seed", "keep_candidates")
-    return {
-        "kind": "table",
-        "name": "table",
-        "data_dir": str(data.parent),
-        "data": data.name,
-        "test": args.test and os.path.relpath(args.test.resolve(), data.parent.resolve()),
-        "columns": problem_options(args).to_json(),
-        "methods": [name for name in methods if name] or None,
-        "metric": args.metric and args.metric.lower().replace("-", "_"),
-        "transfer": args.transfer,
-        "transfer_tasks": args.transfer_tasks,
-        "ensemble": args.ensemble,
-        **{key: getattr(args, key) for key in same},
-    }
+    given = {key: getattr(args, key) for key in _IN_CONFIG}
+    return table_config(Path(args.data), problem_options(args), **given)
 
 
 def run(args: argparse.Namespace) -> int:
-    from biaslearn.pipeline.launch import launch
-    from biaslearn.studies.kinds import KINDS, resolve
+    from biaslearn.api.request import run_comparison
     from biaslearn.studies.table.report import summary
-    from biaslearn.studies.table.source import source_of
 
-    options, config = run_options(args), config_of(args)
-    resolved = resolve(config, "")
-    results = {args.out.resolve() / name for name in KINDS["table"].files(resolved)}
-    for path in filter(None, (Path(args.data), args.test)):
-        if results & {path.absolute(), path.resolve(), *path.resolve().parents}:
-            raise InputError(f"{path}: would be replaced by a result; choose another --out")
-    print_messages(*source_of(resolved).messages())
-
-    status = launch(KINDS, config, args.out, options)
+    options = run_options(args)
+    status = run_comparison(config_of(args), args.out, options, print_messages)
     if status == 0 and not args.dry_run:
         text = f"{summary(args.out)}\n\nThe full report is {args.out / 'report.html'}"
         encoding = sys.stdout.encoding or "utf-8"

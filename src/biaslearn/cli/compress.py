@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from biaslearn.cli._run_options import positive
+from biaslearn.cli._run_options import add_plugin_option, positive
 from biaslearn.cli._table_options import add_reading_options, print_messages, reading_options
 from biaslearn.errors import InputError
 
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hidden", type=positive, metavar="N", help="units (default: 32; fewer for a small model)")
     add("--epochs", type=positive, metavar="N", help="at most (default: 1,000)")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add_plugin_option(parser)
     add_reading_options(parser)
 
 
@@ -33,11 +34,13 @@ def run(args: argparse.Namespace) -> None:
     runtime.use_compilation_cache()
 
     from biaslearn.algorithms.ensembles.mimic import EPOCHS, SYNTHETIC_ROWS
+    from biaslearn.methods import use_plugins
     from biaslearn.outputs import publishing
     from biaslearn.studies.table.training_file import training_file
     from biaslearn.tabular.compressing import REPORT, compress_saved
     from biaslearn.tabular.saving import FILE_NAME, SavedModel
 
+    use_plugins(args.plugin)
     saved = SavedModel.load(args.model)
     folder = args.model if args.model.is_dir() else args.model.parent
     out = args.out or folder / "compressed"

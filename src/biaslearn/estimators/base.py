@@ -19,6 +19,7 @@ from biaslearn.errors import InputError
 from biaslearn.estimators import inputs
 from biaslearn.estimators.new_task import fit_alpha
 from biaslearn.estimators.search import search
+from biaslearn.tabular import learners
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.models import Average, Model, Nets, predict_rows
 
@@ -80,11 +81,18 @@ class MultiTaskEstimator(BaseEstimator):
         """y as numbers with NaN where it is missing, and each column's number of classes."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`sample_weight` weighs rows in training and in validation; only its ratios matter."""
         pinned, labels = self._pinned(), self._labels(y)
         frame = inputs.as_frame(X, self.task is not None)
         validate_data(self, frame, skip_check_array=True)
         check_consistent_length(frame, labels)
+        weights = inputs.row_weights(sample_weight, len(frame))
+        if weights is not None:
+            frame, labels, weights = frame[weights > 0], labels[weights > 0], weights[weights > 0]
+        if learners.get(self.method).uses_weights:
+            kept, weights = inputs.merged_copies(frame, labels, weights)
+            frame, labels = frame.iloc[kept], labels.iloc[kept]
         names = frame.columns.tolist() if is_frame(X) else []
         self._position = inputs.task_position(names, self.task, frame.shape[1])
         self._flat = (not is_frame(y) and np.asarray(y).ndim == 1) or self.task is not None
@@ -110,7 +118,9 @@ class MultiTaskEstimator(BaseEstimator):
         self._reader = FrameReader.fit(features)
         features = self._reader.read(features)
         self._encoder = Encoder.fit(features)
-        examples = Examples(self._layout, encode(features, self._encoder), row, task, values)
+        weights = None if weights is None else weights[row] / weights[row].mean()
+        matrix = encode(features, self._encoder)
+        examples = Examples(self._layout, matrix, row, task, values, weights)
         if (count := len(np.unique(examples.judged().row))) < 3:
             raise InputError(f"it takes 3 labelled rows or more, but n_samples = {count}")
 
@@ -123,7 +133,7 @@ class MultiTaskEstimator(BaseEstimator):
         return self
 
     @available_if(lambda self: self.method == "affine_manifold")
-    def fit_new_task(self, X: Any, y: Any) -> Self:
+    def fit_new_task(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Freeze the manifold, and learn only the α of one new task from these few rows.
 
         Returns a copy that predicts the new task; this estimator is left as it is. The task column
@@ -139,9 +149,11 @@ class MultiTaskEstimator(BaseEstimator):
         matrix, _ = new._encoded(X)
         check_consistent_length(matrix, labels)
         targets = new._encode_new_task(labels.iloc[:, 0])
-        row = np.flatnonzero(~np.isnan(targets))
+        weights = inputs.row_weights(sample_weight, len(targets))
+        row = np.flatnonzero(~np.isnan(targets) & (weights is None or weights > 0))
+        weights = None if weights is None else weights[row] / weights[row].mean()
         new._layout = Layout(self._layout.classes[:1])
-        examples = Examples(new._layout, matrix, row, np.zeros_like(row), targets[row])
+        examples = Examples(new._layout, matrix, row, np.zeros_like(row), targets[row], weights)
         nets = [
             fit_alpha(member.model, member.learned, examples, self._noise)
             for member in self._members
@@ -244,4 +256,6 @@ class MultiTaskEstimator(BaseEstimator):
 def _residual_variance(examples: Examples, held_out: np.ndarray, member: Model) -> float:
     """The mean squared error on validation rows, in the units that the nets were trained in."""
     scale = member.scale[examples.task] if isinstance(member, Nets) else 1
-    return float(np.mean(((held_out[:, 0] - examples.targets) / scale) ** 2))
+    return float(
+        np.average(((held_out[:, 0] - examples.targets) / scale) ** 2, weights=examples.weights)
+    )

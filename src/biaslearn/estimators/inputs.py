@@ -44,6 +44,45 @@ def as_labels(y: Any) -> pd.DataFrame:
     return pd.DataFrame(y if isinstance(y, pd.Series | list) else np.asarray(y))
 
 
+def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """None if all rows count the same."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, float)
+    if weights.ndim and weights.shape != (n_rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")
+    if (faulty := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+        raise InputError(
+            f"sample_weight, row {faulty[0]}: is {weights.flat[faulty[0]]:g}; a weight cannot be "
+            "negative, missing or infinite"
+        )
+    if not weights.any():
+        raise InputError("sample_weight: every weight is zero")
+    return weights if np.ptp(weights) else None
+
+
+def merged_copies(
+    frame: pd.DataFrame, labels: pd.DataFrame, weights: np.ndarray | None
+) -> tuple[np.ndarray | slice, np.ndarray | None]:
+    """The rows to keep and their weights, such that giving a row twice doubles its weight.
+
+    A copy in a validation fold would flatter the settings that memorise it. Equal rows count as
+    copies only if two measured columns each tell all other rows apart, so chance did not make them.
+    """
+    measured = frame.select_dtypes("float").to_numpy(float, na_value=np.nan)
+    measured = measured[:, (measured % 1 > 0).any(axis=0)]
+    if measured.shape[1] < 2:
+        return slice(None), weights
+    hashes = [pd.util.hash_pandas_object(part, index=False) for part in (frame, labels)]
+    _, kept, copy_of = np.unique(
+        np.column_stack(hashes), axis=0, return_index=True, return_inverse=True
+    )
+    identifying = sum(len(np.unique(column)) == len(kept) for column in measured.T)
+    if identifying < 2 or (weights is None and len(kept) == len(frame)):
+        return slice(None), weights
+    return kept, np.bincount(copy_of, weights).astype(float)
+
+
 def features_of(frame: pd.DataFrame, position: int | None, was_frame: bool) -> pd.DataFrame:
     if position is not None:
         frame = frame.iloc[:, np.arange(frame.shape[1]) != position]

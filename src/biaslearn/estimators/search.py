@@ -64,7 +64,9 @@ def search(
     budget = replace(budget, epochs=max_epochs or max(budget.epochs, 300))
     if "hidden" in pinned:
         budget = replace(budget, hidden=[pinned["hidden"]])
-    if reason := learner.skip_reason(layout, examples.counts.tolist(), budget):
+    if reason := learner.weights_skip_reason(examples.weights) or learner.skip_reason(
+        layout, examples.counts.tolist(), budget
+    ):
         raise InputError(f"method: {method} cannot be used, since {reason}")
 
     strata = np.full(len(examples.inputs), -1)

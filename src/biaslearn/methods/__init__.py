@@ -4,11 +4,12 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from traceback import extract_tb
+from typing import Any, NamedTuple
 
 from biaslearn.errors import InputError
 from biaslearn.methods.base import Method
@@ -36,6 +37,19 @@ BUILT_IN = {
     "frozen_layers": "frozen_layers:FrozenLayers",
     "common_subspace": "common_subspace:CommonSubspace",
 }
+
+
+class PluginEstimator(NamedTuple):
+    """An entry of a plug-in's `ESTIMATORS`."""
+
+    name: str
+    estimator: Any
+    file: str
+
+
+class _Plugin(NamedTuple):
+    methods: list[type[Method]]
+    estimators: list[PluginEstimator]
 
 
 def use_plugins(files: Iterable[Path]) -> None:
@@ -67,6 +81,32 @@ def get(name: str) -> Method:
     )
 
 
+def plugin_estimators() -> dict[str, PluginEstimator]:
+    found: dict[str, PluginEstimator] = {}
+    for path in _plugin_paths():
+        for one in _load_plugin(path).estimators:
+            if found.setdefault(one.name, one) is not one:
+                raise InputError(f"{path}: another plug-in has the estimator name {one.name!r}")
+    return found
+
+
+def check_estimators(estimators: Any, place: str) -> None:
+    if not isinstance(estimators, Mapping):
+        raise InputError(f"{place}: must be a dict from names to scikit-learn estimators")
+    for name, estimator in estimators.items():
+        if not (isinstance(name, str) and re.fullmatch(NAME_PATTERN, name)):
+            raise InputError(
+                f"{place}: the name {name!r} must be made of lower-case letters, digits and "
+                "underscores"
+            )
+        needed = ("fit", "predict", "get_params")
+        if isinstance(estimator, type) or not all(hasattr(estimator, one) for one in needed):
+            raise InputError(
+                f"{place}: {name!r} must be a scikit-learn estimator, such as Ridge(), with "
+                "fit, predict and get_params"
+            )
+
+
 def _plugin_paths() -> list[str]:
     return [path for path in os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep) if path]
 
@@ -74,7 +114,7 @@ def _plugin_paths() -> list[str]:
 def _from_plugins() -> dict[str, type[Method]]:
     found: dict[str, type[Method]] = {}
     for path in _plugin_paths():
-        for method in _load_plugin(path):
+        for method in _load_plugin(path).methods:
             if found.setdefault(method.name, method) is not method:
                 raise InputError(f"{path}: another plug-in has the method name {method.name!r}")
     return found
@@ -96,7 +136,7 @@ def _load_entry_point(point: EntryPoint) -> type[Method]:
 
 
 @cache
-def _load_plugin(path: str) -> list[type[Method]]:
+def _load_plugin(path: str) -> _Plugin:
     module_name = f"biaslearn_plugin_{abs(hash(path))}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     if not Path(path).is_file() or spec is None or spec.loader is None:
@@ -116,12 +156,15 @@ def _load_plugin(path: str) -> list[type[Method]]:
         and value.__module__ == module_name
         and "name" in vars(value)
     ]
-    if not methods:
-        raise InputError(f"{path}: defines no subclass of biaslearn.Method that has a name")
+    check_estimators(estimators := vars(module).get("ESTIMATORS", {}), f"{path}: ESTIMATORS")
+    if not methods and not estimators:
+        raise InputError(
+            f"{path}: defines no subclass of biaslearn.Method that has a name, and no ESTIMATORS"
+        )
     for method in methods:
         if method.name in BUILT_IN or not re.fullmatch(NAME_PATTERN, str(method.name)):
             raise InputError(
                 f"{path}: the name {method.name!r} must be new, and made of lower-case letters, "
                 "digits and underscores"
             )
-    return methods
+    return _Plugin(methods, [PluginEstimator(*pair, path) for pair in estimators.items()])

@@ -56,6 +56,11 @@ def of_class(cls: type, without: tuple[str, ...] = ()) -> str:
     return digest(cls.__qualname__, _closure(files, without))
 
 
+def of_file(file: Path, without: tuple[str, ...] = ()) -> str:
+    """The same for a plug-in's file."""
+    return _closure([file], without)
+
+
 def snapshot() -> Snapshot:
     """The files that this process has fingerprinted, and our compiled ones, as it read them."""
     read = _sources | {file: _read(file) for file in _PACKAGE.glob("*/*.so")}

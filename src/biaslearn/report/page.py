@@ -34,6 +34,10 @@ class Page:
     def section(self, title: str) -> None:
         self._add("section", text=title)
 
+    def folded_section(self, title: str) -> None:
+        """A section that shows only its title until it is opened. It lasts until the next one."""
+        self._add("folded_section", text=title)
+
     def subsection(self, title: str) -> None:
         self._add("subsection", text=title)
 
@@ -79,11 +83,13 @@ class Page:
         caption: str = "",
         *,
         names: Sequence[str] = (),
+        aside: bool = False,
     ) -> None:
         """Add a figure, or several that sit side by side and stack on a narrow screen.
 
         `alt` says what is drawn, for all of the figures or for each. `names` are stems for the
-        files of a study that also writes its figures out.
+        files of a study that also writes its figures out. With `aside`, the text that follows
+        runs beside the figure on a wide screen.
         """
         from biaslearn.report.figures import rendered
 
@@ -98,7 +104,7 @@ class Page:
             }
             for one, text, name in zip(figures, alts, names or [""] * len(figures), strict=True)
         ]
-        self._add("figure", images=images, caption=caption)
+        self._add("figure", images=images, caption=caption, aside=aside)
 
     def footer(self, facts: Mapping[str, Any]) -> None:
         """Small print at the foot of the page, as names and values."""

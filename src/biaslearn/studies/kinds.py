@@ -58,7 +58,8 @@ KINDS = {
             "table",
             "biaslearn.studies.table",
             steps=_steps(
-                ("scores.csv", "evidence.json", "model.npz"), ("tasks.csv", "verdict.json")
+                ("scores.csv", "evidence.json", "model.npz"),
+                ("tasks.csv", "importance.csv", "verdict.json"),
             ),
             unhashed=READER,
         ),

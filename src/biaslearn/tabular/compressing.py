@@ -83,7 +83,8 @@ def compress_saved(
         facts[f"{side}_bytes"] = _bytes(model)
         facts[f"{side}_seconds"] = seconds_a_call(_outputs, saved, model, *timed)
     facts["agreement"] = {name: fidelity(outputs[0][name], outputs[1][name]) for name in outputs[0]}
-    return Compressed(replace(saved, method=f"compressed {saved.method}", model=net), facts)
+    small = replace(saved, method=f"compressed {saved.method}", model=net, intervals=None)
+    return Compressed(small, facts)
 
 
 def _rows(saved: SavedModel, tables: list[Table]) -> tuple[pd.DataFrame, np.ndarray]:

@@ -1,5 +1,7 @@
 """From a problem's rows to examples."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from biaslearn.data.encoding import Encoder
@@ -18,12 +20,15 @@ def labels_in(problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def examples_of(problem: Problem, rows: np.ndarray, layout: Layout, encoder: Encoder) -> Examples:
-    return Examples(layout, encoder.transform(problem.features, rows), *labels_in(problem, rows))
+    inputs = encoder.transform(problem.features, rows)
+    return replace(without_inputs(problem, rows, layout), inputs=inputs)
 
 
 def without_inputs(problem: Problem, rows: np.ndarray, layout: Layout) -> Examples:
     """The labels alone, in the same order as `examples_of` gives them."""
-    return Examples(layout, np.empty((len(rows), 0)), *labels_in(problem, rows))
+    row, task, targets = labels_in(problem, rows)
+    weights = None if problem.weights is None else problem.weights[rows[row]]
+    return Examples(layout, np.empty((len(rows), 0)), row, task, targets, weights)
 
 
 def labelled_rows(problem: Problem) -> np.ndarray:

@@ -13,7 +13,7 @@ from biaslearn.algorithms.ensembles.climbing import Guards, Scorer, weigh
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.files import Arrays
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.metrics import METRICS, Metric, scales_of
+from biaslearn.tabular.metrics import METRICS, Metric, scales_of, sums
 from biaslearn.tabular.models import Average
 from biaslearn.tabular.saving import from_arrays, json_array, json_of, to_arrays
 
@@ -67,7 +67,11 @@ def losses(
     """The metric of many models at once, signed so that lower is better; 0 if it is undefined."""
     layout, models = examples.layout, len(predictions)
     totals, counts = np.zeros((models, layout.n_tasks)), examples.counts.copy()
-    if metric.name == "auc":
+    if examples.weights is not None:
+        for index, one in enumerate(predictions):
+            values = metric.values(examples, one, np.ones(layout.n_tasks))
+            totals[index], counts = sums(values, examples.task, layout.n_tasks, examples.weights)
+    elif metric.name == "auc":
         for task, span in enumerate(examples.spans):
             targets = examples.targets[span]
             if 0 < targets.sum() < len(targets):

@@ -44,6 +44,7 @@ class Examples:
         inputs: finite numbers, [rows, features].
         row, task: [examples].
         targets: [examples], a value or a class's index; NaN in rows that are to be tested on.
+        weights: [examples], above 0 and about 1 on average; None if all count the same.
     """
 
     layout: Layout
@@ -51,6 +52,7 @@ class Examples:
     row: np.ndarray
     task: np.ndarray
     targets: np.ndarray
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.row)
@@ -58,6 +60,19 @@ class Examples:
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.task, minlength=self.layout.n_tasks)
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """Each example's weight, which is 1 if none were given."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @cached_property
+    def mass(self) -> np.ndarray:
+        """Each task's summed weights."""
+        return np.bincount(self.task, self.weight, self.layout.n_tasks).astype(float)
+
+    def weights_at(self, chosen: np.ndarray | slice) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[chosen]
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -80,6 +95,7 @@ class Examples:
             row=row,
             task=self.task[keep],
             targets=self.targets[keep],
+            weights=self.weights_at(keep),
         )
 
     def judged(self) -> "Examples":
@@ -87,4 +103,10 @@ class Examples:
 
     def task_means(self, values: np.ndarray) -> np.ndarray:
         """The mean of each task's values, or 0 for a task with no examples."""
-        return np.bincount(self.task, values, self.layout.n_tasks) / np.maximum(self.counts, 1)
+        totals = np.bincount(self.task, self.weight * values, self.layout.n_tasks)
+        return totals / np.where(self.counts > 0, self.mass, 1)
+
+
+def mean_and_variance(values: np.ndarray, weights: np.ndarray | None) -> tuple[float, float]:
+    mean = np.average(values, weights=weights)
+    return mean, np.average((values - mean) ** 2, weights=weights)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biaslearn.stats.metrics import NamedMetric
-from biaslearn.tabular.examples import Examples, Layout
+from biaslearn.tabular.examples import Examples, Layout, mean_and_variance
 
 _MIN_PROBABILITY = 1e-6
 
@@ -35,22 +35,29 @@ def _brier(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return residuals[:, 1] ** 2 if predictions.shape[1] == 2 else (residuals**2).sum(axis=1)
 
 
-def _auc(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _auc(
+    targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """DeLong's components, whose mean is the area under the ROC curve; NaN with one class."""
     positive, scores = targets == 1, predictions[:, 1]
     if positive.all() or not positive.any():
         return np.full(len(targets), np.nan)
 
-    def share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-        others = np.sort(others)
-        below = np.searchsorted(others, values) + np.searchsorted(others, values, side="right")
-        return below / (2 * len(others))
+    weight = np.ones(len(targets)) if weights is None else weights
+
+    def share_below(these: np.ndarray) -> np.ndarray:
+        """For each of these examples, the other class's weight that scores lower; ties halve."""
+        order = np.argsort(scores[~these])
+        others, summed = scores[~these][order], np.append(0, np.cumsum(weight[~these][order]))
+        lower, not_higher = (np.searchsorted(others, scores[these], s) for s in ("left", "right"))
+        return (summed[lower] + summed[not_higher]) / (2 * summed[-1])
 
     placed = np.empty(len(targets))
-    placed[positive] = share_below(scores[positive], scores[~positive])
-    placed[~positive] = 1 - share_below(scores[~positive], scores[positive])
-    area = placed[positive].mean()
-    return area + (placed - area) / np.where(positive, positive.mean(), 1 - positive.mean())
+    placed[positive] = share_below(positive)
+    placed[~positive] = 1 - share_below(~positive)
+    area = np.average(placed[positive], weights=weight[positive])
+    share = np.average(positive, weights=weight)
+    return area + (placed - area) / np.where(positive, share, 1 - share)
 
 
 @dataclass(frozen=True)
@@ -72,8 +79,25 @@ class Metric(NamedMetric):
 
     def values(self, examples: Examples, predictions: np.ndarray, scales: np.ndarray) -> np.ndarray:
         """A number for each example, or NaN where its task cannot be scored."""
-        values = by_example(self.by_example, examples, predictions)
-        return values / scales[examples.task] if self.relative else values
+        values = np.empty(len(examples))
+        for task in np.flatnonzero(examples.counts).tolist():
+            span, width = examples.spans[task], max(examples.layout.classes[task], 1)
+            values[span] = self.of_task(
+                examples.targets[span],
+                predictions[span, :width],
+                examples.weight[span],
+                scales[task],
+            )
+        return values
+
+    def of_task(
+        self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray, scale: float
+    ) -> np.ndarray:
+        """The same for one task. Only AUC's depend on the other examples, and so on weights."""
+        if self.by_example is _auc:
+            return _auc(targets, predictions, weights)
+        values = self.by_example(targets, predictions)
+        return values / scale if self.relative else values
 
     def of_tasks(self, totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Scores from sums of `values` and their counts; NaN where there are none."""
@@ -96,10 +120,16 @@ def by_example(function: ByExample, examples: Examples, predictions: np.ndarray)
     return values
 
 
-def sums(values: np.ndarray, bins: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sum and the count of the values that are not NaN, in each bin."""
+def sums(
+    values: np.ndarray, bins: np.ndarray, n_bins: int, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted sum and count of the values that are not NaN, in each bin."""
     known = ~np.isnan(values)
-    return np.bincount(bins[known], values[known], n_bins), np.bincount(bins[known], None, n_bins)
+    if weights is not None:
+        values, weights = values * weights, weights[known]
+    return np.bincount(bins[known], values[known], n_bins), np.bincount(
+        bins[known], weights, n_bins
+    )
 
 
 def scales_of(examples: Examples) -> np.ndarray:
@@ -109,10 +139,11 @@ def scales_of(examples: Examples) -> np.ndarray:
         targets = examples.targets[span]
         if len(targets) and np.ptp(targets) > 0:
             if examples.layout.classes[task]:
-                shares = np.unique(targets, return_counts=True)[1] / len(targets)
+                mass = np.bincount(targets.astype(int), examples.weight[span])
+                shares = mass[mass > 0] / mass.sum()
                 scales[task] = -shares @ np.log(shares)
             else:
-                scales[task] = targets.var()
+                scales[task] = mean_and_variance(targets, examples.weights_at(span))[1]
     return scales
 
 

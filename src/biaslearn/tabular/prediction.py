@@ -1,6 +1,6 @@
 """A saved model applied to a new table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,14 @@ from biaslearn.data.reading import ReadOptions, Table
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
 from biaslearn.tabular.models import predict_rows
+from biaslearn.tabular.new_tasks import NEW_TASK, adaptable
 from biaslearn.tabular.saving import SavedModel
 
 _ROWS_ENCODED_AT_ONCE = 65_536
+_NEW_TASK_ADVICE = (
+    ". --new-tasks (in Python, new_tasks=True) predicts it from what the tasks share, and adapt "
+    "learns it from a few labelled rows"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,24 +30,54 @@ class Predictions:
     warnings: list[str]
 
 
-def predict(saved: SavedModel, source: Any, options: ReadOptions | None = None) -> Predictions:
+def predict(
+    saved: SavedModel,
+    source: Any,
+    options: ReadOptions | None = None,
+    *,
+    interval: float | None = None,
+    new_tasks: bool = False,
+) -> Predictions:
     """Predict the rows of a path or a frame, which is read as the training file was."""
     schema = saved.schema
+    if interval is not None:
+        _check_level(saved, interval)
+    if new_tasks:
+        schema.require_long_form("--new-tasks")
+        saved = replace(saved, model=adaptable(saved.model, saved.tasks, len(schema.tasks)))
     table = schema.read(source, options)
     features = schema.features_of(table)
-    task_of_row = None if schema.wide else _tasks_of(saved, table)
+    task_of_row = None if schema.wide else _tasks_of(saved, table, new_tasks)
     blocks = []
     for start in range(0, len(table), _ROWS_ENCODED_AT_ONCE):
         rows = slice(start, start + _ROWS_ENCODED_AT_ONCE)
         inputs = saved.encoder.transform(features.iloc[rows])
-        blocks.append(_block(saved, inputs, None if task_of_row is None else task_of_row[rows]))
+        if task_of_row is None:
+            blocks.append(_wide_block(saved, inputs, interval))
+        else:
+            blocks.append(_long_block(saved, inputs, task_of_row[rows], interval))
+    columns = pd.concat(blocks, ignore_index=True)
+    if new_tasks:
+        columns["new_task"] = task_of_row == NEW_TASK
     warnings = table.contradictions() + saved.encoder.warnings(features, table.place)
-    return Predictions(table, pd.concat(blocks, ignore_index=True), warnings)
+    return Predictions(table, columns, warnings)
 
 
-def _tasks_of(saved: SavedModel, table: Table) -> np.ndarray:
-    task_of_row, names = saved.schema.tasks_of(table), saved.schema.tasks
-    if (others := np.flatnonzero(~np.isin(task_of_row, saved.tasks))).size:
+def _check_level(saved: SavedModel, level: float) -> None:
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise InputError(f"--interval {level}: must be a level between 0 and 1, such as 0.9")
+    if all(saved.schema.target_of(task).classes for task in saved.tasks):
+        raise InputError(
+            "--interval: is for real targets, and this model predicts classes; use their "
+            "probabilities, whose calibration is in the report"
+        )
+    saved.required_intervals("--interval")
+
+
+def _tasks_of(saved: SavedModel, table: Table, new_tasks: bool) -> np.ndarray:
+    task_of_row = saved.schema.tasks_of(table, allow_new=new_tasks, advice=_NEW_TASK_ADVICE)
+    names = saved.schema.tasks
+    if (others := np.flatnonzero(~np.isin(task_of_row, (NEW_TASK, *saved.tasks)))).size:
         raise InputError(
             f"{table.place(others[0])}: the model predicts only its main task, "
             f"{shown(names[saved.tasks[0]])}, and not {shown(names[task_of_row[others[0]]])}"
@@ -50,26 +85,46 @@ def _tasks_of(saved: SavedModel, table: Table) -> np.ndarray:
     return task_of_row
 
 
-def _block(saved: SavedModel, inputs: np.ndarray, task_of_row: np.ndarray | None) -> pd.DataFrame:
-    targets = saved.schema.targets
-    if task_of_row is None:
-        columns: dict[str, np.ndarray] = {}
-        for task in saved.tasks:
-            outputs = predict_rows(saved.model, inputs, task)
-            columns |= _columns(targets[task], outputs, f"_{targets[task].column}")
-        return pd.DataFrame(columns)
-    outputs = np.zeros((len(inputs), max(len(targets[0].classes), 1)))
+def _half_width(saved: SavedModel, level: float | None, task: int) -> float | None:
+    if level is None or saved.schema.target_of(task).classes:
+        return None
+    return saved.required_intervals("--interval").half_width(level, task)
+
+
+def _wide_block(saved: SavedModel, inputs: np.ndarray, level: float | None) -> pd.DataFrame:
+    columns: dict[str, np.ndarray] = {}
+    for task in saved.tasks:
+        target, outputs = saved.schema.targets[task], predict_rows(saved.model, inputs, task)
+        own = _columns(target, outputs, f"_{target.column}", _half_width(saved, level, task))
+        if twice := sorted(own.keys() & columns.keys()):
+            raise InputError(f"two targets would give the column {shown(twice[0])}; rename one")
+        columns |= own
+    return pd.DataFrame(columns)
+
+
+def _long_block(
+    saved: SavedModel, inputs: np.ndarray, task_of_row: np.ndarray, level: float | None
+) -> pd.DataFrame:
+    [target] = saved.schema.targets
+    outputs, widths = np.zeros((len(inputs), max(len(target.classes), 1))), np.zeros(len(inputs))
     for task in np.unique(task_of_row).tolist():
         rows = task_of_row == task
         outputs[rows] = predict_rows(saved.model, inputs[rows], task)
-    return pd.DataFrame(_columns(targets[0], outputs, ""))
+        widths[rows] = _half_width(saved, level, task) or 0
+    return pd.DataFrame(_columns(target, outputs, "", None if level is None else widths))
 
 
-def _columns(target: Target, outputs: np.ndarray, suffix: str) -> dict[str, np.ndarray]:
-    if not target.classes:
-        return {f"prediction{suffix}": outputs[:, 0]}
-    likeliest = np.array(target.classes, object)[outputs.argmax(axis=1)]
-    return {f"prediction{suffix}": likeliest} | {
-        f"probability{suffix}_{label}": outputs[:, index]
-        for index, label in enumerate(target.classes)
-    }
+def _columns(
+    target: Target, outputs: np.ndarray, suffix: str, half_width: np.ndarray | float | None
+) -> dict[str, np.ndarray]:
+    name = f"prediction{suffix}"
+    if target.classes:
+        likeliest = np.array(target.classes, object)[outputs.argmax(axis=1)]
+        return {name: likeliest} | {
+            f"probability{suffix}_{label}": outputs[:, index]
+            for index, label in enumerate(target.classes)
+        }
+    values = outputs[:, 0]
+    if half_width is None:
+        return {name: values}
+    return {name: values, f"{name}_low": values - half_width, f"{name}_high": values + half_width}

@@ -13,12 +13,15 @@ from biaslearn.data.encoding import Encoder
 from biaslearn.data.problem import Schema
 from biaslearn.errors import DamagedFileError, InputError
 from biaslearn.files import Arrays, read_arrays, write_arrays
+from biaslearn.outputs import is_as_written, publishing, read_manifests
+from biaslearn.tabular.intervals import Intervals
 from biaslearn.tabular.models import Model
 
-# Version 2 added the schema's dialect and the encoder's ranges. `Schema.from_json` and the
-# encoder's defaults read version 1.
-FORMAT_VERSION = 2
+# Version 2 added the schema's dialect and the encoder's ranges; `Schema.from_json` and the
+# encoder's defaults read version 1. Version 3 added intervals, and adapted and refitted models.
+FORMAT_VERSION = 3
 FILE_NAME = "model.npz"
+_WRITER = "model"
 
 # A fixed table, so that no file can cause an import of its own choosing. Fields are stored under
 # their names: to rename one is to change the format.
@@ -30,10 +33,13 @@ MODEL_TYPES = {
     "neighbours": "biaslearn.algorithms.neighbours.model:Neighbours",
     "trees": "biaslearn.tabular.trees:Trees",
     "mimic": "biaslearn.algorithms.ensembles.mimic:MimicNet",
+    "adapted": "biaslearn.tabular.new_tasks:Adapted",
+    "refitted": "biaslearn.tabular.refitting:Refitted",
+    "intervals": "biaslearn.tabular.intervals:Intervals",
 }
 
 
-def to_arrays(model: Model, name: str) -> Arrays:
+def to_arrays(model: Model | Intervals, name: str) -> Arrays:
     """A model as JSON under `name`, and its numbers end to end under `name.<dtype>`."""
     types = {place: kind for kind, place in MODEL_TYPES.items()}
     pools: dict[str, list[np.ndarray]] = {}
@@ -57,7 +63,7 @@ def to_arrays(model: Model, name: str) -> Arrays:
     return {name: described} | {f"{name}.{key}": np.concatenate(p) for key, p in pools.items()}
 
 
-def from_arrays(arrays: Mapping[str, np.ndarray], name: str) -> Model:
+def from_arrays(arrays: Mapping[str, np.ndarray], name: str) -> Any:
     def build(value: Any) -> Any:
         if isinstance(value, list):
             return tuple(map(build, value))
@@ -90,6 +96,7 @@ class SavedModel:
     Attributes:
         method: what the model is called in the report.
         tasks: those of the schema's tasks that it predicts.
+        intervals: of its real targets; None if it has none, or if no residuals were kept.
     """
 
     method: str
@@ -97,6 +104,15 @@ class SavedModel:
     encoder: Encoder
     model: Model
     tasks: tuple[int, ...]
+    intervals: Intervals | None = None
+
+    def required_intervals(self, feature: str) -> Intervals:
+        if self.intervals is None:
+            raise InputError(
+                f"{feature}: needs the residuals of held-out rows, which a compressed model or one "
+                "from an earlier biaslearn lacks; run compare again, and use the folder it writes"
+            )
+        return self.intervals
 
     def save(self, folder: Path) -> None:
         about = {
@@ -106,7 +122,17 @@ class SavedModel:
             "tasks": self.tasks,
         }
         arrays = {"about": json_array(about), **to_arrays(self.model, "model")}
+        if self.intervals is not None:
+            arrays |= to_arrays(self.intervals, "intervals")
         write_arrays(folder / FILE_NAME, arrays, FORMAT_VERSION)
+
+    def publish(self, folder: Path) -> None:
+        """Save in a folder that the user named. Only a model that was put there so is replaced."""
+        earlier = [one for writer, one in read_manifests(folder).items() if writer == _WRITER]
+        if (folder / FILE_NAME).exists() and not is_as_written(folder, FILE_NAME, earlier):
+            raise InputError(f"{folder}: holds a model that would be lost; choose another folder")
+        with publishing(folder, _WRITER) as staging:
+            self.save(staging)
 
     @classmethod
     def load(cls, place: Path) -> "SavedModel":
@@ -119,7 +145,8 @@ class SavedModel:
             about = json_of(arrays["about"])
             schema, encoder = Schema.from_json(about["schema"]), Encoder.from_json(about["encoder"])
             model = from_arrays(arrays, "model")
-            return cls(about["method"], schema, encoder, model, tuple(about["tasks"]))
+            intervals = from_arrays(arrays, "intervals") if "intervals" in arrays else None
+            return cls(about["method"], schema, encoder, model, tuple(about["tasks"]), intervals)
         except InputError as error:
             raise InputError(f"{path}: {error}; a newer biaslearn may read it") from None
         except (KeyError, TypeError, ValueError, AttributeError) as error:

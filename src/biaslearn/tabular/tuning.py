@@ -58,12 +58,13 @@ def validation_score(
     values = np.empty(len(examples))
     for part in (folds == fold for fold in np.unique(folds)):
         values[part] = metric.values(examples.where(part), predictions[part], scales)
-    totals, counts = sums(values, examples.task, examples.layout.n_tasks)
+    totals, counts = sums(values, examples.task, examples.layout.n_tasks, examples.weights)
     score = metric.sign * metric.overall(totals, counts, examples.layout.equal_tasks)
     losses = by_example(loss, examples, predictions) / np.nan_to_num(scales, nan=1)[examples.task]
     # `choose` rounds scores to tie equal counts of errors, which would hide tiny units.
     in_units = metric.kinds == {"regression"} and not metric.relative
-    return float(np.nan_to_num(np.log(score + 1e-300) if in_units else score)), float(losses.mean())
+    first = np.nan_to_num(np.log(score + 1e-300) if in_units else score)
+    return float(first), float(np.average(losses, weights=examples.weights))
 
 
 def held_out_score(
@@ -136,6 +137,7 @@ def tune(
 def _own_choices(validation: Examples, predictions: Sequence[np.ndarray], best: int) -> np.ndarray:
     """A task leaves the candidate that is best overall only for a gain above its standard error."""
     losses = np.array([by_example(loss, validation, one) for one in predictions])
+    losses *= validation.weight
     chosen = np.full(validation.layout.n_tasks, best)
     for task in np.flatnonzero(validation.counts >= _ROWS_TO_CHOOSE_ALONE):
         gains = losses[best, validation.spans[task]] - losses[:, validation.spans[task]]

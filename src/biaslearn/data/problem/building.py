@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.problem import checks
-from biaslearn.data.problem.columns import choose_features, read_groups, read_times
+from biaslearn.data.problem.columns import choose_features, read_groups, read_times, read_weights
 from biaslearn.data.problem.leaks import copies_of_targets
 from biaslearn.data.problem.options import ProblemOptions, roles_in
 from biaslearn.data.problem.schema import Schema
@@ -32,6 +32,7 @@ class Problem:
         dropped: why each unused column is unused.
         warnings: doubts about the data, the same in whatever form the file was saved.
         notes: what the reader skipped or inferred in this particular file.
+        weights: each row's; one of weight 0 is in no task. None if they all count the same.
     """
 
     schema: Schema
@@ -42,6 +43,7 @@ class Problem:
     dropped: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    weights: np.ndarray | None = None
 
     @property
     def wide(self) -> bool:
@@ -87,6 +89,7 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
     if times is not None and (untimed := np.isnan(times)).any():
         labels.loc[untimed] = np.nan
         warnings.append(f"{counted(untimed.sum(), 'row')} with no {shown(roles.time)} left out")
+    weights = _weights(table, roles.weight, labels, warnings) if roles.weight else None
 
     label_columns = {
         name: features[name].cat.categories for name in types if types[name] == "categorical"
@@ -132,7 +135,20 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
         dropped=dropped,
         warnings=warnings,
         notes=notes,
+        weights=weights,
     )
+
+
+def _weights(
+    table: Table, column: str, labels: pd.DataFrame, warnings: list[str]
+) -> np.ndarray | None:
+    """Read the weights, and take the labels of the rows of weight 0 out of `labels`."""
+    labelled = labels.notna().any(axis="columns").to_numpy()
+    weights = read_weights(table, column, labelled)
+    if count := np.sum(labelled & (weights == 0)):
+        labels.loc[weights == 0] = np.nan
+        warnings.append(f"{counted(count, 'row')} of weight 0 left out")
+    return weights if len(np.unique(weights[weights > 0])) > 1 else None
 
 
 def _keeping(labels: list[Sequence[str]], options: ReadOptions) -> ReadOptions:
@@ -156,10 +172,15 @@ def labelled_like(schema: Schema, table: Table) -> Problem:
     features = schema.features_of(table)
     task_of_row = None if schema.wide else schema.tasks_of(table, allow_missing=True)
     labels = pd.DataFrame({target.column: target.read(table) for target in schema.targets})
+    warnings, weights, column = table.contradictions(), None, schema.options.weight
+    if column and table.has(column):
+        weights = _weights(table, column, labels, warnings)
+    elif column:
+        warnings.append(f"there is no column {shown(column)}, so all rows have the same weight")
     tasks = _tasks(schema, labels, task_of_row)
     if not any(len(task.rows) for task in tasks):
         raise InputError(f"{table.source}: has no labelled row")
-    return Problem(schema, features, tasks, warnings=table.contradictions(), notes=table.notes)
+    return Problem(schema, features, tasks, warnings=warnings, notes=table.notes, weights=weights)
 
 
 def _read_tasks(table: Table, column: str, warnings: list[str]) -> tuple[list[str], np.ndarray]:

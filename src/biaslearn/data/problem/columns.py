@@ -88,6 +88,21 @@ def read_groups(table: Table, name: str, warnings: list[str]) -> np.ndarray:
     return groups
 
 
+def read_weights(table: Table, name: str, labelled: np.ndarray) -> np.ndarray:
+    """Each row's weight, scaled so that the positive ones of labelled rows have a mean of 1."""
+    weights = table.numbers(name).to_numpy()
+    faulty = (weights < 0) | np.isinf(weights) | (np.isnan(weights) & labelled)
+    if faulty.any():
+        row = int(faulty.argmax())
+        found = "is missing" if np.isnan(weights[row]) else f"is {weights[row]:g}"
+        cause = "; it cannot be negative" if weights[row] < 0 else "; it must be a number from 0 up"
+        raise InputError(f"{table.place(row)}, column {shown(name)}: the weight {found}{cause}")
+    weights = np.where(labelled, weights, 0.0)
+    if labelled.any() and not weights.any():
+        raise InputError(f"{table.source}, column {shown(name)}: every weight is 0")
+    return weights / weights[weights > 0].mean() if weights.any() else weights
+
+
 def read_times(table: Table, name: str, type_: str | None) -> np.ndarray:
     """Numbers that rise with time (days since 1970 for dates); NaN where a row has none."""
     column = table.column(name, type_)

@@ -32,6 +32,7 @@ class ProblemOptions:
     kind: tuple[str, ...] = ()
     positive: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+    weight: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("targets", "drop", "categorical", "numeric", "kind"):
@@ -47,7 +48,8 @@ class ProblemOptions:
     def names(self) -> list[str]:
         """The columns that the header must name."""
         targets = [name for entry in self.targets for name in (entry, *entry.split(","))]
-        return list(filter(None, [self.task, self.target, self.group, self.time, *targets]))
+        roles = (self.task, self.target, self.group, self.time, self.weight)
+        return list(filter(None, [*roles, *targets]))
 
     def to_json(self) -> dict[str, Any]:
         content = json.loads(json.dumps(asdict(self)))
@@ -55,6 +57,8 @@ class ProblemOptions:
         for name in ("last_year", "keep_totals"):
             if not content["reading"][name]:
                 del content["reading"][name]
+        if self.weight is None:
+            del content["weight"]
         return content
 
     @classmethod
@@ -73,16 +77,17 @@ class Roles:
     drop: list[str]
     types: dict[str, str]
     kinds: dict[str, str]
+    weight: str | None = None
 
     @property
     def not_features(self) -> set[str | None]:
-        return {self.task, self.group, self.time, *self.targets, *self.drop}
+        return {self.task, self.group, self.time, self.weight, *self.targets, *self.drop}
 
 
 def roles_in(table: Table, options: ProblemOptions) -> Roles:
-    task, target, group, time = (
+    task, target, group, time, weight = (
         None if name is None else table.find(name)
-        for name in (options.task, options.target, options.group, options.time)
+        for name in (options.task, options.target, options.group, options.time, options.weight)
     )
     targets = [target] if target else _headers(table, options.targets)
     if not targets:
@@ -93,7 +98,9 @@ def roles_in(table: Table, options: ProblemOptions) -> Roles:
         ("a target", targets, "--task", [task]),
         ("a target", targets, "--group", [group]),
         ("a target", targets, "--time", [time]),
+        ("a target", targets, "--weight", [weight]),
         ("a target", targets, "in --drop", drop),
+        ("--task", [task], "--weight", [weight]),
         ("--task", [task], "in --drop", drop),
         ("--task", [task], "--group (no task would have rows on both sides of a split)", [group]),
         ("--task", [task], "--time", [time]),
@@ -102,7 +109,8 @@ def roles_in(table: Table, options: ProblemOptions) -> Roles:
         if both := [name for name in these if name is not None and name in those]:
             raise InputError(f"column {shown(both[0])} cannot be both {first} and {second}")
     types = dict.fromkeys(categorical, "categorical") | dict.fromkeys(numeric, "numeric")
-    return Roles(task, targets, group, time, drop, types, _kinds(table, options.kind, targets))
+    kinds = _kinds(table, options.kind, targets)
+    return Roles(task, targets, group, time, drop, types, kinds, weight)
 
 
 def _headers(table: Table, entries: tuple[str, ...]) -> list[str]:

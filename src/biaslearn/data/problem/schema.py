@@ -78,14 +78,26 @@ class Schema:
         columns = {name: table.column(name, type_) for name, type_ in self.features.items()}
         return pd.DataFrame(columns, copy=False)
 
-    def tasks_of(self, table: Table, allow_missing: bool = False) -> np.ndarray:
-        """Each row's index into `tasks`, in long form; -1 for no task, if that is allowed."""
+    def require_long_form(self, feature: str) -> None:
+        if self.wide:
+            raise InputError(
+                f"{feature}: needs a long table (--task COL --target COL); in a wide one, a new "
+                "task is a new column, so add it to --targets and run compare again"
+            )
+
+    def tasks_of(
+        self, table: Table, allow_missing: bool = False, allow_new: bool = False, advice: str = ""
+    ) -> np.ndarray:
+        """Each row's index into `tasks`, in long form; -1 for no task or a new one, if allowed.
+
+        `advice` ends the message about a new task.
+        """
         assert self.options.task is not None
         labels = table.labels(self.options.task)
         found = list(labels.cat.categories)
         known = match_labels(found, self.tasks, table.options.keep_case)
         indices = np.array([*known, -1], np.int64)[labels.cat.codes]
-        faulty = (indices < 0) & (labels.notna().to_numpy() | (not allow_missing))
+        faulty = (indices < 0) & np.where(labels.isna(), not allow_missing, not allow_new)
         if not faulty.any():
             return indices
         row = int(faulty.argmax())
@@ -100,7 +112,7 @@ class Schema:
         raise InputError(
             f"{place}: the task {shown(labels[row])} was not seen in training"
             + (f", nor {listed(others)}" if others else "")
-            + f"; the known tasks are {listed(self.tasks)}"
+            + f"; the known tasks are {listed(self.tasks)}{advice}"
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -2,7 +2,14 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
+from biaslearn.files import Arrays
 from biaslearn.selection import Score, choose
+from biaslearn.tabular import learners
+from biaslearn.tabular.blending import BLENDS, MEMBERS, blend
+from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.metrics import Metric
 
 BEST_SEPARATE, BEST_SHARING, RECOMMENDED = "best_separate", "best_sharing", "recommended"
 # Selected from every candidate on request; it takes no part in the verdict.
@@ -22,6 +29,22 @@ def procedures(scores: Mapping[str, Score], sides: Mapping[str, str]) -> dict[st
         if (best := choose([scores[name] for name in names])) is not None:
             chosen[procedure] = names[best]
     return chosen
+
+
+def scores_of(results: Mapping[str, Arrays]) -> dict[str, Score]:
+    return {name: tuple(result["score"].tolist()) for name, result in results.items()}
+
+
+def blends(
+    results: Mapping[str, Arrays], train: Examples, folds: np.ndarray, metric: Metric
+) -> dict[str, Arrays]:
+    """The blend of each side that has enough methods."""
+    found = {}
+    for name, side in BLENDS.items():
+        members = {n: one for n, one in results.items() if learners.get(n).side == side}
+        if len(members) >= MEMBERS:
+            found[name] = blend(members, train, folds, metric)
+    return found
 
 
 def variant_name(column: str, role: str) -> str:

@@ -15,15 +15,26 @@ from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.seeds import rng_at
-from biaslearn.selection import Score, choose
-from biaslearn.studies.table.choosing import ENSEMBLE, RECOMMENDED, procedures, variant_name
+from biaslearn.selection import choose
+from biaslearn.studies.table import held_out_tasks, learning_curve
+from biaslearn.studies.table.choosing import (
+    BEST_SEPARATE,
+    BEST_SHARING,
+    ENSEMBLE,
+    RECOMMENDED,
+    blends,
+    procedures,
+    scores_of,
+    variant_name,
+)
+from biaslearn.studies.table.describing import Description
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.plan import budget_of, skip_reasons
 from biaslearn.studies.table.relations.collect import collect_relations
-from biaslearn.studies.table.scoring import score_split
+from biaslearn.studies.table.scoring import score_split, task_evidence, tested_in
 from biaslearn.studies.table.source import AS_GIVEN, OTHER_ROLES, Source, Variant, source_of
 from biaslearn.tabular import learners
-from biaslearn.tabular.blending import BLENDS, MEMBERS, blend, describe
+from biaslearn.tabular.blending import BLENDS, describe
 from biaslearn.tabular.budget import inner_folds_for
 from biaslearn.tabular.encoding import labelled_rows, without_inputs
 from biaslearn.tabular.ensembling import ensemble
@@ -34,13 +45,19 @@ from biaslearn.tabular.saving import SavedModel, from_arrays, json_of
 
 def collect(config: Mapping[str, Any], batches: list[Batch], store: Store, out: Path) -> None:
     source, related = source_of(config), [b for b in batches if "relation" in b.settings]
-    _compare(config, source, [b for b in batches if "relation" not in b.settings], store, out)
+    evidence = _compare(config, source, [b for b in batches if "variant" in b.settings], store, out)
+    if held_out := [b for b in batches if held_out_tasks.KEY in b.settings]:
+        curve = learning_curve.learning_curve(config, source, held_out, store)
+        write_csv(out / learning_curve.FILE_NAME, curve)
+        evidence.about["new_tasks"] = curve.replace(np.nan, None).to_dict("list")
+    evidence.save(out)
     collect_relations(config, source, related, store, out)
 
 
 def _compare(
     config: Mapping[str, Any], source: Source, batches: list[Batch], store: Store, folder: Path
-) -> None:
+) -> Evidence:
+    """Write scores.csv and the model."""
     metric, skipped = METRICS[config["metric"]], skip_reasons(config, source, AS_GIVEN)
     by_split: dict[tuple[Variant, int], dict[str, Batch]] = defaultdict(dict)
     for batch in batches:
@@ -56,16 +73,19 @@ def _compare(
         found = {
             n: store.load(batch) for n, batch in by_split[variant, split].items() if n in tried
         }
-        return found | (_blends(config, source, variant, split, found) if config["blend"] else {})
+        if config["blend"]:
+            found |= blends(found, *_inner_folds(config, source, variant, split), metric)
+        return found
 
     choices, totals, counts, folds = [], [], [], []
+    tested: dict[str, dict[int, np.ndarray]] = defaultdict(dict)
     for split in range(len(source.splits)):
         results = results_of(AS_GIVEN, split)
-        choices.append(procedures(_scores_of(results), sides | BLENDS))
+        choices.append(procedures(scores_of(results), sides | BLENDS))
         models = results | {procedure: results[name] for procedure, name in choices[-1].items()}
         for variant in source.variants[1:]:
             others = results_of(variant, split)
-            best = procedures(_scores_of(others), sides | BLENDS)[RECOMMENDED]
+            best = procedures(scores_of(others), sides | BLENDS)[RECOMMENDED]
             models[variant_name(*variant)] = others[best]
         if config["ensemble"]:
             trained = {name: one for name, one in results.items() if name in tried}
@@ -78,6 +98,8 @@ def _compare(
             totals.append(summed)
             counts.append(count)
             folds += [len(totals)] * len(count)
+            for name in (*choices[-1], ENSEMBLE) if config["ensemble"] else choices[-1]:
+                tested[name][split] = models[name]["test"]
 
     # `results` and `models` are now the final split's, which trained on every row.
     methods = {}
@@ -97,8 +119,12 @@ def _compare(
         about[ENSEMBLE] = json_of(models[ENSEMBLE]["settings"])
     by_model = np.concatenate(totals).swapaxes(0, 1)
     evidence = Evidence(about, dict(zip(models, by_model, strict=True)), np.concatenate(counts))
-    evidence.save(folder)
-    write_csv(folder / "scores.csv", _score_table(evidence))
+    rows = [tested_in(source, split, metric)[0].counts for split in source.tested]
+    write_csv(folder / "scores.csv", _score_table(evidence, rows))
+    if BEST_SHARING in tested:
+        about["by_task"] = task_evidence(
+            source, metric, tested[BEST_SHARING], tested[BEST_SEPARATE]
+        )
     problem = source.problem()
     saved = SavedModel(
         choices[-1][RECOMMENDED],
@@ -107,10 +133,16 @@ def _compare(
         from_arrays(models[RECOMMENDED], "model"),
         tuple(source.layout(metric).judged),
     )
-    saved.save(folder)
+    description = Description(config, source, saved)
+    about["model"] = description.to_json(tested[RECOMMENDED])
+    intervals = description.intervals(models[RECOMMENDED]["held_out"], tested[RECOMMENDED])
+    replace(saved, intervals=intervals).save(folder)
     if config["ensemble"]:
         selected = from_arrays(models[ENSEMBLE], "model")
-        replace(saved, method=ENSEMBLE, model=selected).save(folder / ENSEMBLE)
+        # The ensemble has no inner held-out predictions, so the recommended method's stand in.
+        intervals = description.intervals(models[RECOMMENDED]["held_out"], tested[ENSEMBLE])
+        replace(saved, method=ENSEMBLE, model=selected, intervals=intervals).save(folder / ENSEMBLE)
+    return evidence
 
 
 def _inner_folds(
@@ -123,29 +155,9 @@ def _inner_folds(
     return train, source.protocol.inner_folds(rows, count, split)[train.row]
 
 
-def _blends(
-    config: Mapping[str, Any],
-    source: Source,
-    variant: Variant,
-    split: int,
-    results: Mapping[str, Arrays],
-) -> dict[str, Arrays]:
-    metric, (train, folds) = METRICS[config["metric"]], _inner_folds(config, source, variant, split)
-    blends = {}
-    for name, side in BLENDS.items():
-        members = {n: one for n, one in results.items() if learners.get(n).side == side}
-        if len(members) >= MEMBERS:
-            blends[name] = blend(members, train, folds, metric)
-    return blends
-
-
-def _scores_of(results: Mapping[str, Arrays]) -> dict[str, Score]:
-    return {name: tuple(result["score"].tolist()) for name, result in results.items()}
-
-
 def _best_role(column: str, models: Mapping[str, Arrays]) -> str:
     """By validation on all rows; a tie goes to the role that asks least of the user."""
-    scores = _scores_of(models)
+    scores = scores_of(models)
     names = [*(variant_name(column, role) for role in OTHER_ROLES), RECOMMENDED]
     return (*OTHER_ROLES, "output")[choose([scores[name] for name in names]) or 0]
 
@@ -172,13 +184,14 @@ def _facts(config: Mapping[str, Any], source: Source) -> dict[str, Any]:
         "in_time": tested.times is not None,
         "group": problem.schema.options.group,
         "time": problem.schema.options.time,
+        "weight": problem.schema.options.weight,
         "folds": config["folds"],
         "repeats": config["repeats"],
         "budget": asdict(budget_of(source, AS_GIVEN, config["quick"])),
     }
 
 
-def _score_table(evidence: Evidence) -> pd.DataFrame:
+def _score_table(evidence: Evidence, rows: list[np.ndarray]) -> pd.DataFrame:
     """One row for each method or procedure, fold and task that could be scored."""
     names, frames = np.array(list(evidence.about["tasks"]), object), []
     fold_of_part = np.array(evidence.about["fold_of_part"])
@@ -186,7 +199,7 @@ def _score_table(evidence: Evidence) -> pd.DataFrame:
         counts = evidence.counts[fold_of_part == fold].sum(axis=0)
         for method, totals in evidence.totals.items():
             scores = evidence.metric.of_tasks(totals[fold_of_part == fold].sum(axis=0), counts)
-            columns = {"method": method, "fold": fold, "task": names, "rows": counts}
+            columns = {"method": method, "fold": fold, "task": names, "rows": rows[fold - 1]}
             facts = {"metric": evidence.metric.name, "score": scores, "chosen": choices.get(method)}
             frames.append(pd.DataFrame(columns | facts)[counts > 0])
     return pd.concat(frames, ignore_index=True)

@@ -1,5 +1,6 @@
 """What the test rows said, as stored: all that the verdict and the report are made from."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,15 @@ import numpy as np
 
 from biaslearn.files import read_json, write_json
 from biaslearn.stats.paired import block_bootstrap, corrected_resampled_t, paired_t
-from biaslearn.stats.result import Comparison
+from biaslearn.stats.result import Comparison, t_test
+from biaslearn.studies.table.choosing import BEST_SEPARATE, BEST_SHARING
 from biaslearn.tabular.metrics import METRICS, Metric
 
-FORMAT_VERSION = 1
+# Version 2 added `by_task`, `model`, `new_tasks` and `weight` to `about`, and weighted the counts.
+FORMAT_VERSION = 2
 FILE_NAME = "evidence.json"
+MIN_ROWS_TO_JUDGE, MIN_OUTSIDE_COMMONEST_CLASS = 10, 3
+TOO_SMALL = "too small to judge"
 _NAN = float("nan")
 
 
@@ -24,7 +29,7 @@ class Evidence:
     Attributes:
         about: JSON facts of the table, the protocol and the choices; see `collect.py`.
         totals: for each method or procedure, [parts, tasks].
-        counts: the examples in those sums, [parts, tasks].
+        counts: the examples in those sums, or their weight, [parts, tasks].
     """
 
     about: dict[str, Any]
@@ -50,6 +55,28 @@ class Evidence:
         if self.about["scheme"] == "cross_validation":
             return corrected_resampled_t(ours, theirs, test_to_train=1 / (self.about["folds"] - 1))
         return (block_bootstrap if self.about["in_time"] else paired_t)(ours, theirs)
+
+    def compare_sharing(self, task: int) -> Comparison:
+        """The sharing procedure minus the separate one on one task, from its distinct rows."""
+        test = self.compare(BEST_SHARING, BEST_SEPARATE, task)
+        is_cross_validated = self.about["scheme"] == "cross_validation"
+        if "by_task" in self.about:
+            facts = self.about["by_task"][task]
+        else:
+            facts = {"units": self.counts[:, task].sum() / self.about["repeats"], "rarer": None}
+        few_of_a_class = facts["rarer"] is not None and facts["rarer"] < MIN_OUTSIDE_COMMONEST_CLASS
+        if facts["units"] < MIN_ROWS_TO_JUDGE or few_of_a_class:
+            return Comparison("two-sided", test.mean_difference, *(_NAN,) * 5, TOO_SMALL)
+        if not is_cross_validated or not test.std_error > 0:
+            return test
+        # Nadeau and Bengio's factor for one pass of the folds: repeating them adds no evidence.
+        folds, parts = self.about["folds"], test.df + 1
+        if "by_task" not in self.about:
+            one_pass = (1 / min(folds, parts) + 1 / (folds - 1)) / (1 / parts + 1 / (folds - 1))
+            error, df = test.std_error * math.sqrt(one_pass), min(folds, parts) - 1
+        else:
+            error, df = facts["std_error"] * math.sqrt(1 + folds / (folds - 1)), facts["units"] - 1
+        return t_test(test.mean_difference, error, df, "two-sided") if error > 0 else test
 
     def _series(self, name: str, task: int | None) -> np.ndarray:
         """A value for each part that has examples, whose mean is the score."""

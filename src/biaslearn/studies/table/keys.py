@@ -5,6 +5,7 @@ The reader's source is left out, so an edit to it retrains only where it reads a
 
 import hashlib
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from biaslearn.tabular.learners import Learner
 
 def source_digest(learner: Learner, data: str) -> str:
     code = [fingerprint.of_class(cls, READER) for cls in learner.classes()]
+    code += [fingerprint.of_file(Path(file), READER) for file in learner.files()]
     return digest(code, learner.kernel(), version("scikit-learn"), data)
 
 
@@ -31,7 +33,7 @@ def data_digest(source: Source) -> str:
 
 def _problem_digest(problem: Problem) -> str:
     features = problem.features
-    arrays = [pd.util.hash_pandas_object(features), problem.groups, problem.times]
+    arrays = [pd.util.hash_pandas_object(features), problem.groups, problem.times, problem.weights]
     arrays += [part for task in problem.tasks for part in (task.rows, task.targets)]
     return digest(
         [hashlib.sha256(np.asarray(a).tobytes()).hexdigest() for a in arrays if a is not None],

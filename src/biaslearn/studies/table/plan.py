@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from biaslearn.data.problem import ProblemOptions
 from biaslearn.errors import InputError
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
+from biaslearn.studies.table import held_out_tasks as held_out
 from biaslearn.studies.table.keys import data_digest, source_digest
 from biaslearn.studies.table.relations.plan import paired_tasks, relation_batches
 from biaslearn.studies.table.source import AS_GIVEN, Source, Variant, source_of
@@ -42,6 +43,8 @@ def complete(config: Config) -> Config:
     check_splits(source, config["quick"])
     config["transfer"] |= bool(config["transfer_tasks"])
     paired_tasks(config, source)
+    if config["new_tasks"]:
+        held_out.held_out_tasks(source)
     return config | {"metric": metric}
 
 
@@ -50,11 +53,14 @@ def plan(config: Config) -> Iterator[Batch]:
     data = data_digest(source)
     yield from relation_batches(config, source, budget_of(source, AS_GIVEN, config["quick"]), data)
     yield from _method_batches(config, source, data)
+    if config["new_tasks"]:
+        yield from _new_task_batches(config, source, data)
 
 
 def further_scores(config: Config) -> list[str]:
     """relations.csv is not among them, since it is written only if its net could be trained."""
     wanted = {"ensemble/model.npz": config["ensemble"], "transfer.csv": config["transfer"]}
+    wanted["new_tasks.csv"] = config["new_tasks"]
     return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
@@ -93,8 +99,13 @@ def resolve_repeats(source: Source, quick: bool) -> int:
 
 
 def resolve_methods(asked: list[str] | None) -> list[str]:
-    """Add what a verdict needs: the mean, separate baselines if none is named, and the control."""
-    sides = {name: learners.get(name).side for name in asked or learners.DEFAULTS}
+    """Add what a verdict needs: the mean, separate baselines if none is named, and the control.
+
+    The user's own estimators all enter, unless some of them are named.
+    """
+    named, own = asked or learners.DEFAULTS, learners.own_names()
+    named = [*named, *(() if set(own) & set(named) else own)]
+    sides = {name: learners.get(name).side for name in named}
     wanted = {"mean", *sides}
     if "sharing" in sides.values():
         wanted.add(learners.CONTROL)
@@ -114,12 +125,14 @@ def skip_reasons(config: Mapping[str, Any], source: Source, variant: Variant) ->
     """Why each method that cannot apply is skipped."""
     layout, budget = source.layout(None, variant), budget_of(source, variant, config["quick"])
     counts = [len(task.rows) for task in source.problem(variant).tasks]
-    reasons = {}
+    reasons, weights = {}, source.problem(variant).weights
     for name in config["methods"]:
         learner = learners.get(name)
         if layout.n_tasks == 1 and learner.side != "separate":
             reasons[name] = "there is only one task"
-        elif reason := learner.skip_reason(layout, counts, budget):
+        elif reason := learner.weights_skip_reason(weights) or learner.skip_reason(
+            layout, counts, budget
+        ):
             reasons[name] = reason
     return reasons
 
@@ -161,6 +174,31 @@ def _method_batches(config: Config, source: Source, data: str) -> Iterator[Batch
                 }
                 cost = seconds * learner.cost
                 yield Batch(settings, learner.job, source=code[learner.name], seconds=cost)
+
+
+def _new_task_batches(config: Config, source: Source, data: str) -> Iterator[Batch]:
+    plan, budget = held_out.held_out_tasks(source), budget_of(source, AS_GIVEN, config["quick"])
+    stages = [(held_out.KNOWN, fold) for fold in range(len(plan.folds))]
+    stages += [(held_out.ALONE, rows) for rows in plan.sizes if rows >= held_out.MIN_ROWS_TO_TUNE]
+    whole = source.layout(None)
+    for learner in map(learners.get, config["methods"]):
+        if learner.weights_skip_reason(source.problem().weights):
+            continue
+        code = source_digest(learner, data)
+        for stage, index in stages:
+            counts = [len(rows) for rows in plan.rows(stage, index)]
+            layout = replace(whole, classes=whole.classes[: len(counts)])
+            sides = ("separate", "sharing") if stage == held_out.KNOWN else ("separate",)
+            if learner.side in sides and not learner.skip_reason(layout, counts, budget):
+                settings = {
+                    "design": source.design,
+                    held_out.KEY: [stage, index],
+                    "method": learner.name,
+                    "metric": config["metric"],
+                    "budget": asdict(budget),
+                }
+                cost = _seconds(sum(counts), budget) * learner.cost
+                yield Batch(settings, learner.job, source=code, seconds=cost)
 
 
 def _seconds(examples: int, budget: Budget) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from biaslearn.data.encoding import Encoder
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
-from biaslearn.studies.table import relations
+from biaslearn.studies.table import held_out_tasks, relations
 from biaslearn.studies.table.source import Source, Variant, source_of
 from biaslearn.tabular import learners
 from biaslearn.tabular.budget import Budget
@@ -26,14 +26,17 @@ def train_batch(
     settings: Mapping[str, Any], needs: Sequence[Arrays], config: Mapping[str, Any]
 ) -> Arrays:
     work = relations.function_of(settings["relation"]) if "relation" in settings else fit_batch
+    if held_out_tasks.KEY in settings:
+        work = held_out_tasks.compute
     return work(source_of(config, settings["design"]), settings)
 
 
 def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, list[Any]]:
     """One row: the validation score of the method's best candidate. A relation has no score."""
+    stage = settings.get(held_out_tasks.KEY, ())
     return {
         "method": [settings.get("method") or settings["relation"]],
-        "variant": [" as ".join(settings.get("variant", ()))],
+        "variant": [" as ".join(settings.get("variant", ())) or " ".join(map(str, stage))],
         "split": [settings.get("split", np.nan)],
         "validation_loss": [arrays["score"][0] if "score" in arrays else np.nan],
     }

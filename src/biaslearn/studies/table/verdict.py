@@ -98,7 +98,7 @@ class Outcome:
                 scores = {p: evidence.score(p, index) for p in PROCEDURES if p in evidence.totals}
                 rows.append({"task": name, "rows": labelled, **scores})
                 if self.primary:
-                    tests.append(evidence.compare(BEST_SHARING, BEST_SEPARATE, index))
+                    tests.append(evidence.compare_sharing(index))
         frame = pd.DataFrame(rows)
         if tests:
             frame[["gain", "ci_low", "ci_high"]] = [self.gain(test) for test in tests]
@@ -109,6 +109,15 @@ class Outcome:
             frame["verdict"] = [words[self.winner(*pair)] for pair in pairs]
             frame["note"] = [test.note for test in tests]
         return frame
+
+    @cached_property
+    def importance(self) -> pd.DataFrame | None:
+        """The features, most important first; None if the evidence is of version 1."""
+        if "model" not in self.about:
+            return None
+        frame = pd.DataFrame(self.about["model"]["importance"], columns=["feature", "importance"])
+        frame = frame.astype({"importance": float})
+        return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
     def role_scores(self, column: str) -> dict[str, float]:
         names = {role: variant_name(column, role) for role in ("input", "unused")}

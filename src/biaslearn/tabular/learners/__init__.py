@@ -31,13 +31,35 @@ DEFAULTS = (
     "affine_manifold",
 )
 CONTROL = "shrunk_mean"
+_POOLED = "pooled_"
+# The results list these beside the methods.
+_RESERVED = (
+    *("separate_blend", "sharing_blend", "ensemble"),
+    *("best_separate", "best_sharing", "recommended"),
+)
 
 
 def names() -> list[str]:
-    return list(dict.fromkeys([*DEFAULTS, *LEARNERS, *methods.names()]))
+    return list(dict.fromkeys([*DEFAULTS, *LEARNERS, *methods.names(), *own_names()]))
+
+
+def own_names() -> list[str]:
+    """The two methods that each of the user's estimators gives."""
+    taken, found = {*LEARNERS, *methods.names(), *_RESERVED}, []
+    for estimator in methods.plugin_estimators():
+        for name in (estimator, f"{_POOLED}{estimator}"):
+            if name in taken or name in found:
+                raise InputError(f"the estimator {estimator!r} needs another name: {name} is taken")
+            found.append(name)
+    return found
 
 
 def get(name: str) -> Learner:
+    if name in own_names():
+        own, given = import_module(f"{__name__}.own"), methods.plugin_estimators()
+        if name in given:
+            return own.OwnEstimator(name, given[name])
+        return own.PooledOwnEstimator(name, given[name.removeprefix(_POOLED)])
     if name in LEARNERS:
         if name in methods.names():
             raise InputError(f"methods: {name!r} is built in, so a plug-in needs another name")

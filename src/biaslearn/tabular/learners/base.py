@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from biaslearn.methods.base import Settings
 from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples, Layout
@@ -36,6 +38,7 @@ class Learner:
             and must be able to train any subset of them.
         job: learners with the same label run in one process, on a small table.
         cost: its time as a multiple of a net method's, roughly; it only shapes the jobs.
+        uses_weights: it heeds `Examples.weights`. If not, it is skipped where rows have weights.
     """
 
     name: str
@@ -43,6 +46,10 @@ class Learner:
     side: Side
     job: str = "baselines"
     cost: float = 1.0
+    uses_weights: bool = False
+
+    def weights_skip_reason(self, weights: np.ndarray | None) -> str | None:
+        return None if weights is None or self.uses_weights else "it cannot use row weights"
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         """Why it cannot apply to tasks with these numbers of labelled rows, if it cannot."""
@@ -72,6 +79,10 @@ class Learner:
     def classes(self) -> list[type]:
         """The classes whose source decides its results."""
         return [type(self)]
+
+    def files(self) -> list[str]:
+        """Any further files that do."""
+        return []
 
     def kernel(self) -> Mapping[str, Any]:
         """What identifies the kernel that trains it, if one does."""

@@ -26,6 +26,7 @@ def boost(
     targets: np.ndarray,
     classes: int,
     by_task: tuple[np.ndarray, np.ndarray, np.ndarray],
+    weights: np.ndarray | None = None,
     **options: Any,
 ) -> Trees:
     """Boost on inputs whose first column is the task's code; `by_task` is as in `Trees`."""
@@ -34,6 +35,7 @@ def boost(
     # An absent class joins with a code that some task has.
     typical, targets = target_scaling.with_every_class(inputs, targets, classes)
     typical[len(inputs) :, 0] = inputs[0, 0]
+    weights = target_scaling.padded_weights(weights, len(targets))
     kind = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
     booster = kind(
         early_stopping=False,
@@ -41,7 +43,7 @@ def boost(
         l2_regularization=1.0,
         random_state=0,
         **options,
-    ).fit(typical, targets.astype(int) if classes else targets)
+    ).fit(typical, targets.astype(int) if classes else targets, sample_weight=weights)
     trees = from_scikit_learn(booster, classes, *by_task)
 
     # The copy reads scikit-learn's private arrays, which a new release may change.
@@ -66,6 +68,8 @@ def _grid(budget: Budget, **others: Sequence[Any]) -> list[Settings]:
 
 
 class _Boosted(Learner):
+    uses_weights = True
+
     def grow(self, train: Examples, settings: Settings) -> list[Model]:
         """A model for each task."""
         raise NotImplementedError
@@ -117,6 +121,7 @@ class Boosting(_Boosted):
                     (targets - shift[task]) / scale[task],
                     train.layout.classes[task],
                     (np.zeros(1, int), shift[[task]], scale[[task]]),
+                    weights=train.weights_at(train.spans[task]),
                     learning_rate=settings["rate"],
                     max_iter=min(settings["trees"], len(targets) // 2),
                     max_leaf_nodes=min(settings["leaves"], max(3, len(targets) // 25)),
@@ -144,6 +149,7 @@ class PooledBoosting(_Boosted):
             targets,
             train.layout.classes[0],
             (codes, shift, scale),
+            weights=train.weights,
             learning_rate=settings["rate"],
             max_iter=settings["trees"],
             max_leaf_nodes=settings["leaves"],

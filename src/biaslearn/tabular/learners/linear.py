@@ -19,25 +19,29 @@ MAX_POOLED_CELLS = 200_000_000
 
 
 def _coefficients(
-    inputs: Any, targets: np.ndarray, classes: int, penalties: Sequence[float]
+    inputs: Any,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    classes: int,
+    penalties: Sequence[float],
 ) -> np.ndarray:
     """[penalties, outputs, features + 1], with the intercept last."""
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    found = []
+    found, weights = [], target_scaling.padded_weights(weights, len(targets))
     with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         if not classes:
             copies = np.tile(targets[:, None], len(penalties))
-            ridge = Ridge(alpha=np.array(penalties, float)).fit(inputs, copies)
+            ridge = Ridge(alpha=np.array(penalties, float)).fit(inputs, copies, weights)
             slopes = ridge.coef_.reshape(len(penalties), -1)
             return np.column_stack([slopes, ridge.intercept_])[:, None]
         model = LogisticRegression(max_iter=200, warm_start=True)
         for penalty in penalties:
-            with_penalty(model, penalty).fit(inputs, targets.astype(int))
+            with_penalty(model, penalty).fit(inputs, targets.astype(int), weights)
             found.append(np.column_stack([model.coef_, model.intercept_]))
     return np.array(found)
 
@@ -56,6 +60,7 @@ class Linear(Learner):
     summary = "ridge or logistic regression for each task"
     side = "separate"
     cost = 0.3
+    uses_weights = True
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         return product(penalty=_penalties(budget.candidates))
@@ -74,7 +79,8 @@ class Linear(Learner):
         for task in np.flatnonzero(train.counts).tolist():
             classes = layout.classes[task]
             inputs, targets = target_scaling.with_every_class(*train.of(task), classes)
-            found = _coefficients(inputs.astype(float), targets, classes, penalties)
+            weights = train.weights_at(train.spans[task])
+            found = _coefficients(inputs.astype(float), targets, weights, classes, penalties)
             layers[:, task, : found.shape[1]] = found
         shift, scale = np.zeros(layout.n_tasks), np.ones(layout.n_tasks)
         return [
@@ -88,6 +94,7 @@ class PooledLinear(Learner):
     summary = "one ridge or logistic regression, with the task as a feature"
     side = "sharing"
     cost = 0.2
+    uses_weights = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if layout.wide and sum(counts) * budget.inputs > MAX_POOLED_CELLS:
@@ -125,7 +132,7 @@ class PooledLinear(Learner):
             shift, scale = target_scaling.scaling(train, how)
             targets = np.concatenate([target_scaling.standardised(train, shift, scale), absent])
             penalties = [one["penalty"] for one in chosen.values()]
-            found = _coefficients(design, targets, layout.classes[0], penalties)
+            found = _coefficients(design, targets, train.weights, layout.classes[0], penalties)
             for (index, one), pooled in zip(chosen.items(), found, strict=True):
                 layers = np.tile(pooled[:, [*range(n_inputs), -1]], (layout.n_tasks, 1, 1))
                 layers[:, :, -1] += pooled[:, n_inputs:-1].T

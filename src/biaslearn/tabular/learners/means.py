@@ -19,15 +19,15 @@ def task_means(train: Examples, prior_rows: float = 0.0) -> Constant:
     layout = train.layout
     totals = np.zeros((layout.n_tasks, layout.width))
     for task, classes in enumerate(layout.classes):
-        targets = train.targets[train.spans[task]]
+        targets, weights = train.targets[train.spans[task]], train.weight[train.spans[task]]
         if classes:
-            totals[task, :classes] = np.bincount(targets.astype(int), minlength=classes)
+            totals[task, :classes] = np.bincount(targets.astype(int), weights, minlength=classes)
         else:
-            totals[task, 0] = targets.sum()
-    counts = train.counts[:, None].astype(float)
+            totals[task, 0] = np.sum(targets * weights)
+    counts = train.mass[:, None].copy()
     if not layout.wide:
         borrowed = np.where(counts > 0, prior_rows, max(prior_rows, 10))
-        totals += borrowed * totals.sum(axis=0) / max(len(train), 1)
+        totals += borrowed * totals.sum(axis=0) / (train.mass.sum() or 1)
         counts += borrowed
     # Half a row of each class keeps one that was not seen from being impossible.
     halves = 0.5 * (np.arange(layout.width) < np.array(layout.classes)[:, None])
@@ -40,6 +40,7 @@ class Mean(Learner):
     summary = "each task's average, using no feature"
     side: Side = "separate"
     cost = 0.02
+    uses_weights = True
 
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int

@@ -24,13 +24,18 @@ def task_set(examples: Examples, n_inputs: int, shift: np.ndarray, scale: np.nda
     inputs, targets = padded(examples.inputs, n_inputs), standardised(examples, shift, scale)
     tasks = []
     for span, classes in zip(examples.spans, examples.layout.classes, strict=True):
-        rows = examples.row[span]
+        rows, weights = examples.row[span], examples.weights_at(span)
+        if weights is not None and len(weights):
+            weights = weights / weights.mean()
+        loss, n_classes = loss_of(classes), max(classes, 2)
         if examples.layout.wide and len(rows) >= 0.75 * len(inputs):
             labels = np.full(len(inputs), np.nan)
             labels[rows] = targets[span]
-            tasks.append(Task(inputs, labels, loss_of(classes), max(classes, 2)))
+            if weights is not None:
+                weights = np.bincount(rows, weights, len(inputs))
+            tasks.append(Task(inputs, labels, loss, n_classes, weights))
         else:
-            tasks.append(Task(inputs[rows], targets[span], loss_of(classes), max(classes, 2)))
+            tasks.append(Task(inputs[rows], targets[span], loss, n_classes, weights))
     return tasks
 
 
@@ -40,10 +45,10 @@ def example_weights(train: Examples, extra_weight: float = 1.0) -> np.ndarray:
     The extra tasks of a wide table together weigh `extra_weight` times the main one; each extra
     row of a long table weighs that many of the main task's rows.
     """
-    weights, main = train.counts.astype(float), train.layout.main
+    weights, main = train.mass.copy(), train.layout.main
     if main is not None:
         weights *= extra_weight / (max(train.layout.n_tasks - 1, 1) if train.layout.wide else 1)
-        weights[main] = train.counts[main]
+        weights[main] = train.mass[main]
     return weights
 
 
@@ -51,7 +56,7 @@ def stop_weights(validation: Examples, scale: np.ndarray) -> np.ndarray:
     """Each task's share in the decision to stop, which follows its share in the score."""
     layout = validation.layout
     weights = np.zeros(layout.n_tasks)
-    shares = np.ones(layout.n_tasks) if layout.equal_tasks else validation.counts * scale**2
+    shares = np.ones(layout.n_tasks) if layout.equal_tasks else validation.mass * scale**2
     weights[layout.judged] = shares[layout.judged]
     return weights
 

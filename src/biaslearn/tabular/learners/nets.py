@@ -40,6 +40,8 @@ def learner_of(method: Method) -> Learner:
 
 
 class _NetLearner(Learner):
+    uses_weights = True
+
     def __init__(self, method: Method) -> None:
         self.method, self.name = method, method.name
         self.tuning = method.table_grid
@@ -177,7 +179,7 @@ class NetsTrainedApart(_NetLearner):
             epochs, failed = dict(settings.get("epochs", {})), False
             for key, tasks in _units(train, validation, epochs).items():
                 slots = tasks if key != "rest" else range(train.layout.n_tasks)
-                counts = train.counts[slots] * np.isin(slots, tasks)
+                counts = train.mass[slots] * np.isin(slots, tasks)
                 trial = Trial(
                     _only(sets[0], tasks, slots),
                     _only(sets[1], tasks, slots),
@@ -218,8 +220,8 @@ def _units(train: Examples, validation: Examples, epochs: Settings) -> dict[str,
 def _only(task_set: list[Task], tasks: list[int], slots: Sequence[int]) -> list[Task]:
     """Empty tasks fill the other slots, so that one compiled program serves any subset."""
     wanted = set(tasks)
-    return [
-        task if slot in wanted else replace(task, inputs=task.inputs[:0], targets=task.targets[:0])
-        for slot in slots
-        for task in [task_set[slot]]
-    ]
+    return [task_set[slot] if slot in wanted else _emptied(task_set[slot]) for slot in slots]
+
+
+def _emptied(task: Task) -> Task:
+    return replace(task, inputs=task.inputs[:0], targets=task.targets[:0], weights=None)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.examples import Examples, mean_and_variance
 
 
 def scalings(train: Examples) -> list[str]:
@@ -21,7 +21,8 @@ def scaling(train: Examples, how: str) -> tuple[np.ndarray, np.ndarray]:
     n_tasks, real = train.layout.n_tasks, np.array(train.layout.classes) == 0
     shift, scale = np.zeros(n_tasks), np.ones(n_tasks)
     if len(train) and not train.layout.wide:
-        shift[:], scale[:] = train.targets.mean(), train.targets.std() or 1
+        mean, variance = mean_and_variance(train.targets, train.weights)
+        shift[:], scale[:] = mean, np.sqrt(variance) or 1
     if how == "task":
         means = train.task_means(train.targets)
         deviations = np.sqrt(train.task_means((train.targets - means[train.task]) ** 2))
@@ -32,6 +33,13 @@ def scaling(train: Examples, how: str) -> tuple[np.ndarray, np.ndarray]:
 
 def standardised(examples: Examples, shift: np.ndarray, scale: np.ndarray) -> np.ndarray:
     return (examples.targets - shift[examples.task]) / scale[examples.task]
+
+
+def padded_weights(weights: np.ndarray | None, rows: int) -> np.ndarray | None:
+    """Weights for the rows that `with_every_class` gives."""
+    if weights is None:
+        return None
+    return np.append(weights, np.full(rows - len(weights), weights.mean()))
 
 
 def with_every_class(

@@ -17,4 +17,5 @@ def with_tasks(
     rows, row = np.unique(examples.row[taken], return_inverse=True)
     task = np.repeat(np.arange(len(tasks)), examples.counts[list(tasks)])
     layout = replace(examples.layout, classes=classes, main=main)
-    return Examples(layout, examples.inputs[rows], row, task, examples.targets[taken]), taken
+    targets, weights = examples.targets[taken], examples.weights_at(taken)
+    return Examples(layout, examples.inputs[rows], row, task, targets, weights), taken

@@ -23,7 +23,10 @@ def write_report(config: object, folder: Path, out: Path) -> None:
         "The sharing procedure beats both the separate one and the shrunk means, two-sided at 5%",
     )
     page = build_page(outcome, claim, folder)
-    page.save(folder, out, comparisons=outcome.comparisons, tasks=outcome.tasks)
+    tables = {"comparisons": outcome.comparisons, "tasks": outcome.tasks}
+    if outcome.importance is not None:
+        tables["importance"] = outcome.importance
+    page.save(folder, out, **tables)
 
 
 def _transfer(folder: Path) -> list[str]:

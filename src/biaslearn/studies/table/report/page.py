@@ -1,5 +1,6 @@
 """report.html for a user's table."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,17 +8,22 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from biaslearn.messages import counted, listed, shown
-from biaslearn.report.figures import GREY, new_figure, style
+from biaslearn.report.figures import GREY, new_figure, shortened, style
 from biaslearn.report.intervals import interval_plot
 from biaslearn.report.page import Page, Tone
 from biaslearn.report.tables import ReportTable
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.table.choosing import BEST_SEPARATE, BEST_SHARING, ENSEMBLE
-from biaslearn.studies.table.report import wording
+from biaslearn.studies.table.evidence import (
+    MIN_OUTSIDE_COMMONEST_CLASS,
+    MIN_ROWS_TO_JUDGE,
+    TOO_SMALL,
+)
+from biaslearn.studies.table.report import model, wording
 from biaslearn.studies.table.report.relations import relations
 from biaslearn.studies.table.verdict import Outcome
 
@@ -26,9 +32,11 @@ _STYLES = {
     **{side: style(index) for index, side in enumerate(("sharing", "separate", "control"))},
     "gains": style(2),
     "harmed": style(1),
-    "no evidence": {"color": GREY, "marker": "."},
+    "no evidence": {"color": GREY, "marker": "o"},
+    TOO_SMALL: {"color": "#aaaaaa", "marker": "x"},
 }
-_TASKS_IN_FULL = 25
+_TIGHT_LEGEND: Any = {"fontsize": 9, "handletextpad": 0.1, "columnspacing": 0.8}
+_TASKS_IN_FULL, _TASKS_NAMED, _WARNINGS_IN_VIEW = 25, 4, 2
 
 
 def build_page(outcome: Outcome, claim: Claim, folder: Path) -> StudyReport:
@@ -37,12 +45,23 @@ def build_page(outcome: Outcome, claim: Claim, folder: Path) -> StudyReport:
     size.append(counted(len(about["features"]), "feature"))
     page = StudyReport(f"Does sharing help on {about['data']}?", [claim], ", ".join(size))
     page.callout(wording.headline(outcome), _TONES[outcome.verdict])
-    for paragraph in wording.answer(outcome):
+    _gain_by_size(page, outcome)
+    first, *others = wording.answer(outcome)
+    page.paragraph(first)
+    _procedures(page, outcome)
+    for paragraph in others:
         page.paragraph(paragraph)
-    for warning in about["warnings"]:
+    for warning in about["warnings"][:_WARNINGS_IN_VIEW]:
         page.callout(f"Check the data: {warning}", "warning")
+    if more := about["warnings"][_WARNINGS_IN_VIEW:]:
+        page.folded_section(f"Check the data: {counted(len(more), 'more warning')}")
+        page.bullets(more)
     _methods(page, outcome)
     _tasks(page, outcome)
+    model.differences(page, outcome)
+    model.importance(page, outcome)
+    model.calibration(page, outcome)
+    model.new_tasks(page, outcome)
     relations(page, outcome, folder)
     _ensemble(page, outcome)
     _procedure(page, outcome)
@@ -51,7 +70,9 @@ def build_page(outcome: Outcome, claim: Claim, folder: Path) -> StudyReport:
 
 def _methods(page: Page, outcome: Outcome) -> None:
     about, title = outcome.about, outcome.evidence.metric.title
-    page.section("Methods")
+    page.folded_section("Methods")
+    if reason := wording.why_methods_differ(outcome):
+        page.paragraph(reason)
     against = outcome.comparisons.query("versus == @BEST_SEPARATE")
     ranked = wording.ranking(outcome).merge(against, on="method")
     page.figure(
@@ -94,51 +115,89 @@ def _gains(frame: pd.DataFrame, label: str) -> Figure:
     return interval_plot(frame, label, reference=0, styles=_STYLES, width=6.4, height=height)
 
 
-def _tasks(page: Page, outcome: Outcome) -> None:
+def _task_verdicts(outcome: Outcome) -> pd.DataFrame:
     tasks = outcome.tasks
-    if outcome.primary is None or len(tasks) < 2:
+    words = tasks["verdict"].str.replace("_", " ")
+    return tasks.assign(verdict=words.mask(tasks["note"] == TOO_SMALL, TOO_SMALL))
+
+
+def _tasks(page: Page, outcome: Outcome) -> None:
+    if outcome.primary is None or len(outcome.tasks) < 2:
         return
-    page.section("Tasks")
-    tasks = tasks.assign(verdict=tasks["verdict"].str.replace("_", " "))
-    if tasks["gain"].notna().any():
-        page.figure(
-            _tasks_figure(outcome, tasks.dropna(subset="gain")),
-            "Each task's gain from sharing",
-            "A task is marked only if its gain or harm stands after the Benjamini–Hochberg "
-            "adjustment, which holds false discoveries to 5%.",
-        )
+    page.folded_section("Each task's gain")
+    tasks, title = _task_verdicts(outcome), outcome.evidence.metric.title
+    judged = tasks.dropna(subset="ci_low").sort_values("gain", ascending=False, kind="stable")
+    if 0 < len(judged) <= _TASKS_IN_FULL:
+        names = {"task": "category", "verdict": "series", "ci_low": "low", "ci_high": "high"}
+        frame = judged.rename(columns=names).assign(mean=judged["gain"])
+        page.figure(_gains(frame, f"Gain in {title} from sharing"), "Each task's gain from sharing")
     names = {"task": "Task", "rows": "Rows", BEST_SEPARATE: "Separate", BEST_SHARING: "Sharing"}
     names |= {"gain": "Gain", "ci_low": "From", "ci_high": "To", "p_adjusted": "p (adjusted)"}
-    caption = f"Each task's {outcome.evidence.metric.title}, and its gain with a 95% interval."
+    caption = (
+        f"Each task's {title}, and its gain with a 95% interval from its distinct rows. A verdict "
+        "must stand after the Benjamini–Hochberg adjustment, which holds false discoveries to 5%. "
+        f"It takes {MIN_ROWS_TO_JUDGE} tested rows or groups, and of classes "
+        f"{MIN_OUTSIDE_COMMONEST_CLASS} rows outside the commonest."
+    )
     page.table(
         ReportTable.of_columns(tasks, names | {"verdict": "Verdict"}, caption),
-        folded=f"All {len(tasks):,} tasks" if len(tasks) > _TASKS_IN_FULL else "",
         tones={"gains": "good", "harmed": "bad"},
     )
 
 
-def _tasks_figure(outcome: Outcome, tasks: pd.DataFrame) -> Figure:
-    label = f"Gain in {outcome.evidence.metric.title} from sharing"
-    if len(tasks) <= _TASKS_IN_FULL:
-        names = {"task": "category", "verdict": "series", "ci_low": "low", "ci_high": "high"}
-        frame = tasks.sort_values("gain", ascending=False, kind="stable").rename(columns=names)
-        return _gains(frame.assign(mean=frame["gain"]), label)
-    figure, axes = new_figure(width=6.4, height=3.8)
+def _gain_by_size(page: Page, outcome: Outcome) -> None:
+    if outcome.primary is None or (tasks := _task_verdicts(outcome).dropna(subset="gain")).empty:
+        return
+    figure, axes = new_figure(width=5.0, height=3.5)
+    size = 6 if len(tasks) <= 100 else 3.5
     for verdict, rows in tasks.groupby("verdict"):
-        axes.plot(rows["rows"], rows["gain"], linestyle="", label=verdict, **_STYLES[verdict])
+        look = _STYLES[verdict] | {"linestyle": "", "markersize": size}
+        axes.plot(rows["rows"], rows["gain"], label=verdict, **look)
+    if len(tasks) <= _TASKS_NAMED:
+        axes.vlines(tasks["rows"], tasks["ci_low"], tasks["ci_high"], GREY, linewidth=1, zorder=1)
+        middle = math.sqrt(tasks["rows"].min() * tasks["rows"].max())
+        for index, task in enumerate(tasks.sort_values(["rows", "gain"]).itertuples()):
+            side = -1 if task.rows > middle or (task.rows == middle and index % 2) else 1
+            place: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right"}
+            name = shortened(task.task, 16)
+            axes.annotate(name, (task.rows, task.gain), (7 * side, 2), fontsize=8, **place)
     axes.axhline(0, color=GREY, linewidth=1)
-    axes.set(xscale="log", xlabel="Labelled rows of the task", ylabel=label)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    low, high = tasks["rows"].min() / 1.3, tasks["rows"].max() * 1.3
+    label = f"Gain in {outcome.evidence.metric.title} from sharing"
+    axes.set(xlabel="Labelled rows of the task", ylabel=label)
+    if high > 5 * low:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.set_xlim(low, high)
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, **_TIGHT_LEGEND)
+    caption = "Each mark is a task. Above the line, sharing did better."
+    page.figure(figure, "Each task's gain from sharing, against its size", caption, aside=True)
+
+
+def _procedures(page: Page, outcome: Outcome) -> None:
+    """The two scores that the verdict compares."""
+    if outcome.primary is None:
+        return
+    about, evidence = outcome.about, outcome.evidence
+    procedures = {BEST_SHARING: "Together", BEST_SEPARATE: "Apart"}
+    columns = {
+        "Tasks trained": list(procedures.values()),
+        f"{evidence.metric.title} in testing": [
+            wording.number(evidence.score(p)) for p in procedures
+        ],
+        "Validation's choice on all rows": [about["final_choices"][p] for p in procedures],
+    }
+    page.table(pd.DataFrame(columns))
 
 
 def _ensemble(page: Page, outcome: Outcome) -> None:
     if ENSEMBLE not in outcome.about:
         return
-    page.section("Ensemble selection")
+    page.folded_section("Ensemble selection")
     page.paragraph(
         "Within each fold, candidates were selected on the part of the training rows that tuned "
         "them, and the ensemble was then tested. These are the members selected on all rows."
@@ -150,8 +209,8 @@ def _ensemble(page: Page, outcome: Outcome) -> None:
 
 def _procedure(page: Page, outcome: Outcome) -> None:
     about = outcome.about
-    page.section("How this was measured")
+    page.folded_section("How this was measured")
     page.bullets(wording.protocol(outcome))
-    page.section("The data")
+    page.folded_section("The data")
     dropped = [f"Dropped {shown(name)}: {why}." for name, why in about["dropped"].items()]
     page.bullets([f"Features: {listed(about['features'], 60)}.", *dropped, *about["notes"]])

@@ -29,7 +29,18 @@ def relations(page: Page, outcome: Outcome, folder: Path) -> None:
 
 def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
     names, agreement = stored["tasks"], stored["agreement"]
-    page.section("How the tasks are related")
+    page.folded_section("How the tasks are related")
+    explained = zip(names, stored["explained"], strict=True)
+    weak = [name for name, share in explained if (share or 0) < _MIN_EXPLAINED]
+    doubts = []
+    if agreement is not None and agreement < _MIN_AGREEMENT:
+        doubts.append(f"different random starts disagree (they correlate at {agreement:.2f})")
+    if 2 * len(weak) >= len(names):
+        doubts.append(f"the net hardly beats the average for {len(weak)} of {len(names)} tasks")
+    if doubts:
+        why = " and ".join(doubts)
+        page.paragraph(f"No clusters are drawn, since {why}. The numbers are in relations.csv.")
+        return
     text = (
         "A net with one hidden layer was trained on the tasks together. Two tasks have similarity "
         "1 if they use its units alike, and 0 if they use none in common. Tasks can be similar "
@@ -40,14 +51,10 @@ def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
     if agreement is not None:
         text += f" Similarities from different random starts correlate at {agreement:.2f}."
     page.paragraph(text)
-    if agreement is not None and agreement < _MIN_AGREEMENT:
-        page.callout("The random starts disagree, so do not rely on these clusters.", "warning")
-    explained = zip(names, stored["explained"], strict=True)
-    if weak := [name for name, share in explained if (share or 0) < _MIN_EXPLAINED]:
-        page.callout(
-            f"On held-out rows this net hardly beats the average for {len(weak)} of "
-            f"{len(names)} tasks, whose place in the tree may be chance: {listed(weak, 8)}.",
-            "warning",
+    if weak:
+        page.paragraph(
+            f"On held-out rows this net hardly beats the average for {len(weak)} of {len(names)} "
+            f"tasks, which are not drawn: {listed(weak)}."
         )
     basis = (
         "the labels, in the rows that both tasks have"
@@ -55,14 +62,15 @@ def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
         else "the net's predictions for the same rows, since no row has two tasks' labels"
     )
     pairs = pd.DataFrame({name: np.array(stored[name], float) for name in MEASURES})
+    pairs = pairs[~np.isin(names, weak)[np.array(np.triu_indices(len(names), 1))].any(axis=0)]
     caption = f"Correlation and mutual information are those of {basis}. Grey is undefined."
-    show_relations(page, names, pairs, caption)
+    show_relations(page, [name for name in names if name not in weak], pairs, caption)
 
 
 def _transfer(page: Page, outcome: Outcome, frame: pd.DataFrame) -> None:
     title, words = outcome.evidence.metric.title, ["helper", "helped", "verdict"]
     frame = frame.astype(dict.fromkeys(frame.columns.drop(words), float))
-    page.section("Which task helps which")
+    page.folded_section("Which task helps which")
     page.paragraph(
         "Each task was learned by a net alone, and then with one other task sharing its layers. "
         "Both were tuned and tested like the methods above. Help need not be mutual, nor a sign "

@@ -16,6 +16,7 @@ from biaslearn.studies.table.choosing import (
     RECOMMENDED,
     variant_name,
 )
+from biaslearn.studies.table.evidence import TOO_SMALL
 from biaslearn.studies.table.verdict import Outcome
 
 _ROLES = {"input": "as an input", "output": "as an extra output", "unused": "left out"}
@@ -82,10 +83,12 @@ def who_gains(outcome: Outcome) -> str:
     parts = []
     for verdict, lead in (("gains", "Tasks that clearly gain"), ("harmed", "Clearly harmed")):
         chosen = tasks[tasks["verdict"] == verdict].sort_values("p_value", kind="stable")
-        parts.append(f"{lead}: {listed(chosen['task'].tolist(), 6) or 'none'}.")
+        parts.append(f"{lead}: {listed(chosen['task'].tolist(), 3) or 'none'}.")
     ahead, behind = (tasks["gain"] > 0).sum(), (tasks["gain"] < 0).sum()
     if not tasks["verdict"].isin(["gains", "harmed"]).any():
         parts = ["No task shows a clear gain or harm on its own rows."]
+    if small := int((tasks["note"] == TOO_SMALL).sum()):
+        parts.append(f"{counted(small, 'task')} {'is' if small == 1 else 'are'} {TOO_SMALL}.")
     counts = f"Sharing is ahead on {ahead} of {counted(len(tasks), 'task')} and behind on {behind}."
     return " ".join([counts, *parts])
 
@@ -102,6 +105,54 @@ def advice(outcome: Outcome) -> str:
             f"({number(evidence.score('mean'))}), so the features may tell nothing"
         )
     return text + "."
+
+
+def why_this_method(outcome: Outcome) -> str:
+    """One sentence, if the recommendation seems to go against the verdict or the ranking."""
+    name, evidence = outcome.recommended, outcome.evidence
+    shares = outcome.about["methods"][name]["side"] == "sharing"
+    if outcome.primary and outcome.verdict == "no_evidence" and shares:
+        return (
+            "It shares although no gain is proven, because a recommendation takes the best guess "
+            f"while the verdict needs proof; {outcome.about['final_choices'][BEST_SEPARATE]} is "
+            "the choice if you would rather train apart."
+        )
+    if outcome.verdict == ("harms" if shares else "helps"):
+        other = outcome.about["final_choices"][BEST_SEPARATE if shares else BEST_SHARING]
+        return (
+            "This goes against the verdict because it comes from one validation on all rows and "
+            f"the verdict from every test fold; the verdict's side would use {other}."
+        )
+    ranked = ranking(outcome).query("side != 'control'")
+    best = ranked["method"].iloc[0]
+    if evidence.metric.sign * (evidence.score(name) - evidence.score(best)) > 0:
+        return (
+            f"{best} happened to test better ({number(evidence.score(best))} against "
+            f"{number(evidence.score(name))}), but choosing by test scores flatters a result."
+        )
+    return ""
+
+
+def why_methods_differ(outcome: Outcome) -> str:
+    """One sentence, if the tests of single methods seem to go against the verdict."""
+    if outcome.primary is None:
+        return ""
+    methods, tests = outcome.about["methods"], outcome.comparisons
+    sharing = [name for name in methods if methods[name]["side"] == "sharing"]
+    tests = tests[tests["method"].isin(sharing) & (tests["versus"] == BEST_SEPARATE)]
+    winners = {test.method: outcome.winner(test, test.p_holm) for test in tests.itertuples()}
+    ahead = [name for name, winner in winners.items() if winner > 0]
+    if outcome.verdict != "helps" and ahead:
+        return (
+            f"Taken alone, {ahead[0]} beats training apart, but the verdict judges the method that "
+            "validation picks in each fold, which must also beat the averages drawn together."
+        )
+    if {"helps": 1, "harms": -1}.get(outcome.verdict) not in (None, *winners.values()):
+        return (
+            "No single method's test is as clear as the verdict's, because each is adjusted for "
+            "the number of methods, while the verdict is one test, planned in advance."
+        )
+    return ""
 
 
 def roles(outcome: Outcome) -> list[str]:
@@ -150,9 +201,14 @@ def transfer(pairs: Sequence[Mapping[str, Any]]) -> str:
 
 def answer(outcome: Outcome) -> list[str]:
     """The paragraphs that follow the headline."""
-    paragraphs = [size_of_effect(outcome), who_gains(outcome), advice(outcome), *roles(outcome)]
-    paragraphs.append(ensemble(outcome))
-    return [paragraph for paragraph in paragraphs if paragraph]
+    paragraphs = [
+        f"{size_of_effect(outcome)} {why_methods_differ(outcome)}",
+        f"{advice(outcome)} {why_this_method(outcome)}",
+        who_gains(outcome),
+        *roles(outcome),
+        ensemble(outcome),
+    ]
+    return [paragraph.strip() for paragraph in paragraphs if paragraph.strip()]
 
 
 def ranking(outcome: Outcome) -> pd.DataFrame:
@@ -181,9 +237,15 @@ def protocol(outcome: Outcome) -> list[str]:
         which = "the training rows" if about["test"] else "the rows"
         splitting += f" No split of {which} divided a {shown(about['group'])}."
     weighing = "task" if about["equal_tasks"] else "row"
+    counting = f"Every {weighing} counts the same in the overall {outcome.evidence.metric.title}."
+    if about.get("weight"):
+        weighted = (
+            f"Rows were weighted by {shown(about['weight'])} in training, choosing and scoring."
+        )
+        counting = f"{weighted} {counting}" if about["equal_tasks"] else weighted
     lines = [
         splitting,
-        f"Every {weighing} counts the same in the overall {outcome.evidence.metric.title}.",
+        counting,
         f"Training rows were cut into {budget['inner_folds']} parts. Each method tried up to "
         f"{budget['candidates']} settings on one part; the best was trained again without each "
         "other part, and the model is the average of these. Encoding, scaling and every choice "
