@@ -7,8 +7,8 @@ by |), kind and group. Each table is split at random, by group if it has them: `
 sees 70% of the rows, and `predict --interval` the rest. A fifth of a long table's tasks are kept
 from `compare` altogether; they are predicted as new, and again after `adapt` on five rows each.
 
-To stay within minutes, it runs in one process, with the linear methods and pooled boosting, on at
-most 3,000 training rows. A small table is split several times, and the counts are added up.
+To stay within minutes, it runs in one process, with the linear methods (on long tables, pooled
+boosting too) and at most 3,000 training rows. A small table is split several times.
 """
 
 import argparse
@@ -31,15 +31,12 @@ from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.training import runtime
 
 LEVEL, METHODS = 0.9, ["linear", "pooled_linear", "pooled_boosting"]
-TRAINING_SHARE, MAX_TRAINING_ROWS, TEST_ROWS_WANTED, MAX_SPLITS = 0.7, 3000, 600, 6
+TRAINING_SHARE, MAX_TRAINING_ROWS, TEST_ROWS_WANTED, MAX_SPLITS = 0.7, 3000, 500, 5
 SMALL_TASK_ROWS, ROWS_TO_ADAPT, MIN_TASKS_TO_HOLD_OUT = 20, 5, 10
-# Boosting on more cells than this would take most of the benchmark's time.
-MAX_BOOSTED_CELLS = 300_000
 
 
 def fitted(rows: pd.DataFrame, columns: ProblemOptions, seed: int) -> TableModel:
-    cells = rows.size * max(len(columns.targets), 1)
-    methods = METHODS if cells <= MAX_BOOSTED_CELLS else METHODS[:2]
+    methods = METHODS if columns.task else METHODS[:2]
     with tempfile.TemporaryDirectory() as name:
         rows.to_parquet(data := Path(name, "table.parquet"))
         request = table_config(data, columns, methods=methods, quick=True, repeats=1, seed=seed)

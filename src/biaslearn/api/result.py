@@ -62,7 +62,6 @@ def result_in(folder: Path, model: TableModel, is_kept: bool) -> TableResult:
         dtype=_TEXT,
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     # The file guards names such as "+ve" against spreadsheets.
     scores["task"] = scores["task"].replace(
