@@ -91,10 +91,13 @@ ON_A_TAPE = {
     "vectors": lambda a, b, c, fixed: jnp.outer(a @ b, a[:, 0] @ c[1]) + b @ b,
     "batches": lambda a, b, c, fixed: jnp.einsum("pik,pjk->jpi", c, c**2),
     "five_axes": lambda a, b, c, fixed: c[..., :12].reshape(2, 5, 2, 3, 2).transpose(4, 1, 3, 0, 2),
+    "rows": lambda a, b, c, fixed: c[fixed["group"]] + a[fixed["group"] - 1][None],
+    "columns": lambda a, b, c, fixed: c[:, :, np.array([[3, 3], [0, -1]])] * b[np.array([1])].sum(),
+    "scatter": lambda a, b, c, fixed: c[:, 0].at[fixed["group"]].add(a),
     "stopped": lambda a, b, c, fixed: a * jax.lax.stop_gradient(c[0]),
 }
 IN_PYTHON = {
-    "lookup": lambda a, b, c, fixed: c[fixed["group"], 0] + a,
+    "pairs": lambda a, b, c, fixed: c[fixed["group"], np.arange(5)] + a,
     "sorting": lambda a, b, c, fixed: jnp.sort(jnp.sin(a), axis=1),
     "whole_numbers": lambda a, b, c, fixed: a * (3 * a).astype(int),
 }
@@ -145,13 +148,13 @@ def test_every_method_fits_on_a_tape_and_has_jaxs_gradient(name):
 
 
 def test_a_method_that_calls_python_trains_as_it_would_on_a_tape():
-    class Looked(type(methods.get("separate"))):
+    class Unusual(type(methods.get("separate"))):
         def weights(self, learned, fixed):
-            return learned["private"][np.array([2, 0, 1])][np.array([1, 2, 0])]
+            return learned["private"] + 0 * jnp.sin(learned["private"])
 
     trials, schedule = [trial({}, seed) for seed in range(2)], Schedule(max_epochs=30)
-    fits = [each.fit(NETWORK, trials, schedule) for each in (Looked(), methods.get("separate"))]
-    assert calls_python(Looked(), NETWORK, trials[0].run(fits[0][0].learned, {}))
+    fits = [each.fit(NETWORK, trials, schedule) for each in (Unusual(), methods.get("separate"))]
+    assert calls_python(Unusual(), NETWORK, trials[0].run(fits[0][0].learned, {}))
     for fit, expected in zip(*fits, strict=True):
         assert np.array_equal(fit.weights, expected.weights)
 

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
+from jax.lax import GatherScatterMode
 
 from biaslearn.training.tape import Op, Section, Shape, Tape, View
 
 _Parameters = dict[str, Any]
+# A larger table of indices costs more than a call to Python.
+_MAX_ONE_HOT = 2**14
 
 
 class UnsupportedError(Exception):
@@ -269,6 +272,52 @@ def _pad(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape
     return out
 
 
+def _one_hot(tape: Tape, indices: View, size: int, mode: GatherScatterMode) -> View:
+    """[1, indices, size], which makes indexing along one axis a product."""
+    if indices.size * size > _MAX_ONE_HOT:
+        raise UnsupportedError("a long array of indices")
+    if mode != GatherScatterMode.FILL_OR_DROP:
+        indices = _minimum(tape, tape.apply(Op.MAXIMUM, indices, 0), tape.constant(size - 1))
+    column = tape.reshape(indices, (1, indices.size, 1))
+    return tape.apply(Op.EQUAL, column, tape.constant(np.arange(size)))
+
+
+def _only_axis(indexed: Sequence[int], dropped: Sequence[int], batched: Sequence[int]) -> int:
+    if batched or len(indexed) != 1 or tuple(indexed) != tuple(dropped):
+        raise UnsupportedError("indexing other than along one axis")
+    return indexed[0]
+
+
+def _ungrouped(tape: Tape, x: View, shape: Shape, axes: Sequence[int]) -> View:
+    """The inverse of `_grouped`: `x` holds these axes of `shape`, in this order."""
+    return tape.reshape(x, tuple(shape[axis] for axis in axes)).transposed(*np.argsort(axes))
+
+
+def _gather(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
+    (x, indices), axes = operands, parameters["dimension_numbers"]
+    axis = _only_axis(axes.start_index_map, axes.collapsed_slice_dims, axes.operand_batching_dims)
+    rows = _grouped(tape, x, [], [axis], _other_axes(x, [axis]))
+    if math.prod(parameters["slice_sizes"]) != rows.shape[2]:
+        raise UnsupportedError("indexing and slicing at once")
+    picked = tape.product(_one_hot(tape, indices, x.shape[axis], parameters["mode"]), rows)
+    of_indices = [other for other in range(len(shape)) if other not in axes.offset_dims]
+    return _ungrouped(tape, picked, shape, [*of_indices, *axes.offset_dims])
+
+
+def _scatter_add(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
+    (x, indices, updates), axes = operands, parameters["dimension_numbers"]
+    axis = _only_axis(
+        axes.scatter_dims_to_operand_dims, axes.inserted_window_dims, axes.operand_batching_dims
+    )
+    window = axes.update_window_dims
+    rows = _grouped(tape, updates, [], _other_axes(updates, window), window)
+    if rows.shape[2] * shape[axis] != x.size:
+        raise UnsupportedError("indexing and slicing at once")
+    one_hot = _one_hot(tape, indices, shape[axis], parameters["mode"])
+    sums = tape.product(one_hot.transposed(0, 2, 1), rows)
+    return tape.apply(Op.ADD, x, _ungrouped(tape, sums, shape, [axis, *_other_axes(x, [axis])]))
+
+
 def _iota(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
     axis = parameters["dimension"]
     return tape.constant(np.arange(shape[axis])).broadcast(shape, [axis])
@@ -288,6 +337,8 @@ _OTHERS: dict[str, Callable[[Tape, list[View], _Parameters, Shape], View]] = {
     "tile": _tile,
     "pad": _pad,
     "iota": _iota,
+    "gather": _gather,
+    "scatter-add": _scatter_add,
     "reduce_sum": _sum,
     "reduce_max": _max,
     "integer_pow": _power,

@@ -185,6 +185,8 @@ class Tape:
         if columns == 1 and rows > 1:
             return self.product(b.transposed(0, 2, 1), a.transposed(0, 2, 1)).transposed(0, 2, 1)
         # The kernel adds up b's rows if they are contiguous, and otherwise takes dot products.
+        if columns == 1:
+            b = self.dense(b)._replace(strides=(depth, 1, 0))
         if b.strides[2] != 1:
             if b.strides[1] != 1:
                 b = self.dense(b)

@@ -129,4 +129,4 @@ def _seconds(settings: dict[str, Any]) -> float:
     manifold = d * (size - d) * (0.2 + 0.6 / settings["n_tasks"])
     epochs = min(schedule["max_epochs"], 1.8 * schedule["patience"]) * (4.5 if warm_start else 1)
     nanoseconds = tasks["n_datasets"] * tasks["n_functions"] * epochs * (net + manifold)
-    return 0.05 + 1e-9 * nanoseconds * (1 if schedule["kernel"] == "fused" else 5)
+    return 0.05 + 1e-9 * nanoseconds * (1 if schedule["kernel"] == "fused" else 8)
