@@ -14,16 +14,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.measuring import PART
 from biaslearn.files import write_json
 from biaslearn.training import runtime
 
-# About a seventh of the paper's study: all its methods and sizes, on four architectures.
-PART = [
-    "architectures=[[3],[2,4],[1,4,4],[3,3,3]]",
-    "grids.affine_manifold.architectures=[[1,4,4]]",
-    "grids.family_discovery.weights=[0.001]",
-    "job_seconds=20",
-]
 PRODUCT = """
 import numpy, time
 matrix, end, count = numpy.ones((512, 512), "f"), time.time() + 4, 0

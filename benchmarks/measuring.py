@@ -3,16 +3,37 @@
 import os
 import resource
 import sys
+import time
 
 from biaslearn.training import runtime
 
+# About a seventh of the paper's study: all its methods and sizes, on four architectures.
+PART = [
+    "architectures=[[3],[2,4],[1,4,4],[3,3,3]]",
+    "grids.affine_manifold.architectures=[[1,4,4]]",
+    "grids.family_discovery.weights=[0.001]",
+    "job_seconds=20",
+]
 
-def use_one_core() -> None:
+
+def available_cores() -> list[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
+def use_one_core(core: int | None = None) -> None:
     """Pin this process, and those that it starts, to one core, one thread and no compiled cache."""
     if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        os.sched_setaffinity(0, {available_cores()[-1] if core is None else core})
     runtime.use_one_thread()
     os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "false"
+
+
+def cpu_seconds() -> float:
+    """Of this process and of its finished children, such as a compiler."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_memory_mb() -> float:

@@ -34,6 +34,10 @@ class Group:
     def runs(self) -> list[Run]:
         return [run for batch in self.batches for run in batch]
 
+    def standing_for_all(self, first_losses: np.ndarray) -> np.ndarray:
+        """A loss for each run, where only the first were trained and the others cost the same."""
+        return np.append(first_losses, np.full(len(self.runs) - len(first_losses), np.nan))
+
     @property
     def name(self) -> str:
         run = self.runs[0]

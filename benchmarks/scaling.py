@@ -20,7 +20,7 @@ from biaslearn.training.runs import Schedule
 NETWORK = Network(14, (2, 5, 5))
 SETTINGS = {"d": 11, "lambda": 0.1, "deviation": 0.1}
 SIZES = {"base": (12, 1000), "10 x examples": (12, 10_000), "10 x tasks": (120, 1000)}
-EPOCHS = {"fused": 100, "jax": 20}
+EPOCHS = {"fused": 200, "jax": 10}
 
 
 def _measure(kernel: str, n_tasks: int, n_examples: int) -> tuple[float, float]:
@@ -43,10 +43,11 @@ def _measure(kernel: str, n_tasks: int, n_examples: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("results/bench/scaling.csv"))
+    parser.add_argument("--kernels", nargs="+", choices=list(EPOCHS), default=list(EPOCHS))
     args = parser.parse_args()
     use_one_core()
     rows = []
-    for kernel in EPOCHS:
+    for kernel in args.kernels:
         found = {}
         # The smallest size gives the memory of the libraries alone.
         for name, size in {"floor": (2, 16), **SIZES}.items():

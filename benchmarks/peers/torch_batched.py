@@ -7,12 +7,12 @@ is learned is one tensor under the fused Adam, and each group takes its faster b
 
 import time
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from benchmarks.peers.torch_functional import MAX_WIDTH, BestSoFar
 from benchmarks.sample import Group, layers_shared, stacked
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule
@@ -50,7 +50,7 @@ class _Batch:
         shared = self.network.layers(named["shared"][:, None]) if self.cut else []
         return shared[: self.cut] + self.network.layers(private)[self.cut :]
 
-    def _place_on_manifold(self) -> Tensor:
+    def _set_weights(self) -> Tensor:
         alpha = self.learned["alpha"]
         offsets = torch.cat([alpha, torch.bmm(alpha, self.learned["theta"])], dim=2)
         torch.add(offsets, self.learned["beta"][:, None], out=self.weights)
@@ -70,7 +70,7 @@ class _Batch:
         return [*steps, (values, values.view(self.n_runs, -1, values.shape[-1]))]
 
     def set_gradient(self) -> None:
-        offsets = self._place_on_manifold() if "theta" in self.learned else None
+        offsets = self._set_weights() if "theta" in self.learned else None
         inputs, targets = self.data["train"]
         *steps, (_, outputs) = self._forward(inputs)
         residuals = (outputs - targets).mul_(2 / targets[0].numel())
@@ -101,52 +101,40 @@ class _Batch:
             away = torch.baddbmm(away, torch.bmm(away, fixed["axes"].mT), fixed["axes"], alpha=-1)
             self.net_gradient.addcmul_(away, fixed["weight"][:, None, None], value=2)
 
-    def validate(self) -> tuple[Tensor, Tensor]:
+    def validation_residuals(self) -> Tensor:
         if "theta" in self.learned:
-            self._place_on_manifold()
+            self._set_weights()
         inputs, targets = self.data["validation"]
-        residuals = self._forward(inputs)[-1][1] - targets
-        return (residuals.abs() > 0.5).sum(dim=(1, 2)), residuals.square_().mean(dim=(1, 2))
+        return self._forward(inputs)[-1][1] - targets
 
 
 @torch.no_grad()
 def _train_together(network: Network, runs: list[Run], schedule: Schedule) -> np.ndarray:
     batch = _Batch(network, runs)
     optimiser = torch.optim.Adam([batch.flat], lr=schedule.learning_rate, fused=True)
-    least_wrong, least_loss = torch.full((len(runs),), 2**30), torch.full((len(runs),), np.inf)
-    best = {name: value.clone() for name, value in batch.learned.items()}
+    best = BestSoFar(batch.learned)
     for epoch in range(1, schedule.max_epochs + 1):
         batch.set_gradient()
         optimiser.step()
         if epoch % schedule.check_every == 0:
-            wrong, loss = batch.validate()
-            better = (wrong < least_wrong) | ((wrong == least_wrong) & (loss < least_loss))
-            least_wrong, least_loss = (
-                wrong.where(better, least_wrong),
-                loss.where(better, least_loss),
-            )
-            for name, value in batch.learned.items():
-                best[name][better] = value[better]
-    return least_loss.numpy()
+            best.update(batch.validation_residuals())
+    return best.loss.numpy()
 
 
-_faster: dict[str, Any] = {}
+_faster: dict[str, list[Run]] = {}
 
 
 def train(group: Group, schedule: Schedule) -> np.ndarray:
+    """One batch of the faster width stands for the group's other batches."""
     torch.set_flush_denormal(True)  # as XLA does; saturated units are slow without it
+    if group.method == "shared_layers":  # its candidates differ in shape and in cost
+        return np.concatenate([_train_together(group.network, b, schedule) for b in group.batches])
 
-    def run(together: bool, schedule: Schedule) -> np.ndarray:
-        batches = [group.runs] if together else group.batches
-        return np.concatenate([_train_together(group.network, runs, schedule) for runs in batches])
-
-    def seconds(together: bool) -> float:
+    def seconds_a_run(runs: list[Run]) -> float:
         started = time.process_time()
-        run(together, replace(schedule, max_epochs=30))
-        return time.process_time() - started
+        _train_together(group.network, runs, replace(schedule, max_epochs=20))
+        return (time.process_time() - started) / len(runs)
 
     if group.name not in _faster:
-        # Candidates that share different layers cannot be one batch.
-        options = [False] if group.method == "shared_layers" else [False, True, False, True]
-        _faster[group.name] = min(options, key=seconds)
-    return run(_faster[group.name], schedule)
+        _faster[group.name] = min([group.batches[0], group.runs[:MAX_WIDTH]] * 2, key=seconds_a_run)
+    return group.standing_for_all(_train_together(group.network, _faster[group.name], schedule))

@@ -12,11 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.sample import layers_shared, stacked
+from benchmarks.sample import Group, layers_shared, stacked
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule
 
 Tensors = dict[str, Tensor]
+# The most runs in a batch; more fall out of the cache.
+MAX_WIDTH = 200
 
 
 def _layer(matrix: Tensor, values: Tensor, as_sums: bool) -> Tensor:
@@ -63,8 +65,8 @@ def _functions(network: Network, cut: int, compiled: bool) -> tuple[Callable[...
 
 
 @torch.no_grad()
-def train_together(
-    network: Network, runs: list[Run], schedule: Schedule, compiled: bool = False
+def _train_together(
+    network: Network, runs: list[Run], schedule: Schedule, compiled: bool
 ) -> np.ndarray:
     arrays = stacked(runs)
     learned, fixed = (
@@ -101,3 +103,15 @@ class BestSoFar:
         self.wrong, self.loss = wrong.where(better, self.wrong), loss.where(better, self.loss)
         for name, value in self.learned.items():
             self.kept[name][better] = value[better]
+
+
+def train(group: Group, schedule: Schedule, compiled: bool = False) -> np.ndarray:
+    torch.set_flush_denormal(True)
+    # Candidates that share different layers cannot be one batch.
+    batches = group.batches if group.method == "shared_layers" else [group.runs[:MAX_WIDTH]]
+    losses = [_train_together(group.network, runs, schedule, compiled) for runs in batches]
+    return group.standing_for_all(np.concatenate(losses))
+
+
+def train_compiled(group: Group, schedule: Schedule) -> np.ndarray:
+    return train(group, schedule, compiled=True)
