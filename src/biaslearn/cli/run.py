@@ -39,6 +39,6 @@ def run(args: argparse.Namespace) -> int:
         study = config.merged(study, value, depth=key.count(".") + 1)
 
     status = launch(KINDS, study, args.out, options, source=args.study)
-    if status == 0 and not args.dry_run:
+    if status == 0 and not args.dry_run and (args.out / "report.html").exists():
         print(f"biaslearn: the report is {args.out / 'report.html'}", file=sys.stderr)
     return status

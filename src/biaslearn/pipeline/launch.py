@@ -76,14 +76,15 @@ def launch(kinds: Kinds, config: Config, out: Path, options: Options, source: st
     command += ["--drop-metadata"] if options.plain else []
     # The next option ends the list of files, so that an argument can be a target.
     command += ["--configfile", _REQUEST, "--nolock", *options.snakemake_arguments]
-    with (_scratch_folder if options.dry_run else _working_folder)(out) as (home, way_out):
+    place = _scratch_folder(out) if options.dry_run else _working_folder(out, not options.plain)
+    with place as (home, way_out):
         write_json(home / _REQUEST, config | {"out": way_out, "data_dir": resolved["data_dir"]})
         status = _quietly(command, home, out) if options.plain else _wait(command, home)
     return 1 if status == failures.EXPLAINED or status < 0 else status
 
 
 @contextlib.contextmanager
-def _working_folder(out: Path) -> Iterator[tuple[Path, str]]:
+def _working_folder(out: Path, keep_logs: bool) -> Iterator[tuple[Path, str]]:
     """An empty folder for Snakemake, and the way from there to `out`.
 
     Snakemake runs modules and profiles that lie in its working folder, so that cannot be `out`. It
@@ -103,7 +104,7 @@ def _working_folder(out: Path) -> Iterator[tuple[Path, str]]:
                 with publishing(out, f"snakemake-{min(made).name}") as staging:
                     for path in made:
                         path.rename(staging / path.name)
-            if not any(home.glob(".snakemake/slurm_logs/*")):
+            if not keep_logs:
                 shutil.rmtree(home, ignore_errors=True)
             if is_new and list(out.iterdir()) == [home.parent] and not read_manifests(out):
                 shutil.rmtree(home.parent)
