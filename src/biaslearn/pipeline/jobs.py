@@ -14,6 +14,8 @@ TRAIN_NAME = "train-{method}-{train_size}-{part}"
 TRAIN_OUTPUT = "runs/{method}/size-{train_size}.part-{part}.parquet"
 # Few jobs waste little on starting; several for each core even out the finish.
 _JOBS_PER_CORE = 3
+# A small study is cut as if it had this much work in each round of jobs.
+_MIN_ROUND_SECONDS = 60
 _MAX_SECONDS = 600
 # A process takes about a second to start, and a place in a cluster's queue far longer.
 _MIN_SECONDS, _MIN_CLUSTER_SECONDS = 3, 30
@@ -43,8 +45,8 @@ def job_seconds(config: Config, total: float, cores: int, on_cluster: bool) -> f
     asked, shortest = config["job_seconds"], config["min_job_seconds"]
     if shortest is None:
         shortest = _MIN_CLUSTER_SECONDS if on_cluster else 0
-    fitted = min(max(total / cores / _JOBS_PER_CORE, _MIN_SECONDS), _MAX_SECONDS)
-    return max(asked or fitted, shortest)
+    fitted = max(total / _JOBS_PER_CORE, _MIN_ROUND_SECONDS) / cores
+    return max(asked or min(max(fitted, _MIN_SECONDS), _MAX_SECONDS), shortest)
 
 
 def pack(
