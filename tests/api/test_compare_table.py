@@ -11,18 +11,25 @@ import polars as pl
 import pytest
 from nbclient import NotebookClient
 from sklearn.linear_model import Ridge
-from small_tables import LINEAR, LONG, reported, sites
+from small_tables import LINEAR, LONG, Memory, collected, sites
 
 import biaslearn
 from biaslearn import InputError, compare_table, load_model, methods
 from biaslearn.cli import main
+from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.verdict import Outcome
 
+KIND = KINDS["table"]
 ROOT = Path(__file__).parents[2]
 V1 = ROOT / "tests" / "formats" / "v1"
 
-OWN_ESTIMATOR = """
-import numpy as np, pandas as pd
+# A class that only the kernel knows joins the example's run, so that one run tests both.
+CURVED = """
+import functools, json
+import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
+import biaslearn
 
 class Curved(RegressorMixin, BaseEstimator):
     def fit(self, X, y):
@@ -31,52 +38,70 @@ class Curved(RegressorMixin, BaseEstimator):
 
     def predict(self, X):
         return np.polyval(self.slopes_, X[:, 0])
-
-rng = np.random.default_rng(0)
-frame = pd.DataFrame({"site": np.arange(96) % 8, "x": rng.normal(size=96)})
-frame["y"] = frame["x"] ** 2 + rng.normal(0, 0.2, 96)
-own = biaslearn.compare_table(
-    frame, task="site", target="y", quick=True, methods="linear", estimators={"mine": Curved()},
-    out="own", cores=1,
-)
-assert own.recommended == "pooled_mine" and "mine" in set(own.scores["method"])
-again = biaslearn.load_model("own", estimators={"mine": Curved()})
-assert again.predict(frame).equals(own.model.predict(frame))
 """
+JOINING = """
+biaslearn.compare_table = functools.partial(
+    biaslearn.compare_table, estimators={"mine": Curved()}, cores=1
+)
+"""
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Spares the start of the workflow's processes."""
+
+    def launch(kinds, request, out, options):
+        config = resolve(request, "")
+        KIND.collect(config, KIND.plan(config), Memory(config), out)
+        KIND.report(config, out, out)
+        return 0
+
+    monkeypatch.setattr("biaslearn.api.request.launch", launch)
 
 
 def test_the_worked_example_and_an_estimator_of_the_notebook_run_in_jupyter(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "examples"), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    facts = "import json; print(json.dumps([result.verdict, covered, *errors]))"
-    cells = [(ROOT / "examples" / "new_clinic.py").read_text(), "result", facts, OWN_ESTIMATOR]
+    facts = "print(json.dumps([result.verdict, result.details['scores'], covered, *errors]))"
+    cells = [CURVED + JOINING, (ROOT / "examples" / "new_clinic.py").read_text(), "result", facts]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     NotebookClient(notebook, timeout=600, kernel_name="python3").execute(cwd=tmp_path)
 
-    shown = notebook.cells[1].outputs[-1]["data"]
+    shown = notebook.cells[2].outputs[-1]["data"]
     assert "Sharing helps." in shown["text/html"]
     assert shown["text/plain"].startswith("Sharing helps.")
-    verdict, covered, unseen, adapted = json.loads(notebook.cells[2].outputs[-1]["text"])
+    verdict, scores, covered, unseen, adapted = json.loads(notebook.cells[3].outputs[-1]["text"])
     assert verdict == "helps"
+    assert max(scores["mine"], scores["pooled_mine"]) < scores["mean"]
     assert covered == pytest.approx(0.9, abs=0.04)
     assert adapted < unseen
 
-    assert not [path for path in (tmp_path / "own").rglob("*") if path.suffix in (".py", ".pkl")]
+
+def test_a_class_of_the_users_is_not_stored_and_must_be_given_again(tmp_path, in_process):
+    exec(CURVED, names := {"__name__": "__main__"})
+    own, frame = {"mine": names["Curved"]()}, sites(n_tasks=4, n_features=1)
+    frame["y"] = frame["x0"] ** 2
+    options = {"methods": "mean", "folds": 2, "repeats": 1, "estimators": own, "out": tmp_path}
+    result = compare_table(frame, task="site", target="y", quick=True, **options)
+    found = load_model(tmp_path, estimators=own).predict(frame)
+    assert found.equals(result.model.predict(frame))
+    np.testing.assert_allclose(found["prediction"], frame["y"], atol=1e-4)
     with pytest.raises(InputError, match=r"own estimator 'mine'.*--plugin"):
-        load_model(tmp_path / "own").predict(pd.DataFrame({"site": [0], "x": [1.0]}))
+        load_model(tmp_path).predict(frame)
 
 
-def test_a_frame_gives_the_numbers_of_the_command(tmp_path):
+def test_a_frame_gives_the_numbers_of_the_command(tmp_path, in_process):
     frame = sites().replace({"site": {"s0": "007", "s1": "+ve"}}).round(6)
     frame["ward"] = np.resize(["red", "blue", "grey"], len(frame))
-    out, verdict = reported(frame, tmp_path, *LONG, *LINEAR, "--folds", 3, "--repeats", 1)
+    out = collected(frame, tmp_path, *LONG, *LINEAR, "--folds", 3, "--repeats", 1)
+    outcome = Outcome(Evidence.load(out))
     options = {"methods": ["linear", "pooled_linear"], "folds": 3, "repeats": 1, "cores": 1}
     result = compare_table(pl.from_pandas(frame), task="site", target="y", quick=True, **options)
-    assert result.details == verdict
+    assert result.details == outcome.to_json()
     assert result.folder is None
     assert set(result.scores["task"]) == set(result.tasks["task"]) == set(frame["site"])
     np.testing.assert_allclose(result.scores["score"], pd.read_csv(out / "scores.csv")["score"])
-    pd.testing.assert_frame_equal(result.importance, pd.read_csv(out / "importance.csv"))
+    pd.testing.assert_frame_equal(result.importance, outcome.importance)
 
     written = tmp_path / "p.csv"
     command = ["predict", out, tmp_path / "data.csv", "--out", written, "--interval", 0.8]

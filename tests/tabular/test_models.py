@@ -8,7 +8,14 @@ from biaslearn.errors import InputError
 from biaslearn.files import read_arrays, write_arrays
 from biaslearn.methods.private_path import PrivatePath
 from biaslearn.tabular.models import predict_rows
-from biaslearn.tabular.saving import SavedModel, from_arrays, json_array, json_of, to_arrays
+from biaslearn.tabular.saving import (
+    FORMAT_VERSION,
+    SavedModel,
+    from_arrays,
+    json_array,
+    json_of,
+    to_arrays,
+)
 from biaslearn.tabular.trees import from_scikit_learn
 from biaslearn.training.network import Network
 
@@ -50,7 +57,7 @@ def test_a_newer_damaged_or_foreign_model_is_refused(tmp_path):
     arrays, path = read_arrays(STORED, 1), tmp_path / "model.npz"
     foreign = json_array(json_of(arrays["model"]) | {"model": "os:system"})
     for changes, version, message in [
-        ({}, 2, "newer"),
+        ({}, FORMAT_VERSION + 1, "newer"),
         ({"model": foreign}, 1, "unknown type 'os:system'"),
         ({"about": json_array({})}, 1, "not a biaslearn model"),
     ]:

@@ -1,6 +1,7 @@
 """Figures in one style, drawn without pyplot and so without a display or global state."""
 
 import io
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,6 +58,8 @@ def add_legend(axes: Axes, labels: Sequence[str]) -> None:
 
 def shortened(name: str, limit: int = 28) -> str:
     """A long name loses its middle, since related names often differ only at the end."""
+    if 2 * sum(unicodedata.east_asian_width(char) == "W" for char in name) > min(len(name), limit):
+        limit //= 2  # Such characters are twice as wide.
     return name if len(name) <= limit else f"{name[: limit // 2]}…{name[1 - limit // 2 :]}"
 
 

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from small_tables import LINEAR, LONG, arguments, collected, reported, sites
+from small_tables import LINEAR, LONG, arguments, collected, sites
 
 from biaslearn import InputError, MultiTaskClassifier, MultiTaskRegressor, load_model
 from biaslearn.cli import main
+from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.verdict import Outcome
 from biaslearn.tabular.metrics import METRICS
 
 ONCE = ("--folds", 2, "--repeats", 1)
@@ -44,9 +46,8 @@ def test_compare_weighs_training_and_scoring_and_skips_what_cannot(tmp_path):
     frame = two_kinds()
     frame[1::3].to_csv(test := tmp_path / "test.csv", index=False)
     options = ["--methods", "linear,boosting,pooled_linear,neighbours", "--weight", "w"]
-    out, verdict = reported(
-        frame.drop(frame.index[1::3]), tmp_path, *LONG, *options, "--test", test
-    )
+    out = collected(frame.drop(frame.index[1::3]), tmp_path, *LONG, *options, "--test", test)
+    verdict = Outcome(Evidence.load(out)).to_json()
     assert verdict["skipped"] == {"neighbours": "it cannot use row weights"}
     rows = frame[1::3]
     errors = load_model(out).predict(rows.drop(columns="w"))["prediction"] - rows["y"]

@@ -19,7 +19,7 @@ def importance(page: Page, outcome: Outcome) -> None:
     figure, axes = new_figure(width=6.4, height=1.0 + 0.26 * len(top))
     axes.barh(range(len(top)), top["importance"], color=COLOURS[0])
     axes.set_yticks(range(len(top)), [shortened(name) for name in top["feature"]])
-    axes.set(ylim=(len(top) - 0.5, -0.5), xlabel=f"How much worse {title} gets when it is shuffled")
+    axes.set(ylim=(len(top) - 0.5, -0.5), xlabel=f"Loss in {title} when shuffled")
     more = f" These are the first {len(top)} in importance.csv." if len(known) > len(top) else ""
     page.folded_section("Which features matter")
     page.figure(

@@ -152,7 +152,8 @@ def _gain_by_size(page: Page, outcome: Outcome) -> None:
     size = 6 if len(tasks) <= 100 else 3.5
     for verdict, rows in tasks.groupby("verdict"):
         look = _STYLES[verdict] | {"linestyle": "", "markersize": size}
-        axes.plot(rows["rows"], rows["gain"], label=verdict, **look)
+        name = "unclear on its own" if verdict == "no evidence" else verdict
+        axes.plot(rows["rows"], rows["gain"], label=name, **look)
     if len(tasks) <= _TASKS_NAMED:
         axes.vlines(tasks["rows"], tasks["ci_low"], tasks["ci_high"], GREY, linewidth=1, zorder=1)
         middle = math.sqrt(tasks["rows"].min() * tasks["rows"].max())

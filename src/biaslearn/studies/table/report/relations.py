@@ -32,11 +32,16 @@ def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
     page.folded_section("How the tasks are related")
     explained = zip(names, stored["explained"], strict=True)
     weak = [name for name, share in explained if (share or 0) < _MIN_EXPLAINED]
+    if weak:
+        page.paragraph(
+            f"On held-out rows the net that relates them hardly beats the average for "
+            f"{len(weak)} of {len(names)} tasks, which are not drawn: {listed(weak)}."
+        )
     doubts = []
     if agreement is not None and agreement < _MIN_AGREEMENT:
         doubts.append(f"different random starts disagree (they correlate at {agreement:.2f})")
     if 2 * len(weak) >= len(names):
-        doubts.append(f"the net hardly beats the average for {len(weak)} of {len(names)} tasks")
+        doubts.append("half of the tasks or more were not learned")
     if doubts:
         why = " and ".join(doubts)
         page.paragraph(f"No clusters are drawn, since {why}. The numbers are in relations.csv.")
@@ -51,11 +56,6 @@ def _similarity(page: Page, outcome: Outcome, stored: dict[str, Any]) -> None:
     if agreement is not None:
         text += f" Similarities from different random starts correlate at {agreement:.2f}."
     page.paragraph(text)
-    if weak:
-        page.paragraph(
-            f"On held-out rows this net hardly beats the average for {len(weak)} of {len(names)} "
-            f"tasks, which are not drawn: {listed(weak)}."
-        )
     basis = (
         "the labels, in the rows that both tasks have"
         if outcome.about["wide"]
