@@ -167,4 +167,4 @@ def _load_plugin(path: str) -> _Plugin:
                 f"{path}: the name {method.name!r} must be new, and made of lower-case letters, "
                 "digits and underscores"
             )
-    return _Plugin(methods, [PluginEstimator(*pair, path) for pair in estimators.items()])
+    return _Plugin(methods, [PluginEstimator(name, one, path) for name, one in estimators.items()])

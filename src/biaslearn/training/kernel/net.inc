@@ -274,6 +274,18 @@ INLINE void BackwardTile(int vectors, const Group& group, int start) {
   else if constexpr (V > 1) BackwardTile<V - 1>(vectors, group, start);
 }
 
+// Asks for one third of the inputs of the tile at `start`. More at once would stall the processor.
+INLINE void Prefetch(const Group& group, int start, int third) {
+  constexpr ptrdiff_t kLine = 16, kMaxRows = 63, kSecondCacheFloats = 1 << 17;
+  const ptrdiff_t stride = group.examples.stride, features = group.net.widths[0];
+  if (stride * features < kSecondCacheFloats) return;
+  const ptrdiff_t rows = Smaller(features, kMaxRows);
+  const float* first = group.examples.inputs + group.spans->inputs + start;
+  for (ptrdiff_t row = third * rows / 3; row < (third + 1) * rows / 3; ++row)
+    for (int at = 0; at < kMaxVectors * kLanes; at += kLine)
+      __builtin_prefetch(first + row * stride + at, 0, 2);
+}
+
 // The gradient of the sum over tasks of scale times summed loss. A group's first task takes all of
 // a shared layer's gradient, since the method's map only adds the tasks' parts up.
 static void Gradient(const Network& net, const Examples& examples, const float* weights,
@@ -292,8 +304,12 @@ static void Gradient(const Network& net, const Examples& examples, const float* 
     const Group group = GroupAt(net, examples, weights, scales, task, tasks, scratch);
     for (int start = 0, vectors; start < count; start += vectors * kLanes) {
       vectors = NextTile(count - start);
+      const int next = start + vectors * kLanes;
+      Prefetch(group, next, 0);
       ForwardTile(vectors, group, start);
+      Prefetch(group, next, 1);
       OutputDeltas(group, start, vectors * kLanes);
+      Prefetch(group, next, 2);
       BackwardTile(vectors, group, start);
     }
     for (int member = 0; member < group.size; ++member, ++task) {
