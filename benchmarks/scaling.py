@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ from biaslearn.training.runs import Schedule
 NETWORK = Network(14, (2, 5, 5))
 SETTINGS = {"d": 11, "lambda": 0.1, "deviation": 0.1}
 SIZES = {"base": (12, 1000), "10 x examples": (12, 10_000), "10 x tasks": (120, 1000)}
-EPOCHS = {"fused": 200, "jax": 10}
+EPOCHS = {"fused": 100, "jax": 10}
+TURNS = 3
 
 
 def _measure(kernel: str, n_tasks: int, n_examples: int) -> tuple[float, float]:
@@ -40,6 +42,22 @@ def _measure(kernel: str, n_tasks: int, n_examples: int) -> tuple[float, float]:
     return (time.process_time() - started) / epochs, peak_memory_mb()
 
 
+def _best_of_turns(kernel: str) -> dict[str, tuple[float, float]]:
+    """Each size has a process. They take turns, so that a drift in speed falls on all alike."""
+    sizes = {"floor": (2, 16), **SIZES}  # the smallest gives the memory of the libraries alone
+    spawn = multiprocessing.get_context("spawn")
+    with ExitStack() as stack:
+        processes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in sizes}
+        turns = [
+            [
+                processes[name].submit(_measure, kernel, *size).result()
+                for name, size in sizes.items()
+            ]
+            for _ in range(TURNS)
+        ]
+    return dict(zip(sizes, map(tuple, np.min(turns, axis=0)), strict=True))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("results/bench/scaling.csv"))
@@ -48,11 +66,7 @@ def main() -> None:
     use_one_core()
     rows = []
     for kernel in args.kernels:
-        found = {}
-        # The smallest size gives the memory of the libraries alone.
-        for name, size in {"floor": (2, 16), **SIZES}.items():
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                found[name] = process.submit(_measure, kernel, *size).result()
+        found = _best_of_turns(kernel)
         for name, (n_tasks, n_examples) in SIZES.items():
             seconds, peak = found[name]
             rows.append(
