@@ -77,7 +77,7 @@ def lies_in(folder: Path, name: str) -> bool:
 
 def back_up(folder: Path, names: Iterable[str], what: str = _UNKNOWN) -> None:
     """Move these files into a new numbered folder, and tell the user `what` they are."""
-    if names := sorted(names):
+    if names := sorted(names, key=lambda name: (name.count("/"), name)):
         (folder / BACKUP).mkdir(exist_ok=True)
         backup = _unused(folder / BACKUP / str(number) for number in itertools.count(1))
         for name in names:
