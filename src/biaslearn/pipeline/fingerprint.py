@@ -58,7 +58,7 @@ def of_class(cls: type, without: tuple[str, ...] = ()) -> str:
 
 def of_file(file: Path, without: tuple[str, ...] = ()) -> str:
     """The same for a plug-in's file."""
-    return _closure([file], without)
+    return _closure((file,), without)
 
 
 def snapshot() -> Snapshot:
