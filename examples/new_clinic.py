@@ -9,7 +9,7 @@ is_new = table["clinic"] == "clinic 30"
 known, new = table[~is_new], table[is_new]
 later = known.sample(frac=0.2, random_state=0)
 
-methods = ["linear", "pooled_linear"]  # Leave `methods` out to try them all.
+methods = ["linear", "pooled_linear", "pooled_boosting"]  # Leave `methods` out to try them all.
 result = biaslearn.compare_table(
     known.drop(later.index), task="clinic", target="days", quick=True, methods=methods, repeats=1
 )

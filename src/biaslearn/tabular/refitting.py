@@ -170,7 +170,8 @@ def recipe_of(estimator: Any) -> Any:
             return "dict", *map(describe, value.items())
         if type(value) is np.ndarray:
             return "array", *map(describe, value.tolist())
-        if _known_classes().get(type(value).__name__) is not type(value):
+        is_theirs = type(value).__module__.startswith("sklearn.")
+        if not is_theirs or _known_classes().get(type(value).__name__) is not type(value):
             raise TypeError
         # A pipeline's cache is a folder of pickles, so its place is never stored or obeyed.
         parameters = value.get_params(deep=False).items()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,12 @@ class OwnEstimator(Learner):
     def __init__(self, name: str, given: PluginEstimator) -> None:
         self.name, self.given, self.estimator = name, given, given.estimator
         self.uses_weights = bool(weight_keyword(self.estimator))
-        self.recipe = recipe_of(self.estimator)
         whose = "for each task" if self.side == "separate" else "with the task as a feature"
         self.summary = f"your {type(self.estimator).__name__}, {whose}"
+
+    @cached_property
+    def recipe(self) -> Any:
+        return recipe_of(self.estimator)
 
     def files(self) -> list[str]:
         return [self.given.file]
