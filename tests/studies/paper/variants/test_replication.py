@@ -16,8 +16,24 @@ def design(tiny):
     return tiny | {"train_sizes": [50], "combination_sizes": [3], "methods": methods}
 
 
-def test_each_seed_is_the_plain_study_on_that_seed(design, run_study):
-    _, folder = run_study({"kind": "replication", "seeds": [5, 4], "design": design})
+@pytest.fixture(scope="module")
+def replication(design, run_study):
+    return run_study({"kind": "replication", "seeds": [5, 4], "design": design})
+
+
+def test_a_design_chosen_to_match_says_so_in_every_result(replication, tmp_path):
+    config, folder = replication
+    KINDS["replication"].report(config | {"chosen_to_match": True}, folder, tmp_path)
+    # With two methods, Table 2 has no rows.
+    names = {path.name for path in tmp_path.iterdir() if path.is_file()} - {"table2.csv"}
+    assert len(names) == 9
+    for name in names:
+        assert "no independent replication" in (tmp_path / name).read_text(), name
+        assert "no independent replication" not in (folder / name).read_text(), name
+
+
+def test_each_seed_is_the_plain_study_on_that_seed(design, replication, run_study):
+    _, folder = replication
     _, plain = run_study({"kind": "boolean", "seed": 5, **design})
     for name in ("scores.csv", "diagnostics.csv"):
         rows = pd.read_csv(folder / name).query("seed == 5").drop(columns="seed")

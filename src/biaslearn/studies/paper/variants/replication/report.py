@@ -25,6 +25,10 @@ _CAPTIONS = {
     1: "Table 1. One-sided p-values against the baseline",
     2: "Table 2. Two-sided p-values between methods",
 }
+_CHOSEN_TO_MATCH = (
+    "These settings were chosen to match the paper. Where they agree with it, they show that the "
+    "published results are reachable; this is no independent replication."
+)
 
 
 def write_report(config: Config, folder: Path, out: Path) -> None:
@@ -40,13 +44,22 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     cells = over_seeds({seed: outcome.cells for seed, outcome in outcomes.items()})
     by_seed = over_seeds({seed: claims_frame(o.claims) for seed, o in outcomes.items()})
     counts, claims = count_cells(cells), count_claims(outcomes)
+    # Each file is read on its own too, so each carries the statement.
+    caveat = _CHOSEN_TO_MATCH if config["chosen_to_match"] else ""
+    if caveat:
+        claims = [replace(claim, measured=f"{claim.measured} [{caveat}]") for claim in claims]
+        cells, counts, by_seed = (rows.assign(caveat=caveat) for rows in (cells, counts, by_seed))
 
     page = StudyReport(
-        "Do the paper's conclusions hold on other seeds?",
+        "Can the paper's results be reached?"
+        if caveat
+        else "Do the paper's conclusions hold on other seeds?",
         claims,
         f"The study of Ghosn and Bengio (2000) on {len(studies)} seeds, each with its own inputs, "
         "functions, combinations and starting weights.",
     )
+    if caveat:
+        page.callout(caveat, "warning")
     if departures := next(iter(outcomes.values())).departures:
         page.callout(f"This is not the paper's design: {'; '.join(departures)}.", "warning")
     page.callout(f"{_summary(counts, cells)} Of the paper's claims: {tally(claims)}.")
@@ -57,6 +70,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     for number in _CAPTIONS:
         rows = counts[counts["table"] == number]
         table = _cell_table(rows, list(studies), number)
+        table = replace(table, caption=f"{table.caption} {caveat}".strip())
         if not rows.empty:
             page.table(table)
         write_csv(out / f"table{number}.csv", rows.drop(columns="table"))
