@@ -1,5 +1,6 @@
 # The paper's study under 16 combinations of seven choices that it leaves open, each on a seed of
 # its own. The rules that read the results are in src/biaslearn/studies/paper/variants/multiverse/.
+# The architectures and the coding are factors because earlier test errors showed that they matter.
 kind: multiverse
 name: multiverse
 seeds: [3001, 3002, 3003, 3004, 3005, 3006, 3007, 3008, 3009, 3010, 3011, 3012, 3013, 3014, 3015, 3016]
@@ -46,8 +47,124 @@ factors:
       - name: small
       - {name: large, design: {start_scale: 3}}
   # The manifold gets the 8, 10 and 1 architectures that did best in the pilot, under the manifold
-  # itself or in separate training. They are listed under `piloted`.
+  # itself or in separate training. They are listed under `specifications`.
   - name: manifold_architectures
     levels:
       - name: best_on_manifold
       - name: best_apart
+
+# What `python -m benchmarks.multiverse_pilot` settled from validation errors, on another seed. Its
+# record is results/reference/multiverse_pilot/.
+specifications:
+  - training: {learning_rate: 0.05}  # 1
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[1,4], [1,4,4], [1,6,6], [2,5,5], [1,4,4,4], [2,3,3,3], [2,4,4,4], [3,3,3,3]]
+          100: [[1,4], [1,8], [2,4], [2,8], [3,3], [3,6], [1,6,6], [2,3,3], [3,3,3], [1,4,4,4]]
+          300: [[1,6,6]]
+  - training: {learning_rate: 1}  # 2
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[2], [1,4], [1,8], [1,4,4], [2,5,5], [3,3,3], [2,3,3,3], [2,4,4,4]]
+          100: [[], [2], [2,4], [3,6], [2,3,3], [2,5,5], [1,4,4,4], [2,3,3,3], [2,4,4,4], [3,3,3,3]]
+          300: [[2,8]]
+  - training: {learning_rate: 0.0125}  # 3
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[1,4], [1,8], [2,4], [3,3], [3,6], [2,3,3], [2,5,5], [5,5,5]]
+          100: [[1,8], [2,4], [2,8], [3,3], [3,6], [1,6,6], [2,5,5], [3,3,3], [5,5,5], [3,3,3,3]]
+          300: [[5,5]]
+  - training: {learning_rate: 3}  # 4
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[1,4], [1,8], [3,6], [1,4,4], [2,3,3], [2,5,5], [3,3,3], [5,5,5]]
+          100: [[2], [1,4], [1,8], [2,4], [2,8], [3,3], [1,4,4], [1,6,6], [2,3,3], [2,5,5]]
+          300: [[3,3]]
+  - training: {learning_rate: 0.05}  # 5
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[3], [1,4], [2,4], [2,8], [1,4,4], [1,6,6], [2,5,5], [3,3,3]]
+          100: [[1,4], [1,8], [2,4], [2,8], [3,6], [1,4,4], [1,6,6], [2,3,3], [1,4,4,4], [2,4,4,4]]
+          300: [[2,8]]
+  - training: {learning_rate: 1}  # 6
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[1,4], [1,8], [2,8], [3,3], [1,4,4], [2,3,3], [2,5,5], [5,5,5]]
+          100: [[], [1,4], [1,8], [2,4], [2,8], [1,4,4], [1,6,6], [2,5,5], [5,5,5], [2,3,3,3]]
+          300: [[1,8]]
+  - training: {learning_rate: 0.0125}  # 7
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[], [2], [3], [5], [12], [1,4], [1,8], [3,3,3]]
+          100: [[], [3], [5], [8], [12], [1,4], [1,8], [5,5], [1,6,6], [5,5,5]]
+          300: [[1,6,6]]
+  - training: {learning_rate: 3}  # 8
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[2], [1,4], [1,8], [2,8], [1,4,4], [1,6,6], [2,3,3], [1,4,4,4]]
+          100: [[3], [1,4], [1,8], [2,4], [2,8], [1,4,4], [1,6,6], [2,3,3], [3,3,3], [1,4,4,4]]
+          300: [[3,3,3]]
+  - training: {learning_rate: 0.05}  # 9
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[], [8], [3,3], [3,6], [4,8], [3,6,6], [3,3,3,3], [3,4,4,4]]
+          100: [[4], [3,3], [3,4], [3,6], [3,8], [4,8], [5,5], [3,4,4], [3,3,3,3], [4,4,4,4]]
+          300: [[3,8]]
+  - training: {learning_rate: 1}  # 10
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[3,3,3], [3,4,4], [3,6,6], [4,3,3], [3,3,3,3], [3,4,4,4], [4,3,3,3], [4,4,4,4]]
+          100: [[3,3], [3,4], [3,8], [3,3,3], [3,4,4], [3,6,6], [4,3,3], [4,5,5], [5,5,5], [3,4,4,4]]
+          300: [[3,4,4]]
+  - training: {learning_rate: 0.0125}  # 11
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[3,6], [4,8], [3,4,4], [3,6,6], [4,3,3], [4,5,5], [5,5,5], [3,4,4,4]]
+          100: [[5], [3,4], [3,6], [3,8], [4,4], [4,8], [5,5], [4,3,3], [4,5,5], [3,3,3,3]]
+          300: [[4,8]]
+  - training: {learning_rate: 3}  # 12
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[3,4], [3,6], [4,8], [3,3,3], [3,4,4], [4,3,3], [4,5,5], [4,3,3,3]]
+          100: [[4], [3,3], [3,4], [3,8], [5,5], [3,3,3], [3,4,4], [4,5,5], [5,5,5], [4,3,3,3]]
+          300: [[4,3,3]]
+  - training: {learning_rate: 0.05}  # 13
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[], [5], [3,3], [4,8], [3,4,4], [4,5,5], [3,3,3,3], [3,4,4,4]]
+          100: [[], [3], [3,3], [3,4], [3,6], [3,3,3], [4,3,3], [3,3,3,3], [3,4,4,4], [4,4,4,4]]
+          300: [[3,8]]
+  - training: {learning_rate: 1}  # 14
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[4], [3,3], [4,4], [4,8], [4,5,5], [5,5,5], [3,3,3,3], [4,4,4,4]]
+          100: [[3,3], [3,4], [3,6], [3,8], [5,5], [3,3,3], [3,4,4], [3,6,6], [4,5,5], [3,4,4,4]]
+          300: [[4,8]]
+  - training: {learning_rate: 0.0125}  # 15
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[], [3], [5], [8], [12], [3,8], [5,5], [4,3,3,3]]
+          100: [[], [5], [12], [3,4], [3,8], [4,4], [4,8], [5,5], [4,5,5], [5,5,5]]
+          300: [[3,6,6]]
+  - training: {learning_rate: 3}  # 16
+    grids:
+      affine_manifold:
+        architectures:
+          50: [[4], [3,3], [3,4], [3,8], [4,4], [5,5], [3,4,4], [3,6,6]]
+          100: [[], [3,3], [3,8], [3,3,3], [3,4,4], [3,6,6], [4,3,3], [4,5,5], [5,5,5], [3,3,3,3]]
+          300: [[5,5,5]]

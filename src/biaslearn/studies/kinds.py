@@ -13,6 +13,11 @@ _SCORES = ("scores.csv", "diagnostics.csv")
 _PAPER_SCORES = (*_SCORES, "runs.parquet", "models.npz")
 _TABLES = tuple(f"table{number}.{suffix}" for number in (1, 2) for suffix in ("csv", "md", "tex"))
 _CLAIM_TESTS = ("errors.csv", "claim_tests.csv")
+_PARQUET = ("scores.parquet", "control_scores.parquet")
+_MULTIVERSE_TABLES = (
+    *("specifications.csv", "cells.csv", "effects.csv", "matched.csv", "figures.csv"),
+    *("comparisons.csv", "matched_comparisons.csv", "claims_by_specification.csv"),
+)
 
 
 def _steps(scores: tuple[str, ...], tables: tuple[str, ...] = ()) -> tuple[Step, ...]:
@@ -43,6 +48,15 @@ KINDS = {
             "replication",
             f"{_PAPER}.variants.replication",
             steps=_steps(_PAPER_SCORES, (*_TABLES, "claims_by_seed.csv")),
+            train=f"{_PAPER}.train",
+        ),
+        _kind(
+            "multiverse",
+            f"{_PAPER}.variants.multiverse",
+            steps=(
+                Step("score", "collect:collect", (*_PARQUET, "diagnostics.csv", "runs.parquet")),
+                Step("page", "report:write_report", (*_MULTIVERSE_TABLES, *_PAGE), _PARQUET),
+            ),
             train=f"{_PAPER}.train",
         ),
         _kind(

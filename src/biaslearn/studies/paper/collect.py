@@ -32,14 +32,14 @@ class Collected(NamedTuple):
 
 
 def collect(config: Config, batches: list[Batch], store: Store, out: Path) -> None:
-    _write(_gather(config, batches, store), out)
+    _write(gather(config, batches, store), out)
 
 
 def collect_parts(
     parts: Mapping[Any, Config], column: str, batches: list[Batch], store: Store, out: Path
 ) -> None:
     """Several studies in one set of files, told apart by a first column of this name."""
-    gathered = [_gather(config, batches, store) for config in parts.values()]
+    gathered = [gather(config, batches, store) for config in parts.values()]
     *frames, models = zip(*gathered, strict=True)
     runs, scores, measured = (
         pd.concat(group, keys=list(parts), names=[column]).reset_index(0) for group in frames
@@ -47,7 +47,7 @@ def collect_parts(
     _write(Collected(runs, scores, measured, [model for part in models for model in part]), out)
 
 
-def _gather(config: Config, planned: list[Batch], store: Store) -> Collected:
+def gather(config: Config, planned: list[Batch], store: Store) -> Collected:
     tasks = tasks_of(config)
     models, measured, runs = [], [], {}
     for group, batches in among(planned, choices(config)).items():
@@ -78,12 +78,12 @@ def _gather(config: Config, planned: list[Batch], store: Store) -> Collected:
 def _write(collected: Collected, folder: Path) -> None:
     with replacing(folder / "runs.parquet") as scratch:
         collected.runs.to_parquet(scratch, compression="zstd", index=False)
-    write_csv(folder / "scores.csv", _whole(collected.scores))
-    write_csv(folder / "diagnostics.csv", _whole(collected.diagnostics))
+    write_csv(folder / "scores.csv", with_whole_counts(collected.scores))
+    write_csv(folder / "diagnostics.csv", with_whole_counts(collected.diagnostics))
     _write_models(folder / "models.npz", collected.models)
 
 
-def _whole(frame: pd.DataFrame) -> pd.DataFrame:
+def with_whole_counts(frame: pd.DataFrame) -> pd.DataFrame:
     """Keep counts whole in columns that only some methods fill."""
     counts = ["dataset", "combination", "n_parameters", "index"]
     counts += ["restart", "layers_shared", "components", "max_rounds", "d"]

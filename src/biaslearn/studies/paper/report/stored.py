@@ -1,6 +1,6 @@
 """Reading a study's scores.csv and diagnostics.csv, and checking them against its config."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +31,47 @@ def read_scores(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFr
 
     In a file of several studies, `part` gives the column and the value of this one's rows.
     """
+    scores = _read_scores(path, config, part)
+    _check_study(str(path), scores, config)
+    return scores
+
+
+def read_all_scores(
+    path: Path, configs: Mapping[int, Mapping[str, Any]], column: str
+) -> dict[int, pd.DataFrame]:
+    """`read_scores` for numbered studies with the same methods, in one pass over their file."""
+    parts = _parts(
+        path, _read_scores(path, next(iter(configs.values())), {}, column), configs, column
+    )
+    for number, scores in parts.items():
+        _check_study(f"{path}, {column} {number}", scores, configs[number])
+    return parts
+
+
+def read_all_diagnostics(
+    path: Path, configs: Mapping[int, Mapping[str, Any]], column: str
+) -> dict[int, pd.DataFrame]:
+    diagnostics = _read_diagnostics(path, next(iter(configs.values())), {}, column)
+    return _parts(path, diagnostics, configs, column)
+
+
+def _parts(
+    path: Path, frame: pd.DataFrame, numbers: Iterable[int], column: str
+) -> dict[int, pd.DataFrame]:
+    parts = {number: frame[frame[column] == number] for number in numbers}
+    for number, rows in parts.items():
+        if rows.empty:
+            raise InputError(f"{path}: has no rows for {column} {number}")
+    return parts
+
+
+def _read_scores(
+    path: Path, config: Mapping[str, Any], part: Mapping[str, str], *further: str
+) -> pd.DataFrame:
     settings = {method: _SETTINGS[method] for method in config["methods"] if method in _SETTINGS}
     numeric = [*_SIZES, *_CELL, *_ERRORS, *(name for names in settings.values() for name in names)]
-    table, scores = read_rows(path, config, ["method", "task", "architecture"], numeric, part)
+    labels = ["method", "task", "architecture"]
+    table, scores = read_rows(path, config, labels, [*numeric, *further], part)
     _require(table, scores, ["method", "task", *_SIZES, *_CELL, *_ERRORS])
     for name in _ERRORS:
         _refuse(table, ~scores[name].between(0, 1), f"{name} is not a fraction from 0 to 1")
@@ -46,15 +84,24 @@ def read_scores(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFr
         _require(table, rows, ["architecture", *names])
         named = rows["architecture"].str.fullmatch(r"none|[0-9]+(-[0-9]+)*")
         _refuse(table, ~named, "architecture is not like 2-5-5, 12 or none")
-    try:
-        _check_complete(arrange(scores), config)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return scores
 
 
+def _check_study(source: str, scores: pd.DataFrame, config: Mapping[str, Any]) -> None:
+    try:
+        _check_complete(arrange(scores), config)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
 def read_diagnostics(path: Path, config: Mapping[str, Any], **part: str) -> pd.DataFrame:
-    numeric = [*_SIZES, *_CELL, *_SETTINGS[MANIFOLD], "value"]
+    return _read_diagnostics(path, config, part)
+
+
+def _read_diagnostics(
+    path: Path, config: Mapping[str, Any], part: Mapping[str, str], *further: str
+) -> pd.DataFrame:
+    numeric = [*_SIZES, *_CELL, *_SETTINGS[MANIFOLD], "value", *further]
     table, diagnostics = read_rows(
         path, config, ["measurement", "method", "architecture"], numeric, part
     )

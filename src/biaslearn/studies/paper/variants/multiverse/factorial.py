@@ -22,3 +22,10 @@ def levels_of(config: Config) -> dict[int, dict[str, Config]]:
         }
         for number, row in enumerate(ROWS, start=1)
     }
+
+
+def level_names(config: Config) -> dict[int, dict[str, str]]:
+    return {
+        number: {factor: level["name"] for factor, level in levels.items()}
+        for number, levels in levels_of(config).items()
+    }

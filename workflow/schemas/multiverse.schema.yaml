@@ -1,0 +1,30 @@
+# The paper's study under 16 combinations of seven factors. Every `design`, and each of
+# `specifications`, holds changes to config.yaml; together they are checked against boolean.schema.yaml.
+type: object
+additionalProperties: false
+required: [seeds, factors]
+properties:
+  # One for each specification.
+  seeds: {type: array, minItems: 16, maxItems: 16, uniqueItems: true, items: {type: integer, minimum: 0}}
+  design: &design {type: object, default: {}}
+  factors:
+    type: array
+    minItems: 7
+    maxItems: 7
+    items:
+      type: object
+      additionalProperties: false
+      required: [name, levels]
+      properties:
+        name: &name {type: string, pattern: "^[a-z][a-z0-9_]*$"}
+        levels:
+          type: array
+          minItems: 2
+          maxItems: 2
+          items:
+            type: object
+            additionalProperties: false
+            required: [name]
+            properties: {name: *name, design: *design}
+  # The last changes to each specification, such as those that a pilot settles.
+  specifications: {type: [array, "null"], minItems: 16, maxItems: 16, items: {type: object}, default: null}
