@@ -3,7 +3,7 @@
 # The architectures and the coding are factors because earlier test errors showed that they matter.
 kind: multiverse
 name: multiverse
-seeds: [3001, 3002, 3003, 3004, 3005, 3006, 3007, 3008, 3009, 3010, 3011, 3012, 3013, 3014, 3015, 3016]
+seeds: [4001, 4002, 4003, 4004, 4005, 4006, 4007, 4008, 4009, 4010, 4011, 4012, 4013, 4014, 4015, 4016]
 
 # Changes to config.yaml for every specification. Claims 10 and 12 need a small, a middling and a
 # large d, and 31 is from 0.3 N to 0.7 N for most of these architectures.

@@ -161,13 +161,13 @@ def _matched(page: Page, matched: pd.DataFrame) -> None:
 def _effects(page: Page, config: Config, all_effects: pd.DataFrame) -> None:
     page.section("The factors' effects")
     page.paragraph(
-        "An effect is the mean at a factor's second level less that at its first, by least "
+        "An effect is the mean at the level named less that at the factor's other level, by least "
         "squares, and is bold if its Holm p is under 5% within its row. It is tested against the "
         "residual, which is the noise between seeds together with any interactions. No effect is "
         "confounded with an interaction of two factors."
     )
     columns = {
-        factor["name"]: (factor["name"], "{1[name]} − {0[name]}".format(*factor["levels"]))
+        factor["name"]: (_spaced(factor["name"]), _spaced(factor["levels"][1]["name"]))
         for factor in config["factors"]
     }
 
@@ -194,10 +194,15 @@ def _specifications(page: Page, specifications: pd.DataFrame) -> None:
         "Being chosen to match, it is no independent replication, and its own agreement is "
         "flattered by the choice."
     )
-    frame = specifications.drop(columns="closest").rename(columns=lambda c: c.replace("_", " "))
+    frame = specifications.drop(columns="closest").rename(columns=_spaced)
+    frame = frame.drop(columns="seed").rename(columns={"specification": "no."})
     bold = pd.DataFrame(dict.fromkeys(frame, closest))
     caption = (
         "The closest is bold. Under gradient descent a large λ can make the manifold's runs "
         "diverge. Those are never chosen, which bears on claims 11 and 12."
     )
     page.table(ReportTable(frame, caption, {"distance": ".2f", "manifold diverged": ".0%"}, bold))
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
