@@ -84,7 +84,7 @@ class Design:
         residuals = targets - self.mean[:, 0]
         table = np.column_stack([self.deviations[:, 0] / noise, self.own, residuals / noise])
         # R has the same sums of squares as the rows, and is no taller than it is wide.
-        reduced = np.linalg.qr(table * np.sqrt(weights)[:, None], mode="r")
+        reduced = np.asarray(np.linalg.qr(table * np.sqrt(weights)[:, None], mode="r"))
         features, observed = reduced[:, :-1], reduced[:, -1]
         log_weights, means, steps = [], [], list(enumerate(_OWN_DEVIATIONS))
         for (first, level), (second, slope) in itertools.product(steps, steps):
@@ -136,9 +136,7 @@ class Adapted:
 
     def predict(self, inputs: np.ndarray, task: int) -> np.ndarray:
         if task == NEW_TASK:
-            return sum(self.base.predict(inputs, one) for one in self.reference) / len(
-                self.reference
-            )
+            return np.mean([self.base.predict(inputs, one) for one in self.reference], axis=0)
         if task < self.first:
             return self.base.predict(inputs, task)
         return self.design(inputs).predict(self.coefficients[task - self.first])
