@@ -156,6 +156,10 @@ def _known_classes() -> dict[str, type]:
     return {name: cls for name, cls in all_estimators() if not name.endswith("Vectorizer")}
 
 
+def _is_scikit_learns(cls: type) -> bool:
+    return cls.__module__.startswith("sklearn.") and _known_classes().get(cls.__name__) is cls
+
+
 def recipe_of(estimator: Any) -> Any:
     """Nested tuples of plain values, from which `built` makes the same estimator; or None."""
 
@@ -170,8 +174,7 @@ def recipe_of(estimator: Any) -> Any:
             return "dict", *map(describe, value.items())
         if type(value) is np.ndarray:
             return "array", *map(describe, value.tolist())
-        is_theirs = type(value).__module__.startswith("sklearn.")
-        if not is_theirs or _known_classes().get(type(value).__name__) is not type(value):
+        if not _is_scikit_learns(type(value)):
             raise TypeError
         # A pipeline's cache is a folder of pickles, so its place is never stored or obeyed.
         parameters = value.get_params(deep=False).items()
