@@ -1,8 +1,11 @@
 """Choosing among candidates. Nothing here ever sees a test label."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+# What tells one candidate from another, as JSON values.
+Settings = Mapping[str, Any]
 Score = tuple[float, float]
 
 

@@ -88,6 +88,7 @@ def test_compare_depends_on_the_parsed_table_and_not_on_the_reader(
     study = configure(sites(), tmp_path, *LONG, *LINEAR)
     assert redone_by_edit(study, "data/reading/table.py", "EDIT = 1") <= STEPS
     assert redone_by_edit(study, "algorithms/similarity/trunk.py", "EDIT = 1") <= STEPS
+    assert redone_by_edit(study, "training/loop.py", "EDIT = 1") <= STEPS
     assert "linear" in redone_by_edit(study, "studies/table/train.py", "EDIT = 1")
     before = keys(study)
     source.source_of(study).problem().features.iloc[0, 0] += 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from biaslearn.data.tasks import TaskSet
 from biaslearn.methods.table_grid import TableGrid
+from biaslearn.selection import Settings
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Run, Schedule, Values
 
@@ -28,7 +29,6 @@ else:
 
 __all__ = ["Method", "Settings", "Start", "Trial", "jnp"]
 
-Settings = Mapping[str, Any]
 Start = tuple[Values, Values]
 
 

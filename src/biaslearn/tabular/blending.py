@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from biaslearn.files import Arrays
-from biaslearn.methods.base import Settings
-from biaslearn.selection import rank
+from biaslearn.selection import Settings, rank
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import Metric
 from biaslearn.tabular.models import Average

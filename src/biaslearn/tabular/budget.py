@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from biaslearn.methods.base import Settings
+from biaslearn.selection import Settings
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biaslearn.methods.base import Settings
 from biaslearn.seeds import seed_at
-from biaslearn.selection import Score, choose
+from biaslearn.selection import Score, Settings, choose
 from biaslearn.tabular.budget import Budget, thinned
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner

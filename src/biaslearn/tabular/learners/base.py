@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from biaslearn.methods.base import Settings
+from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.models import Model

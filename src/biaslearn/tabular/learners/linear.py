@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from biaslearn.algorithms.logistic import with_penalty
-from biaslearn.methods.base import Settings
+from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import target_scaling

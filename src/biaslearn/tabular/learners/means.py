@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from biaslearn.methods.base import Settings
+from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner, Side

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_main, learn_together
-from biaslearn.methods.base import Settings
+from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner, Side
