@@ -33,6 +33,7 @@ bench: .venv/.bench
 
 .venv/.package: .venv/.pinned pyproject.toml setup.py $(wildcard src/biaslearn/training/kernel/*)
 	$(PIP) install --no-deps --editable .
+	$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/.dev: envs/requirements-dev.txt .venv/.package
