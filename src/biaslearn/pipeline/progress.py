@@ -1,5 +1,6 @@
 """Prints what a run has to do, how far it is and the time left."""
 
+import math
 import sys
 import threading
 import time
@@ -53,13 +54,14 @@ def announce(kind: Kind, scan: Scan, running: Collection[str], each_job: bool = 
 def measure(pending: Mapping[str, float], store: Store) -> tuple[int, float]:
     """How many of the pending batches have reached the store, and their cost."""
     done = pending.keys() & store.keys()
-    return len(done), sum(pending[key] for key in done)
+    return len(done), math.fsum(pending[key] for key in done)
 
 
 def line(pending: Mapping[str, float], store: Store, elapsed: float) -> str:
     count, seconds = measure(pending, store)
     done = f"{count} of {len(pending)} batches done"
-    return tqdm.format_meter(seconds, sum(pending.values()), elapsed, prefix=done, bar_format=_LINE)
+    total = math.fsum(pending.values())
+    return tqdm.format_meter(seconds, total, elapsed, prefix=done, bar_format=_LINE)
 
 
 def show(pending: Mapping[str, float], store: Store) -> None:
@@ -72,12 +74,12 @@ def show(pending: Mapping[str, float], store: Store) -> None:
             say(line(pending, store, time.monotonic() - started))
 
     def as_bar() -> None:
-        count, total = 0, sum(pending.values())
+        count, total = 0, math.fsum(pending.values())
         with tqdm(total=total, bar_format=_BAR, smoothing=0) as bar:
             while count < len(pending):
                 time.sleep(1)
                 count, seconds = measure(pending, store)
-                bar.n = min(seconds, total)
+                bar.n = seconds
                 bar.set_description_str(f"{count} of {len(pending)} batches")
 
     if pending:
