@@ -20,6 +20,7 @@ from biaslearn import (
     munge,
 )
 from biaslearn.data.frames import FrameReader
+from biaslearn.data.reading.frames import as_pandas
 
 RNG = np.random.default_rng(0)
 DAYS = RNG.permutation(120)
@@ -116,3 +117,8 @@ def test_stored_types_are_kept_in_every_library(values, type_, first):
         reader = FrameReader.fit(frame)
         found = reader.read(frame)["x"]
         assert (reader.types["x"], found[0], pd.isna(found[1])) == (type_, first, True)
+
+
+def test_integers_too_wide_for_arrow_are_numbers():
+    frame = pl.DataFrame({"count": pl.Series([2**100, 3, None], dtype=pl.Int128), "x": [1, 2, 3]})
+    np.testing.assert_array_equal(as_pandas(frame)["count"], [2.0**100, 3, np.nan])

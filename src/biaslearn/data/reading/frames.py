@@ -41,7 +41,10 @@ def is_frame(source: Any) -> bool:
 def as_pandas(frame: Any) -> pd.DataFrame:
     """Any frame that narwhals reads, with Arrow's types turned into their pandas equals."""
     if not isinstance(frame, pd.DataFrame):
-        table = nw.from_native(frame).lazy().collect().to_arrow()
+        frame = nw.from_native(frame).lazy().collect()
+        # Arrow has no integers this wide.
+        wide = [name for name, dtype in frame.schema.items() if dtype in (nw.Int128, nw.UInt128)]
+        table = frame.with_columns(nw.col(name).cast(nw.Float64) for name in wide).to_arrow()
         return pd.DataFrame({name: _from_arrow(table[name]) for name in table.column_names})
     frame = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
