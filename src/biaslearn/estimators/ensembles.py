@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -123,7 +124,7 @@ class _EnsembleSelection(BaseEstimator):
 
     def _library_refuses_missing(self) -> bool:
         """A pipeline may impute, whatever its tags say."""
-        bare = [one for one in (self._given() or {}).values() if not hasattr(one, "steps")]
+        bare = [one for one in (self._given() or {}).values() if not isinstance(one, Pipeline)]
         return not all(get_tags(model).input_tags.allow_nan for model in bare)
 
     def _library_needs_encoding(self, frame: pd.DataFrame) -> bool:

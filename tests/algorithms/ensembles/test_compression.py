@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from biaslearn import InputError, compress, munge
+from biaslearn import EnsembleSelectionClassifier, InputError, compress, munge
 from biaslearn.algorithms.ensembles.synthetic import uniform_rows
 
 RNG = np.random.default_rng(0)
@@ -101,3 +101,9 @@ def test_unlabelled_rows_teach_what_the_training_rows_do_not_show():
 def test_bad_input_is_named(model, rows, options, message):
     with pytest.raises(InputError, match=message):
         compress(model, rows, **QUICK | options)
+
+
+def test_a_selected_ensemble_is_compressed():
+    ensemble = EnsembleSelectionClassifier([GaussianNB()]).fit(ROWS, ROWS[:, 0] > 0)
+    small = compress(ensemble, ROWS, **QUICK)
+    assert np.mean(small.predict(NEW) == ensemble.predict(NEW)) > 0.9

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from biaslearn.algorithms.ensembles.library import probabilities
 from biaslearn.algorithms.ensembles.mimic import (
@@ -123,7 +124,7 @@ def compress(
 def _task_column(model: Any, rows: pd.DataFrame) -> list[Any]:
     """The column that names a multi-task estimator's tasks: a blend of two tasks is no task."""
     model = getattr(model, "best_estimator_", model)
-    if hasattr(model, "steps"):
+    if isinstance(model, Pipeline):
         return _task_column(model.steps[-1][1], rows)
     if (position := getattr(model, "task_column_", None)) is None:
         return []
