@@ -38,6 +38,9 @@ architectures: [
 activation: tanh
 # Ours: a factor on every task's starting weights, which at 1 are uniform in ±1/√fan-in.
 start_scale: 1
+# Ours: whether the separate nets of all functions start from the same weights. Family discovery
+# takes a PCA of those nets, which means more when their units line up.
+same_start: false
 
 methods: [separate, shared_layers, family_discovery, affine_manifold]
 # Table 1 tests every other method against this one.

@@ -23,6 +23,7 @@ properties:
     items: {type: array, maxItems: 16, items: {type: integer, minimum: 1, maximum: 1024}}
   activation: {enum: [tanh, logistic], default: tanh}
   start_scale: {type: number, exclusiveMinimum: 0, default: 1}
+  same_start: {type: boolean, default: false}
   methods:
     type: array
     minItems: 2

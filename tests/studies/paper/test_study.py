@@ -13,7 +13,7 @@ from biaslearn.pipeline.store import Store
 from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.plan import among, choices, tasks_of
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import cells, network_named
+from biaslearn.studies.paper.train import cells, network_named, trial_for
 
 KIND = KINDS["boolean"]
 
@@ -169,3 +169,12 @@ def test_a_diverged_candidate_is_passed_over_and_all_diverging_is_an_error(finis
     diverge(second)
     with pytest.raises(InputError, match="every candidate of affine_manifold diverged"):
         KIND.collect(study, batches, store, tmp_path)
+
+
+@pytest.mark.parametrize(("same_start", "n_starts"), [(False, 8), (True, 1)])
+def test_separate_nets_start_alike_only_if_asked(same_start, n_starts):
+    study = resolve(TINY | {"same_start": same_start}, "tiny")
+    planned = choices(study)
+    for batch in (planned["separate", 50, 4][0], planned["family_discovery", 50, 4][0].needs[0]):
+        first_dataset = [cell for cell in cells(tasks_of(study), 1) if cell[0] == 1]
+        assert len({trial_for(batch.settings, cell).seed for cell in first_dataset}) == n_starts

@@ -110,6 +110,8 @@ def _batches(config: Config, label: str, size: int, n_tasks: int) -> list[Batch]
         "train_size": size,
         "n_tasks": 1 if method.trains_apart else n_tasks,
     }
+    if config.get("same_start") and (method.trains_apart or method.starts_from_separate):
+        common["same_start"] = True
     batches = []
     for hidden, candidate in candidates_of(config, label, size, n_tasks):
         settings = common | {"hidden": hidden, "candidate": candidate}

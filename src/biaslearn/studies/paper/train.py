@@ -104,7 +104,8 @@ class SeparateNets:
 def trial_for(settings: Mapping[str, Any], cell: Cell, start: np.ndarray | None = None) -> Trial:
     tasks, (dataset, _, functions) = BooleanTasks(**settings["tasks"]), cell
     size, candidate = settings["train_size"], settings["candidate"]
-    coordinates = (tasks.seed, dataset, size, functions)
+    # A seed that does not depend on the function gives every function the same start.
+    coordinates = (tasks.seed, dataset, size, None if settings.get("same_start") else functions)
     return Trial(
         [tasks.task(function, dataset, "train", size) for function in functions],
         [tasks.task(function, dataset, "validation") for function in functions],
