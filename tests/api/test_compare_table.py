@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from small_tables import LINEAR, LONG, Memory, collected, sites
 
 import biaslearn
-from biaslearn import InputError, compare_table, load_model, methods
+from biaslearn import InputError, compare_table, load_model, plugins
 from biaslearn.cli import main
 from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.table.evidence import Evidence
@@ -129,7 +129,7 @@ def test_a_frame_gives_the_numbers_of_the_command(tmp_path, in_process):
 def test_a_bad_request_is_refused_and_leaves_no_plug_in(options, error, message):
     with pytest.raises(error, match=message):
         compare_table(sites(), task="site", target="y", **options)
-    assert not methods.plugin_estimators()
+    assert not plugins.plugin_estimators()
 
 
 @pytest.mark.parametrize("name", ["recommended", "ensemble", "compressed"])

@@ -22,9 +22,9 @@ from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.data.reading.options import as_strings
 from biaslearn.errors import PREFIX, InputError, say
 from biaslearn.messages import suggestion
-from biaslearn.methods import plugin_estimators
 from biaslearn.outputs import publishing
 from biaslearn.pipeline.launch import Options
+from biaslearn.plugins import plugin_estimators
 
 _Path = str | os.PathLike[str]
 _READING = {field.name for field in dataclasses.fields(ReadOptions)}

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from biaslearn import methods
 from biaslearn.data.reading import ReadOptions
 from biaslearn.messages import counted
+from biaslearn.plugins import check_estimators
 from biaslearn.tabular.adapting import adapt
 from biaslearn.tabular.prediction import predict
 from biaslearn.tabular.refitting import supply
@@ -81,7 +81,7 @@ def load_model(
     """
     saved = SavedModel.load(Path(folder))
     if estimators is not None:
-        methods.check_estimators(estimators, "estimators")
+        check_estimators(estimators, "estimators")
         supply(saved.model, estimators)
     return TableModel(saved)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from biaslearn import methods
+from biaslearn import plugins
 from biaslearn.errors import InputError
 
 
@@ -19,26 +19,26 @@ def plugged_in(files: Iterable[Path], estimators: Mapping[str, Any] | None) -> I
     That one lies in a private temporary folder, and reaches the jobs through the environment as
     any plug-in does. No result holds it or names it.
     """
-    before = os.environ.pop(methods.PLUGINS_VARIABLE, None)
+    before = os.environ.pop(plugins.PLUGINS_VARIABLE, None)
     paths = [*map(Path, filter(None, (before or "").split(os.pathsep))), *files]
     with tempfile.TemporaryDirectory(prefix="biaslearn-") as folder:
         try:
             if estimators is not None and (source := _source_of(estimators)):
                 paths.append(Path(folder, "estimators.py"))
                 paths[-1].write_text(source, encoding="utf-8")
-            methods.use_plugins(paths)
+            plugins.use_plugins(paths)
             yield
         finally:
-            os.environ.pop(methods.PLUGINS_VARIABLE, None)
+            os.environ.pop(plugins.PLUGINS_VARIABLE, None)
             if before is not None:
-                os.environ[methods.PLUGINS_VARIABLE] = before
+                os.environ[plugins.PLUGINS_VARIABLE] = before
 
 
 def _source_of(estimators: Mapping[str, Any]) -> str:
     import cloudpickle
     from sklearn.base import clone
 
-    methods.check_estimators(estimators, "estimators")
+    plugins.check_estimators(estimators, "estimators")
     if not estimators:
         return ""
     try:

@@ -23,7 +23,7 @@ def add_plugin_option(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="a Python file that defines a method or ESTIMATORS of your own; may be repeated",
+        help="a Python file with your own method, family of tasks or ESTIMATORS; may be repeated",
     )
 
 
@@ -44,8 +44,8 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def run_options(args: argparse.Namespace) -> "Options":
     """Load the plug-ins, and give the options for `launch`."""
-    from biaslearn.methods import PLUGINS_VARIABLE, use_plugins
     from biaslearn.pipeline.launch import Options
+    from biaslearn.plugins import PLUGINS_VARIABLE, use_plugins
 
     # Jobs work in another folder, so the paths in the variable must become absolute too.
     inherited = os.environ.pop(PLUGINS_VARIABLE, "").split(os.pathsep)

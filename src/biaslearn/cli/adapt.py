@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from biaslearn.errors import InputError
     from biaslearn.messages import counted, listed
-    from biaslearn.methods import use_plugins
+    from biaslearn.plugins import use_plugins
     from biaslearn.tabular.adapting import adapt
     from biaslearn.tabular.saving import SavedModel
 

@@ -9,9 +9,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from biaslearn import methods
+    from biaslearn import methods, plugins
 
-    methods.use_plugins(args.plugin)
+    plugins.use_plugins(args.plugin)
     method = methods.get(args.method)
 
     from biaslearn.methods.contract.checks import run_checks

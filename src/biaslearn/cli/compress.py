@@ -34,8 +34,8 @@ def run(args: argparse.Namespace) -> None:
     runtime.use_compilation_cache()
 
     from biaslearn.algorithms.ensembles.mimic import EPOCHS, SYNTHETIC_ROWS
-    from biaslearn.methods import use_plugins
     from biaslearn.outputs import publishing
+    from biaslearn.plugins import use_plugins
     from biaslearn.studies.table.training_file import training_file
     from biaslearn.tabular.compressing import REPORT, compress_saved
     from biaslearn.tabular.saving import FILE_NAME, SavedModel

@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from biaslearn.messages import counted
-    from biaslearn.methods import use_plugins
     from biaslearn.outputs import publishing_file
+    from biaslearn.plugins import use_plugins
     from biaslearn.tabular.prediction import predict
     from biaslearn.tabular.prediction_file import write_predictions
     from biaslearn.tabular.saving import FILE_NAME, SavedModel

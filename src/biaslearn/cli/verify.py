@@ -21,9 +21,9 @@ def run(args: argparse.Namespace) -> int:
     runtime.use_one_thread()
     runtime.use_compilation_cache()
 
-    from biaslearn.methods import use_plugins
     from biaslearn.pipeline import provenance
     from biaslearn.pipeline.replay import Replay
+    from biaslearn.plugins import use_plugins
     from biaslearn.studies.kinds import KINDS
 
     use_plugins(args.plugin)

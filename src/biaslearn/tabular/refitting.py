@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn import methods
+from biaslearn import plugins
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
 
@@ -86,7 +86,7 @@ class Refitted:
             return supplied
         if self.recipe is not None:
             return built(self.recipe)
-        if self.name not in (loaded := methods.plugin_estimators()):
+        if self.name not in (loaded := plugins.plugin_estimators()):
             raise InputError(
                 f"the model uses your own estimator {shown(self.name)}, whose code it does not "
                 "hold; give --plugin FILE again, or in Python load_model(..., estimators=...)"

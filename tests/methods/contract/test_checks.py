@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from biaslearn import methods
+from biaslearn import methods, plugins
 from biaslearn.cli import main
 from biaslearn.methods.contract import checks
 from biaslearn.methods.separate import Separate
@@ -68,7 +68,7 @@ def test_check_can_fail(check):
 
 
 def test_command_names_the_line_that_failed(tmp_path, capsys, monkeypatch):
-    monkeypatch.setenv(methods.PLUGINS_VARIABLE, "")
+    monkeypatch.setenv(plugins.PLUGINS_VARIABLE, "")
     plugin = tmp_path / "faulty.py"
     plugin.write_text(
         "from biaslearn import Method\n"

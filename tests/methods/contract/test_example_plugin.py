@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from biaslearn import methods
+from biaslearn import plugins
 from biaslearn.cli import main
 
 ROOT = Path(__file__).parents[3]
@@ -20,7 +20,7 @@ PLUGIN = EXAMPLE / "sparse_offsets.py"
 def run_study(out, *options, **environment):
     command = [sys.executable, "-m", "biaslearn", "run", EXAMPLE / "study.yaml", "--out", out]
     command += ["--cores", "1", "--config", "methods=[separate, sparse_offsets]", *options]
-    environment = os.environ | {methods.PLUGINS_VARIABLE: ""} | environment
+    environment = os.environ | {plugins.PLUGINS_VARIABLE: ""} | environment
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
@@ -41,7 +41,7 @@ def test_the_page_shows_the_file():
 
 
 def test_it_keeps_the_contract(monkeypatch):
-    monkeypatch.setenv(methods.PLUGINS_VARIABLE, "")
+    monkeypatch.setenv(plugins.PLUGINS_VARIABLE, "")
     assert main(["check-method", "sparse_offsets", "--plugin", str(PLUGIN)]) == 0
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from small_tables import LINEAR, LONG, Memory, arguments, collected, configure, reported, sites
 
-from biaslearn import methods
+from biaslearn import plugins
 from biaslearn.cli import main
 from biaslearn.studies.kinds import KINDS
 from biaslearn.studies.table.evidence import Evidence
@@ -128,7 +128,7 @@ def test_a_plug_in_keeps_its_own_settings_and_its_candidates_can_be_kept(tmp_pat
         "        assert settings['scaling'] in range(20)\n"
         "        return super().start(rng, network, n_tasks, settings)\n"
     )
-    monkeypatch.setenv(methods.PLUGINS_VARIABLE, str(plugin))
+    monkeypatch.setenv(plugins.PLUGINS_VARIABLE, str(plugin))
     config = configure(sites(), tmp_path, *LONG, "--methods", "mine", "--keep-candidates")
     assert {"mean", "linear", "separate", "mine"} < set(config["methods"])
     batch = KIND.plan(config)[-1]

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from small_tables import LINEAR, LONG, collected, configure, reported, sites
 
-from biaslearn import InputError, load_model, methods
+from biaslearn import InputError, load_model, plugins
 from biaslearn.cli import main
 from biaslearn.report.page import Page
 from biaslearn.studies.table.evidence import TOO_SMALL, Evidence
@@ -177,7 +177,7 @@ def test_a_plug_ins_estimators_enter_on_both_sides_and_are_kept_without_code(tmp
         "ESTIMATORS = {'tree': ExtraTreeRegressor(max_features=2), 'near': KNeighborsRegressor(),\n"
         "              'votes': KNeighborsClassifier()}\n"
     )
-    monkeypatch.setenv(methods.PLUGINS_VARIABLE, str(plugin))
+    monkeypatch.setenv(plugins.PLUGINS_VARIABLE, str(plugin))
     frame = sites(n_tasks=3, rows=60, n_features=1)[:-56]
     frame["y"] = np.abs(frame["x0"]) > 0.6
     frame["y"] += 0.01 * frame["x0"]
@@ -187,7 +187,7 @@ def test_a_plug_ins_estimators_enter_on_both_sides_and_are_kept_without_code(tmp
     assert "classifier" in verdict["skipped"]["pooled_votes"]
     assert verdict["recommended"].endswith(("tree", "near"))
     first = load_model(out).predict(frame)
-    monkeypatch.delenv(methods.PLUGINS_VARIABLE)
+    monkeypatch.delenv(plugins.PLUGINS_VARIABLE)
     assert load_model(out).predict(frame).equals(first)
     assert rmse(first, frame) < 0.25
     with pytest.warns(UserWarning, match="does not predict as it did"):

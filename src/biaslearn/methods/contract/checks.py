@@ -12,7 +12,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from biaslearn import methods, schemas
+from biaslearn import methods, plugins, schemas
 from biaslearn.methods.base import Method, Settings, Start, Trial
 from biaslearn.methods.contract.toy_tasks import N_INPUTS, N_OUTPUTS, N_TASKS, scores_of, toy_tasks
 from biaslearn.methods.grids import grid_schema
@@ -75,7 +75,7 @@ class Subject:
 
 def has_a_name_and_a_valid_grid(subject: Subject) -> None:
     method = subject.method
-    _require(re.fullmatch(methods.NAME_PATTERN, method.name), "the name must be like my_method")
+    _require(re.fullmatch(plugins.NAME_PATTERN, method.name), "the name must be like my_method")
     taken = {"method", "architectures"} & method.grid.keys()
     _require(not taken, f"study files use the grid keys {sorted(taken)} for something else")
     schemas.checked({}, grid_schema(method), "grid")

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from biaslearn import methods
+from biaslearn import methods, plugins
 from biaslearn.errors import InputError
 from biaslearn.tabular.learners.base import Learner
 
@@ -68,7 +68,7 @@ def defaults(wide: bool, quick: bool) -> list[str]:
 def own_names() -> list[str]:
     """The two methods that each of the user's estimators gives."""
     taken, found = {*(LEARNERS.keys() - _REPLACEABLE), *methods.names(), *_RESERVED}, []
-    for estimator in methods.plugin_estimators():
+    for estimator in plugins.plugin_estimators():
         for name in (estimator, f"{_POOLED}{estimator}"):
             if name in taken or name in found:
                 raise InputError(f"the estimator {estimator!r} needs another name: {name} is taken")
@@ -78,7 +78,7 @@ def own_names() -> list[str]:
 
 def get(name: str) -> Learner:
     if name in own_names():
-        own, given = import_module(f"{__name__}.own"), methods.plugin_estimators()
+        own, given = import_module(f"{__name__}.own"), plugins.plugin_estimators()
         if name in given:
             return own.OwnEstimator(name, given[name])
         return own.PooledOwnEstimator(name, given[name.removeprefix(_POOLED)])

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from biaslearn.errors import InputError
-from biaslearn.methods import PluginEstimator
+from biaslearn.plugins import PluginEstimator
 from biaslearn.tabular.budget import Budget, Settings
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import target_scaling
