@@ -15,6 +15,10 @@ class DamagedFileError(InputError):
     """A stored file was cut short or altered."""
 
 
+class MethodFailedError(InputError):
+    """A method cannot train on a table, or predict it. A comparison goes on without that method."""
+
+
 def say(text: str) -> None:
     """Tell the user something, on standard error."""
     print(f"biaslearn: {text}", file=sys.stderr, flush=True)

@@ -19,24 +19,32 @@ def plugged_in(files: Iterable[Path], estimators: Mapping[str, Any] | None) -> I
     That one lies in a private temporary folder, and reaches the jobs through the environment as
     any plug-in does. No result holds it or names it.
     """
-    before = os.environ.pop(plugins.PLUGINS_VARIABLE, None)
-    paths = [*map(Path, filter(None, (before or "").split(os.pathsep))), *files]
-    with tempfile.TemporaryDirectory(prefix="biaslearn-") as folder:
-        try:
-            if estimators is not None and (source := _source_of(estimators)):
-                paths.append(Path(folder, "estimators.py"))
-                paths[-1].write_text(source, encoding="utf-8")
-            plugins.use_plugins(paths)
-            yield
-        finally:
-            os.environ.pop(plugins.PLUGINS_VARIABLE, None)
-            if before is not None:
-                os.environ[plugins.PLUGINS_VARIABLE] = before
+    with _environment_restored(), tempfile.TemporaryDirectory(prefix="biaslearn-") as folder:
+        paths = list(files)
+        if estimators is not None and (source := _source_of(estimators)):
+            paths.append(Path(folder, "estimators.py"))
+            paths[-1].write_text(source, encoding="utf-8")
+        plugins.use_plugins(paths)
+        yield
+
+
+@contextlib.contextmanager
+def _environment_restored() -> Iterator[None]:
+    """A run sets variables for its jobs, such as JAX_PLATFORMS, that the caller must not keep."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _source_of(estimators: Mapping[str, Any]) -> str:
     import cloudpickle
     from sklearn.base import clone
+
+    from biaslearn.tabular.refitting import current_config
 
     plugins.check_estimators(estimators, "estimators")
     if not estimators:
@@ -48,7 +56,8 @@ def _source_of(estimators: Mapping[str, Any]) -> str:
     # The jobs work in another folder, and must find the modules that this process can.
     folders = [str(Path(folder).absolute()) for folder in sys.path]
     return (
-        "import pickle, sys\n"
+        "import pickle, sklearn, sys\n"
+        f"sklearn.set_config(**{dict(current_config())!r})\n"
         f"sys.path += [folder for folder in {folders!r} if folder not in sys.path]\n"
         f"ESTIMATORS = pickle.loads({content!r})\n"
     )

@@ -15,12 +15,14 @@ class Layout:
         wide: the tasks are different columns of the same rows, and so may differ in units.
         main: the one task that is judged, if the others are only there to help it.
         equal_tasks: each task counts the same in the score, instead of each row.
+        labels: each task's classes as the user has them, for a user's own estimator.
     """
 
     classes: tuple[int, ...]
     wide: bool = False
     main: int | None = None
     equal_tasks: bool = False
+    labels: tuple[tuple[str | float, ...], ...] = ()
 
     @property
     def n_tasks(self) -> int:

@@ -18,6 +18,7 @@ from biaslearn.errors import InputError
 from biaslearn.messages import shown
 
 CHECKED_ROWS = 8
+_CONFIG_KEYS = ("transform_output", "enable_metadata_routing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +119,13 @@ def _probabilities(estimator: Any, design: np.ndarray, classes: np.ndarray) -> n
         return estimator.predict(design)[:, None] == classes
     scores = estimator.decision_function(design)
     return softmax(np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores, axis=1)
+
+
+def current_config() -> tuple[tuple[str, Any], ...]:
+    """Those of scikit-learn's global settings that change what an estimator does."""
+    from sklearn import get_config
+
+    return tuple((key, get_config()[key]) for key in _CONFIG_KEYS)
 
 
 def weight_keyword(estimator: Any) -> str:

@@ -36,6 +36,16 @@ class Target:
     classes: tuple[str, ...] = ()
     codes: tuple[float, ...] = ()
 
+    @property
+    def labels(self) -> tuple[str | float, ...]:
+        """The classes as values: numbers or booleans where the column holds those, else text."""
+        if self.codes:
+            whole = all(code.is_integer() for code in self.codes)
+            return tuple(map(int, self.codes)) if whole else self.codes
+        if set(map(fold, self.classes)) == {"false", "true"}:
+            return tuple(fold(label) == "true" for label in self.classes)
+        return self.classes
+
     def read(self, table: Table) -> np.ndarray:
         """Each row's number or class index, as a float; NaN where the row has no label."""
         if self.kind == "regression":

@@ -67,8 +67,9 @@ def _compare(
         settings = batch.settings
         by_split[tuple(settings["variant"]), settings["split"]][settings["method"]] = batch
         # A method is judged on every fold or on none.
-        if not np.isfinite(store.load(batch)["score"]).all():
-            skipped[settings["method"]] = "its training diverged"
+        if not np.isfinite((result := store.load(batch))["score"]).all():
+            reason = json_of(result["failure"]) if "failure" in result else "its training diverged"
+            skipped.setdefault(settings["method"], reason)
     trained = by_split[AS_GIVEN, source.final]
     left_out = [name for name in config["methods"] if name not in skipped and name not in trained]
     skipped |= dict.fromkeys(left_out, OUT_OF_TIME)

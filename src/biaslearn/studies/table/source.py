@@ -107,7 +107,8 @@ class Source:
         problem = self.problem(variant)
         equal_tasks = problem.wide or (metric is not None and metric.by_task)
         classes = tuple(len(task.classes) for task in problem.tasks)
-        return Layout(classes, problem.wide, self.main, equal_tasks)
+        labels = tuple(problem.schema.target_of(task).labels for task in range(len(classes)))
+        return Layout(classes, problem.wide, self.main, equal_tasks, labels)
 
     @property
     def scheme(self) -> Scheme:

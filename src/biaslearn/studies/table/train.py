@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from biaslearn.data.encoding import Encoder
+from biaslearn.errors import MethodFailedError
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
 from biaslearn.studies.table import held_out_tasks, relations
@@ -28,7 +29,10 @@ def train_batch(
     work = relations.function_of(settings["relation"]) if "relation" in settings else fit_batch
     if held_out_tasks.KEY in settings:
         work = held_out_tasks.compute
-    return work(source_of(config, settings["design"]), settings)
+    try:
+        return work(source_of(config, settings["design"]), settings)
+    except MethodFailedError as error:
+        return {"score": np.full(2, np.inf), "failure": json_array(str(error))}
 
 
 def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, list[Any]]:
