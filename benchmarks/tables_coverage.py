@@ -23,11 +23,11 @@ import numpy as np
 import pandas as pd
 
 from biaslearn import TableModel, load_model
-from biaslearn.api.request import table_config
 from biaslearn.data.problem import ProblemOptions
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.table.options import CompareOptions
 from biaslearn.training import runtime
 
 LEVEL, METHODS = 0.9, ["linear", "pooled_linear", "pooled_boosting"]
@@ -39,7 +39,9 @@ def fitted(rows: pd.DataFrame, columns: ProblemOptions, seed: int) -> TableModel
     methods = METHODS if columns.task else METHODS[:2]
     with tempfile.TemporaryDirectory() as name:
         rows.to_parquet(data := Path(name, "table.parquet"))
-        request = table_config(data, columns, methods=methods, quick=True, repeats=1, seed=seed)
+        request = CompareOptions(columns, methods=methods, quick=True, repeats=1, seed=seed).config(
+            data
+        )
         kind, config, store = KINDS["table"], resolve(request, ""), Store(Path(name))
         batches = kind.plan(config)
         for batch in batches:

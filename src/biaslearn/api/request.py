@@ -1,39 +1,13 @@
-"""What the command and `compare_table` have in common: a request as a config, and its run."""
+"""What the command and `compare_table` have in common: running a comparison."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from biaslearn.data.problem import ProblemOptions
 from biaslearn.errors import InputError
 from biaslearn.pipeline.launch import Options, launch
 from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.table.source import source_of
-
-
-def table_config(
-    data: Path,
-    columns: ProblemOptions,
-    test: Path | None = None,
-    methods: Sequence[str] | None = None,
-    metric: str | None = None,
-    **others: Any,
-) -> dict[str, Any]:
-    """`others` are further keys of the config, as they stand."""
-    data = data.absolute()
-    names = [name.strip() for entry in methods or () for name in entry.split(",")]
-    return {
-        "kind": "table",
-        "name": "table",
-        "data_dir": str(data.parent),
-        "data": data.name,
-        "test": test and os.path.relpath(test.resolve(), data.parent.resolve()),
-        "columns": columns.to_json(),
-        "methods": [name for name in names if name] or None,
-        "metric": metric and metric.lower().replace("-", "_"),
-        **others,
-    }
 
 
 def run_comparison(

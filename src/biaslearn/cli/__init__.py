@@ -8,6 +8,7 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from biaslearn import __version__
 from biaslearn.errors import exit_status
@@ -28,6 +29,19 @@ _COMMANDS = {
 }
 
 
+class _StoreOnce(argparse.Action):
+    """Refuses a second value, where argparse would keep the last one and say nothing."""
+
+    is_given = False
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        if self.is_given:
+            first = getattr(namespace, self.dest)
+            raise argparse.ArgumentError(self, f"is given twice, as {first} and as {values}")
+        self.is_given = True
+        setattr(namespace, self.dest, values)
+
+
 def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="biaslearn",
@@ -39,6 +53,7 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if argv and argv[0] == name:
             module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+            command.register("action", None, _StoreOnce)
             module.add_arguments(command)
             command.set_defaults(handler=module.run)
     return parser

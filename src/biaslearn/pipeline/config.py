@@ -107,7 +107,7 @@ def _resolve(kinds: Kinds, given: Config) -> Config:
     kind = kinds[name]
     if kind.defaults:
         given = merged({k: v for k, v in read(kind.defaults).items() if k != "name"}, given)
-    own = bundle.schema(name)
+    own = kind.schema()
     properties = own["properties"] | bundle.schema("common")["properties"]
     config = schemas.checked(given, own | {"properties": properties, "additionalProperties": False})
     if config["data_dir"]:

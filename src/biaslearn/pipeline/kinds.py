@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, Protocol
 
 from biaslearn.digests import digest
 from biaslearn.files import Arrays
-from biaslearn.pipeline import fingerprint, index
+from biaslearn.options import OptionSet
+from biaslearn.pipeline import bundle, fingerprint, index
 from biaslearn.pipeline.batches import MAX_BATCHES, Batch, check_count
 from biaslearn.pipeline.store import Store
 
@@ -63,7 +64,7 @@ class Step:
 class Kind:
     """A package with the modules `plan`, `train`, `collect` and `report`.
 
-    Its config has the strict schema `workflow/schemas/<name>.schema.yaml`.
+    Its config has the strict schema `workflow/schemas/<name>.schema.yaml`, or that of `options`.
 
     plan (it must stay quick and import no JAX, since a dry run uses it):
         `complete(config)` checks what the schema cannot, and sorts unordered lists.
@@ -95,6 +96,10 @@ class Kind:
     checks: str = ""
     train: str = ""
     unhashed: tuple[str, ...] = ()
+    options: type[OptionSet] | None = None
+
+    def schema(self) -> dict[str, Any]:
+        return self.options.schema() if self.options else bundle.schema(self.name)
 
     @property
     def _plan_module(self) -> ModuleType:

@@ -110,7 +110,7 @@ def stored_config(kinds: Kinds, folder: Path) -> Config:
     config = read_json(path, FORMAT_VERSION).get("config")
     if not isinstance(config, dict) or config.get("kind") not in list(kinds):
         raise InputError(f"{path}: holds no config of a kind of study that this biaslearn knows")
-    own = bundle.schema(config["kind"])["properties"]
+    own = kinds[config["kind"]].schema()["properties"]
     # A key that is newer than the study takes its default.
     config = {key: part["default"] for key, part in own.items() if "default" in part} | config
     if kinds[config["kind"]].defaults:

@@ -5,6 +5,7 @@ from functools import partial
 from biaslearn.pipeline import bundle, config
 from biaslearn.pipeline.kinds import Kind, Step
 from biaslearn.studies.table import READER
+from biaslearn.studies.table.options import CompareOptions
 from biaslearn.training import runtime
 
 _PAPER = "biaslearn.studies.paper"
@@ -76,6 +77,7 @@ KINDS = {
                 ("tasks.csv", "importance.csv", "verdict.json"),
             ),
             unhashed=READER,
+            options=CompareOptions,
         ),
         _kind("bayes_nets", "biaslearn.studies.bayes_nets", steps=_steps(_SCORES)),
         _kind(

@@ -22,9 +22,9 @@ from biaslearn.algorithms.bayes_nets.tuning import (
     SearchGrid,
 )
 from biaslearn.data.reading import read_source
-from biaslearn.data.reading.options import as_strings
 from biaslearn.errors import InputError
 from biaslearn.extras import require
+from biaslearn.options import as_strings
 from biaslearn.seeds import rng_at
 
 _HELD_OUT_ONE_IN = 5

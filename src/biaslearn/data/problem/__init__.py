@@ -1,5 +1,6 @@
 """From a table and the user's options to tasks, features and targets."""
 
+from biaslearn.data.options import ProblemOptions
 from biaslearn.data.problem.building import (
     Problem,
     build_problem,
@@ -7,7 +8,6 @@ from biaslearn.data.problem.building import (
     read_problem,
     training_table,
 )
-from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.schema import Schema
 from biaslearn.data.problem.summary import summarise
 from biaslearn.data.problem.targets import TaskLabels

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.options import ProblemOptions
 from biaslearn.data.problem import checks
 from biaslearn.data.problem.columns import choose_features, read_groups, read_times, read_weights
 from biaslearn.data.problem.leaks import copies_of_targets
-from biaslearn.data.problem.options import ProblemOptions, roles_in
+from biaslearn.data.problem.roles import roles_in
 from biaslearn.data.problem.schema import Schema
 from biaslearn.data.problem.targets import TaskLabels, infer_target, with_positive
 from biaslearn.data.reading import Dialect, ReadOptions, Table, read_source

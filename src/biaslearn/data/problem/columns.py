@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.problem.options import Roles
+from biaslearn.data.problem.roles import Roles
 from biaslearn.data.reading import Table
 from biaslearn.data.reading.column import WORD_UNIT
 from biaslearn.errors import InputError

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.options import ProblemOptions
 from biaslearn.data.problem.columns import read_feature
-from biaslearn.data.problem.options import ProblemOptions
 from biaslearn.data.problem.targets import Target
 from biaslearn.data.reading import Dialect, ReadOptions, Table, read_source
 from biaslearn.data.reading.spelling import match_labels

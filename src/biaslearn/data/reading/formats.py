@@ -10,11 +10,12 @@ from typing import Any
 
 import ftfy
 
+from biaslearn.data.options import ReadOptions
 from biaslearn.data.reading.arff import ARFF_START, read_arff
 from biaslearn.data.reading.delimited import read_delimited
+from biaslearn.data.reading.dialect import Dialect
 from biaslearn.data.reading.frames import read_parquet, table_from_frame
 from biaslearn.data.reading.limits import LIMITS, check_limit
-from biaslearn.data.reading.options import Dialect, ReadOptions
 from biaslearn.data.reading.table import Table
 from biaslearn.data.reading.totals import drop_totals
 from biaslearn.data.reading.workbook import read_workbook

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from biaslearn.data.options import ReadOptions
+from biaslearn.data.reading.dialect import Dialect
 from biaslearn.data.reading.limits import check_limit, check_shape
-from biaslearn.data.reading.options import Dialect, ReadOptions
 from biaslearn.data.reading.table import Table
 from biaslearn.errors import InputError
 

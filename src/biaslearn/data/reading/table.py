@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from biaslearn.data.options import ReadOptions
 from biaslearn.data.reading.column import Column
+from biaslearn.data.reading.dialect import Dialect
 from biaslearn.data.reading.numbers import Readings
-from biaslearn.data.reading.options import Dialect, ReadOptions
 from biaslearn.data.reading.spelling import name_key, tidy
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown

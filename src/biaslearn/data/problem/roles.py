@@ -1,69 +1,14 @@
-"""What the user says about a table's columns, and the headers that this comes to."""
+"""The headers that the user's options name, and the role of each."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
-from biaslearn.data.reading import ReadOptions, Table
-from biaslearn.data.reading.options import as_strings
+from biaslearn.data.options import ProblemOptions
+from biaslearn.data.reading import Table
 from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
 
 KINDS = ("regression", "binary", "multiclass")
-
-
-@dataclass(frozen=True)
-class ProblemOptions:
-    """Each field matches the command-line option of its name.
-
-    An entry of a list of columns may itself be "A,B". An entry of `kind` is "KIND" or "COL=KIND".
-    """
-
-    task: str | None = None
-    target: str | None = None
-    targets: tuple[str, ...] = ()
-    group: str | None = None
-    time: str | None = None
-    drop: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    kind: tuple[str, ...] = ()
-    positive: str | None = None
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    weight: str | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("targets", "drop", "categorical", "numeric", "kind"):
-            object.__setattr__(self, name, as_strings(getattr(self, name) or ()))
-        long_form = (self.task, self.target)
-        if (self.targets and long_form != (None, None)) or (not self.targets and None in long_form):
-            raise InputError(
-                "give either --task COL with --target COL (a column names each row's task) "
-                "or --targets A,B,C (a column for each task)"
-            )
-
-    @property
-    def names(self) -> list[str]:
-        """The columns that the header must name."""
-        targets = [name for entry in self.targets for name in (entry, *entry.split(","))]
-        roles = (self.task, self.target, self.group, self.time, self.weight)
-        return list(filter(None, [*roles, *targets]))
-
-    def to_json(self) -> dict[str, Any]:
-        content = json.loads(json.dumps(asdict(self)))
-        # Stored studies are matched on this JSON, so newer options appear only when they are used.
-        for name in ("last_year", "keep_totals"):
-            if not content["reading"][name]:
-                del content["reading"][name]
-        if self.weight is None:
-            del content["weight"]
-        return content
-
-    @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "ProblemOptions":
-        return cls(**{**content, "reading": ReadOptions(**content.get("reading", {}))})
 
 
 @dataclass(frozen=True)
