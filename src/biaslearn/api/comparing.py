@@ -10,14 +10,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from biaslearn.api.model import load_model
 from biaslearn.api.plugins import plugged_in
 from biaslearn.api.request import run_comparison
 from biaslearn.api.result import TableResult, result_in
 from biaslearn.data.problem import read_problem
-from biaslearn.data.reading.frames import as_pandas, is_frame
+from biaslearn.data.reading.frames import write_parquet
 from biaslearn.errors import PREFIX, InputError, say
 from biaslearn.outputs import publishing
 from biaslearn.pipeline.launch import Options
@@ -97,14 +95,8 @@ def _as_file(source: Any, folder: Path, name: str) -> Path:
     """Every job reads the table, so a frame is written out, with its types."""
     if isinstance(source, str | os.PathLike):
         return Path(source)
-    if not is_frame(source):
-        raise InputError(f"{name}: must be a path or a data frame, not {type(source).__name__}")
-    frame = as_pandas(source).rename(columns=str)
-    for column in frame.columns[frame.dtypes == "object"]:
-        if pd.api.types.infer_dtype(frame[column]) in ("mixed", "mixed-integer"):
-            frame[column] = frame[column].astype("str")
     with publishing(folder, f"frame-{name}") as staging:
-        frame.to_parquet(staging / f"{name}.parquet", index=False)
+        write_parquet(source, staging / f"{name}.parquet", name)
     return folder / f"{name}.parquet"
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from biaslearn.data.encoding import MAX_LEVELS, Encoder
 from biaslearn.data.reading import Dialect, ReadOptions, Table
 from biaslearn.data.reading.cells import MISSING
-from biaslearn.data.reading.frames import as_pandas
+from biaslearn.data.reading.frames import as_pandas, with_plain_types
 from biaslearn.data.reading.spelling import fold, name_key, tidy
 from biaslearn.errors import InputError
 from biaslearn.messages import listed
@@ -92,7 +92,7 @@ def _table(frame: pd.DataFrame, expected: Dialect, not_missing: tuple[str, ...])
     header: dict[str, None] = {}
     for name in map(tidy, map(str, frame.columns)):
         header[f"{name} ({len(header)})" if name in header else name] = None
-    cells = pd.DataFrame(frame).set_axis(range(len(header)), axis="columns")
+    cells = with_plain_types(frame).set_axis(range(len(header)), axis="columns")
     table.set_cells(cells.reset_index(drop=True), list(header))
     return table
 
