@@ -16,6 +16,8 @@ MOVED = {
         "compare.learners.base": "tabular.learners.base",
         "compare.models": "tabular.models",
         "compare.trees": "tabular.trees",
+        "data.problem.options": "data.options",
+        "data.reading.options": "data.reading.dialect",
         "ensembles.calibration": "algorithms.ensembles.calibration",
         "ensembles.compression": "algorithms.ensembles.compression",
         "ensembles.estimators": "estimators.ensembles",
