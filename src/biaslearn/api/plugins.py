@@ -42,9 +42,7 @@ def _environment_restored() -> Iterator[None]:
 
 def _source_of(estimators: Mapping[str, Any]) -> str:
     import cloudpickle
-    from sklearn.base import clone
-
-    from biaslearn.tabular.refitting import current_config
+    from sklearn import clone, get_config
 
     plugins.check_estimators(estimators, "estimators")
     if not estimators:
@@ -57,7 +55,7 @@ def _source_of(estimators: Mapping[str, Any]) -> str:
     folders = [str(Path(folder).absolute()) for folder in sys.path]
     return (
         "import pickle, sklearn, sys\n"
-        f"sklearn.set_config(**{dict(current_config())!r})\n"
+        f"sklearn.set_config(transform_output={get_config()['transform_output']!r})\n"
         f"sys.path += [folder for folder in {folders!r} if folder not in sys.path]\n"
         f"ESTIMATORS = pickle.loads({content!r})\n"
     )

@@ -1,10 +1,12 @@
-"""The model of a user's own estimator, kept without pickle: as its training rows and its name.
+"""The model of a user's own estimator, kept without pickle: as its training rows and a recipe.
 
 It is fitted again when it first predicts. An estimator made only of scikit-learn's classes and
-plain values is built from its stored parameters. Any other must be supplied by the user again.
+plain values is built from its recipe. Any other must be supplied by the user again.
 """
 
+import contextlib
 import dataclasses
+import inspect
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,11 +16,15 @@ from typing import Any
 import numpy as np
 
 from biaslearn import plugins
-from biaslearn.errors import InputError
-from biaslearn.messages import shown
+from biaslearn.errors import InputError, MethodFailedError
+from biaslearn.messages import counted, shown
 
 CHECKED_ROWS = 8
-_CONFIG_KEYS = ("transform_output", "enable_metadata_routing")
+_MAX_CAUSE_LENGTH = 400
+_ADVICE = "run compare again, or in Python pass the estimator in load_model(..., estimators=...)"
+_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "dict": dict, "array": np.array}
+# The methods that set what `clone` keeps besides an estimator's parameters.
+_SETTERS = ("set_output", "set_fit_request", "set_score_request")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +34,11 @@ class Refitted:
     Attributes:
         recipe: from `recipe_of`; None if the estimator cannot be built from plain values.
         task: of each row. With `indicators` tasks, each has a 0/1 column after the inputs.
+        targets: values, or the indices of classes.
         shift, scale: [tasks], or one entry for all, which take outputs back to the target's units.
         check: the outputs for the first rows, as they were in training.
+        labels: what the estimator is given for each class; if empty, the class's index.
+        transform_output: scikit-learn's global setting of that name, as it was in training.
     """
 
     name: str
@@ -44,6 +53,8 @@ class Refitted:
     shift: np.ndarray
     scale: np.ndarray
     check: np.ndarray | None = None
+    labels: tuple[str | float, ...] = ()
+    transform_output: str = "default"
 
     def predict(self, inputs: np.ndarray, task: int) -> np.ndarray:
         if not len(inputs):
@@ -54,33 +65,32 @@ class Refitted:
 
     def checked(self) -> "Refitted":
         """Fit now, and note some outputs by which a later fit can be recognised."""
-        noted = dataclasses.replace(self, check=self._first_outputs(self.fitted))
+        outputs = self._first_outputs(self.fitted)
+        if not np.isfinite(outputs).all():
+            raise MethodFailedError(
+                f"the estimator {shown(self.name)} predicts a missing or infinite value"
+            )
+        noted = dataclasses.replace(self, check=outputs)
         vars(noted)["fitted"] = self.fitted
         return noted
 
     @cached_property
     def fitted(self) -> Any:
-        from sklearn.base import clone
+        from biaslearn.tabular.calling import fitted_clone
 
-        estimator = clone(self._template())
-        unseeded = [
-            key
-            for key, value in estimator.get_params().items()
-            if key.rpartition("__")[2] == "random_state" and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, self.seed))
-        weighing = {} if self.weights is None else {weight_keyword(estimator): self.weights}
-        targets = self.targets.astype(int) if self.classes else self.targets
-        estimator.fit(self._design(self.inputs, self.task), targets, **weighing)
+        template, design = self._template(), self._design(self.inputs, self.task)
+        targets = self._labels[self.targets.astype(int)] if self.classes else self.targets
+        with self._calling(f"be fitted to {counted(len(targets), 'row')}"):
+            estimator = fitted_clone(template, design, targets, self.weights, self.seed)
         if self.check is not None:
-            tolerance = 1e-3 * (np.ptp(self.targets) if not self.classes else 1)
+            tolerance = 1e-3 * (1 if self.classes else np.ptp(self.targets))
             if not np.allclose(self._first_outputs(estimator), self.check, 0, tolerance):
-                warnings.warn(
-                    f"the estimator {shown(self.name)} does not predict as it did in training: its "
-                    "settings or its library have changed, or it is random and has no seed",
-                    stacklevel=1,
-                )
+                self._report_change()
         return estimator
+
+    @property
+    def _labels(self) -> np.ndarray:
+        return np.array(self.labels or range(self.classes))
 
     def _template(self) -> Any:
         if (supplied := vars(self).get("supplied")) is not None:
@@ -94,6 +104,29 @@ class Refitted:
             )
         return loaded[self.name].estimator
 
+    def _report_change(self) -> None:
+        change = f"the estimator {shown(self.name)} does not predict as it did in training"
+        if vars(self).get("supplied") is None and (lost := _removed_settings(self.recipe)):
+            raise InputError(f"{change}: this scikit-learn has no {', '.join(lost)}; {_ADVICE}")
+        warnings.warn(
+            f"{change}: its settings or its library have changed, or it is random and has no seed",
+            stacklevel=1,
+        )
+
+    @contextlib.contextmanager
+    def _calling(self, purpose: str) -> Iterator[None]:
+        """Run the user's code under training's settings. It may raise anything."""
+        from sklearn import config_context
+
+        try:
+            with config_context(transform_output=self.transform_output):
+                yield
+        except Exception as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split())[:_MAX_CAUSE_LENGTH]
+            raise MethodFailedError(
+                f"the estimator {shown(self.name)} could not {purpose} ({cause})"
+            ) from None
+
     def _design(self, inputs: np.ndarray, task: np.ndarray) -> np.ndarray:
         return np.hstack([inputs, task[:, None] == np.arange(self.indicators)], dtype=float)
 
@@ -101,46 +134,20 @@ class Refitted:
         return self._outputs(estimator, self.inputs[:CHECKED_ROWS], self.task[:CHECKED_ROWS])
 
     def _outputs(self, estimator: Any, inputs: np.ndarray, task: np.ndarray) -> np.ndarray:
+        from biaslearn.tabular.calling import class_probabilities
+
         design = self._design(inputs, task)
-        if not self.classes:
-            return np.reshape(estimator.predict(design), (-1, 1))
-        found, seen = np.zeros((len(design), self.classes)), np.unique(self.targets).astype(int)
-        found[:, seen] = _probabilities(estimator, design, seen)
+        with self._calling("predict"):
+            if not self.classes:
+                return np.asarray(estimator.predict(design), float).reshape(len(design), 1)
+            found, seen = np.zeros((len(design), self.classes)), np.unique(self.targets).astype(int)
+            found[:, seen] = class_probabilities(estimator, design, self._labels[seen])
         # Half a row of each class keeps any from being impossible.
         return (len(self.targets) * found + 0.5) / (len(self.targets) + 0.5 * self.classes)
 
 
-def _probabilities(estimator: Any, design: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    from scipy.special import softmax
-
-    if hasattr(estimator, "predict_proba"):
-        return estimator.predict_proba(design)
-    if not hasattr(estimator, "decision_function"):
-        return estimator.predict(design)[:, None] == classes
-    scores = estimator.decision_function(design)
-    return softmax(np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores, axis=1)
-
-
-def current_config() -> tuple[tuple[str, Any], ...]:
-    """Those of scikit-learn's global settings that change what an estimator does."""
-    from sklearn import get_config
-
-    return tuple((key, get_config()[key]) for key in _CONFIG_KEYS)
-
-
-def weight_keyword(estimator: Any) -> str:
-    """The argument by which its `fit` takes weights; empty if there is none."""
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils.validation import has_fit_parameter
-
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return (inner := weight_keyword(last)) and f"{name}__{inner}"
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else ""
-
-
 def supply(model: Any, estimators: Mapping[str, Any]) -> None:
-    """Give the parts of a model that was just opened the estimators that they are named for."""
+    """Give the parts of a model the estimators that they are named for."""
     for part in refitted_parts(model):
         vars(part)["supplied"] = estimators.get(part.name)
 
@@ -155,56 +162,123 @@ def refitted_parts(model: Any) -> Iterator[Refitted]:
         yield from refitted_parts(tuple(vars(model).values()))
 
 
+class _NotPlainError(Exception):
+    """A value has no recipe."""
+
+
+def recipe_of(estimator: Any) -> Any:
+    """Nested tuples of plain values, from which `built` makes what `clone` would; or None.
+
+    Each tuple starts with the name of a container, of a class or of one of `_SETTERS`.
+    """
+    try:
+        return _described(estimator)
+    except _NotPlainError:
+        return None
+
+
+def _described(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if type(value) in (list, tuple):
+        return type(value).__name__, *map(_described, value)
+    if type(value) is dict:
+        return "dict", *map(_described, value.items())
+    if type(value) is np.ndarray:
+        return "array", *map(_described, value.tolist())
+    if _known_classes().get(type(value).__name__) is not type(value):
+        raise _NotPlainError
+    # A default that is a function or a type has no recipe, and needs none.
+    parameters = [
+        (key, one)
+        for key, one in value.get_params(deep=False).items()
+        if key != "memory" and not (callable(one) and one is _defaults(type(value))[key])
+    ]
+    recipe = type(value).__name__, *map(_described, parameters)
+    for setter, arguments in _setter_calls(value).items():
+        recipe = setter, recipe, _described(arguments)
+    return recipe
+
+
+def _setter_calls(estimator: Any) -> dict[str, dict[str, Any]]:
+    """The arguments that the user gave to each of `_SETTERS`."""
+    requests = getattr(estimator, "_metadata_request", None)
+    arguments = (
+        getattr(estimator, "_sklearn_output_config", {}),
+        requests.fit.requests if requests else {},
+        requests.score.requests if requests else {},
+    )
+    return {setter: one for setter, one in zip(_SETTERS, arguments, strict=True) if one}
+
+
+def built(recipe: Any) -> Any:
+    """The estimator of a recipe, less any setting that this scikit-learn no longer has."""
+    from sklearn import config_context
+
+    if not isinstance(recipe, tuple):
+        return recipe
+    kind, parts = recipe[0], [built(part) for part in recipe[1:]]
+    try:
+        if kind in _CONTAINERS:
+            return _CONTAINERS[kind](parts)
+        if kind in _SETTERS:
+            with config_context(enable_metadata_routing=True):
+                return getattr(parts[0], kind)(**parts[1])
+        cls = _known_classes()[kind]
+        return cls(**_accepted(cls, dict(parts)))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"this scikit-learn cannot build the model's {shown(kind)} ({error!r}); {_ADVICE}"
+        ) from None
+
+
+def _accepted(cls: type, parameters: dict[str, Any]) -> dict[str, Any]:
+    if "penalty" in parameters and "penalty" not in _defaults(cls):
+        # Version 1.10 removed this parameter from LogisticRegression, in favour of two others.
+        successors = {"l1": {"l1_ratio": 1.0}, "l2": {"l1_ratio": 0.0}, None: {"C": np.inf}}
+        parameters = parameters | successors.get(parameters["penalty"], {})
+    # A pipeline's `memory` is a folder of pickles, so it is never stored or obeyed.
+    return {
+        key: value
+        for key, value in parameters.items()
+        if key in _defaults(cls) and key != "memory" and not _is_placeholder(key, value)
+    }
+
+
+def _is_placeholder(key: str, value: Any) -> bool:
+    """scikit-learn gives these defaults to a parameter that it is about to remove or change."""
+    return isinstance(value, str) and value in ("deprecated", "warn") and key != "handle_unknown"
+
+
+def _removed_settings(recipe: Any) -> list[str]:
+    """Those that a recipe gives a value and this scikit-learn lacks, each as `Class(key=...)`."""
+    if not isinstance(recipe, tuple):
+        return []
+    removed = [setting for part in recipe[1:] for setting in _removed_settings(part)]
+    if cls := _known_classes().get(recipe[0]):
+        removed += [
+            f"{recipe[0]}({key}=...)"
+            for _, key, value in recipe[1:]
+            if key not in _defaults(cls) and value is not None and not _is_placeholder(key, value)
+        ]
+    return removed
+
+
+@cache
+def _defaults(cls: type) -> dict[str, Any]:
+    return {key: one.default for key, one in inspect.signature(cls).parameters.items()}
+
+
 @cache
 def _known_classes() -> dict[str, type]:
     """A fixed table, so that no file can cause an import of its own choosing."""
     from sklearn.utils import all_estimators
 
-    # The vectorisers of text can be told to open files.
-    return {name: cls for name, cls in all_estimators() if not name.endswith("Vectorizer")}
-
-
-def _is_scikit_learns(cls: type) -> bool:
-    return cls.__module__.startswith("sklearn.") and _known_classes().get(cls.__name__) is cls
-
-
-def recipe_of(estimator: Any) -> Any:
-    """Nested tuples of plain values, from which `built` makes the same estimator; or None."""
-
-    def describe(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        if value is None or type(value) in (bool, int, float, str):
-            return value
-        if type(value) in (list, tuple):
-            return type(value).__name__, *map(describe, value)
-        if type(value) is dict:
-            return "dict", *map(describe, value.items())
-        if type(value) is np.ndarray:
-            return "array", *map(describe, value.tolist())
-        if not _is_scikit_learns(type(value)):
-            raise TypeError
-        # A pipeline's cache is a folder of pickles, so its place is never stored or obeyed.
-        parameters = value.get_params(deep=False).items()
-        return type(value).__name__, *(describe(one) for one in parameters if one[0] != "memory")
-
-    try:
-        return describe(estimator)
-    except TypeError:
-        return None
-
-
-def built(recipe: Any) -> Any:
-    if not isinstance(recipe, tuple):
-        return recipe
-    kind, parts = recipe[0], [built(part) for part in recipe[1:]]
-    containers: dict[str, Any] = {"list": list, "tuple": tuple, "dict": dict, "array": np.array}
-    if kind in containers:
-        return containers[kind](parts)
-    try:
-        return _known_classes()[kind](**{key: value for key, value in parts if key != "memory"})
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"this scikit-learn cannot build the model's {shown(kind)} ({error!r}); run compare "
-            "again, or in Python pass it in load_model(..., estimators=...)"
-        ) from None
+    # The vectorisers of text can be told to open files, and a FrozenEstimator is already fitted.
+    return {
+        name: cls
+        for name, cls in all_estimators()
+        if not name.endswith("Vectorizer") and name != "FrozenEstimator"
+    }

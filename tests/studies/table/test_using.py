@@ -6,10 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from small_tables import LINEAR, LONG, collected, configure, reported, sites
 
 from biaslearn import InputError, load_model, plugins
@@ -19,7 +16,6 @@ from biaslearn.studies.table.evidence import TOO_SMALL, Evidence
 from biaslearn.studies.table.report import wording
 from biaslearn.studies.table.report.model import calibration
 from biaslearn.studies.table.verdict import Outcome
-from biaslearn.tabular.refitting import built, recipe_of
 
 ONCE = ("--folds", 3, "--repeats", 1)
 
@@ -175,7 +171,7 @@ def test_a_plug_ins_estimators_enter_on_both_sides_and_are_kept_without_code(tmp
         "from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor\n"
         "from sklearn.tree import ExtraTreeRegressor\n"
         "ESTIMATORS = {'tree': ExtraTreeRegressor(max_features=2), 'near': KNeighborsRegressor(),\n"
-        "              'votes': KNeighborsClassifier()}\n"
+        "              'votes': KNeighborsClassifier(), 'bad': ExtraTreeRegressor(max_depth=0)}\n"
     )
     monkeypatch.setenv(plugins.PLUGINS_VARIABLE, str(plugin))
     frame = sites(n_tasks=3, rows=60, n_features=1)[:-56]
@@ -185,6 +181,7 @@ def test_a_plug_ins_estimators_enter_on_both_sides_and_are_kept_without_code(tmp
     verdict = Outcome(Evidence.load(out)).to_json()
     assert {"tree", "pooled_tree", "near", "pooled_near"} < set(verdict["scores"])
     assert "classifier" in verdict["skipped"]["pooled_votes"]
+    assert all("'max_depth' parameter" in verdict["skipped"][n] for n in ("bad", "pooled_bad"))
     assert verdict["recommended"].endswith(("tree", "near"))
     first = load_model(out).predict(frame)
     monkeypatch.delenv(plugins.PLUGINS_VARIABLE)
@@ -192,14 +189,6 @@ def test_a_plug_ins_estimators_enter_on_both_sides_and_are_kept_without_code(tmp
     assert rmse(first, frame) < 0.25
     with pytest.warns(UserWarning, match="does not predict as it did"):
         load_model(out, estimators={"tree": Ridge(), "near": Ridge()}).predict(frame)
-
-
-def test_only_scikit_learns_own_classes_are_built_from_a_recipe():
-    pipeline = make_pipeline(StandardScaler(), RandomForestRegressor(7), memory="cache")
-    assert repr(built(recipe_of(pipeline))) == repr(pipeline.set_params(memory=None))
-    assert recipe_of(make_pipeline(FunctionTransformer(np.log), Ridge())) is None
-    with pytest.raises(InputError, match="cannot build"):
-        built(("Path", ("tuple", "name", "x")))
 
 
 def test_a_tasks_verdict_rests_on_its_distinct_rows(tmp_path):

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import is_classifier, is_regressor
 
-from biaslearn.errors import InputError
+from biaslearn.errors import MethodFailedError
 from biaslearn.plugins import PluginEstimator
 from biaslearn.tabular.budget import Budget, Settings
+from biaslearn.tabular.calling import weight_keyword
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import target_scaling
 from biaslearn.tabular.learners.base import (
@@ -22,10 +24,11 @@ from biaslearn.tabular.learners.base import (
 )
 from biaslearn.tabular.learners.means import task_means
 from biaslearn.tabular.models import Model, by_task
-from biaslearn.tabular.refitting import Refitted, recipe_of, weight_keyword
+from biaslearn.tabular.refitting import Refitted, recipe_of, supply
 
 # An estimator may refuse a task with fewer rows, or rows of a class; the task then gets its mean.
 _ROWS_TO_EXPECT_A_FIT = 30
+_STANDARDISED = "standardised"
 
 
 class OwnEstimator(Learner):
@@ -63,26 +66,34 @@ class OwnEstimator(Learner):
 
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
-    ) -> Fitted:
-        models: list[Model] = [task_means(train)] * train.layout.n_tasks
+    ) -> Fitted | None:
+        means = task_means(train)
+        models: list[Model] = [means] * train.layout.n_tasks
+        refusals = []
         for task in np.flatnonzero(train.counts).tolist():
-            own = train.where(train.task == task)
-            models[task] = self._fitted(own, seed, 0, np.zeros(1), np.ones(1)) or models[task]
+            rows = train.where(train.task == task)
+            try:
+                models[task] = self._fitted(rows, seed, 0, np.zeros(1), np.ones(1)) or means
+            except MethodFailedError as refusal:
+                if _rows_of_scarcest_class(rows) >= _ROWS_TO_EXPECT_A_FIT:
+                    raise
+                refusals.append(refusal)
+        if refusals and all(model is means for model in models):
+            raise refusals[0]
         return Fitted(by_task(models), settings)
 
     def _fitted(
         self, train: Examples, seed: int, indicators: int, shift: np.ndarray, scale: np.ndarray
     ) -> Refitted | None:
-        """None where the rows are too few or too alike for it."""
+        """None where all rows have the same target."""
         if np.ptp(train.targets) == 0:
             return None
-        classes = train.layout.classes[train.task[0]]
         targets = target_scaling.standardised(train, shift, scale) if indicators else train.targets
         model = Refitted(
             name=self.given.name,
             recipe=self.recipe,
             seed=seed % 2**31,
-            classes=classes,
+            classes=train.layout.classes[train.task[0]],
             inputs=train.inputs[train.row],
             task=train.task,
             indicators=indicators,
@@ -90,17 +101,11 @@ class OwnEstimator(Learner):
             weights=train.weights,
             shift=shift,
             scale=scale,
+            labels=_common_labels(train),
+            transform_output=get_config()["transform_output"],
         )
-        try:
-            return model.checked()
-        except Exception as error:
-            fewest = np.unique(targets, return_counts=True)[1].min() if classes else len(train)
-            if not indicators and fewest < _ROWS_TO_EXPECT_A_FIT:
-                return None
-            raise InputError(
-                f"the estimator of {self.name} failed on {len(train):,} rows: "
-                f"{type(error).__name__}: {error}"
-            ) from None
+        supply(model, {self.given.name: self.estimator})
+        return model.checked()
 
 
 class PooledOwnEstimator(OwnEstimator):
@@ -111,13 +116,35 @@ class PooledOwnEstimator(OwnEstimator):
             return "a column for each task would take too much memory"
         return pooling_skip_reason(layout) or super().skip_reason(layout, counts, budget)
 
+    def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
+        """The columns of a wide table may differ in units, so they are also tried standardised."""
+        if train.layout.wide and not train.layout.classes[0]:
+            return [{"targets": "as given"}, {"targets": _STANDARDISED}]
+        return [{}]
+
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
-    ) -> Fitted:
-        # Only the targets of a wide table, whose units differ, are standardised.
+    ) -> Fitted | None:
         n_tasks = train.layout.n_tasks
-        shift, scale = np.zeros(n_tasks), np.ones(n_tasks)
-        if train.layout.wide:
-            shift, scale = target_scaling.scaling(train, "task")
-        model = self._fitted(train, seed, n_tasks, shift, scale)
+        if settings.get("targets") != _STANDARDISED:
+            model = self._fitted(train, seed, n_tasks, np.zeros(n_tasks), np.ones(n_tasks))
+            return Fitted(model or task_means(train), settings)
+        try:
+            model = self._fitted(train, seed, n_tasks, *target_scaling.scaling(train, "task"))
+        except MethodFailedError:
+            return None  # A model of counts or of logarithms refuses negative targets.
         return Fitted(model or task_means(train), settings)
+
+
+def _rows_of_scarcest_class(rows: Examples) -> int:
+    """Of one task; all its rows if it has no classes."""
+    classes = rows.layout.classes[rows.task[0]]
+    return np.bincount(rows.targets.astype(int), minlength=classes).min() if classes else len(rows)
+
+
+def _common_labels(train: Examples) -> tuple[str | float, ...]:
+    """The user's labels of the classes; none where the tasks have different ones."""
+    if not train.layout.labels:
+        return ()
+    found = {train.layout.labels[task] for task in np.flatnonzero(train.counts)}
+    return found.pop() if len(found) == 1 else ()
