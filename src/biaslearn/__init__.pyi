@@ -9,6 +9,8 @@ from .api.comparing import compare_table as compare_table
 from .api.model import TableModel as TableModel
 from .api.model import load_model as load_model
 from .api.result import TableResult as TableResult
+from .data.tasks import Loss as Loss
+from .data.tasks import Task as Task
 from .errors import InputError as InputError
 from .estimators.classifier import MultiTaskClassifier as MultiTaskClassifier
 from .estimators.ensembles import EnsembleSelectionClassifier as EnsembleSelectionClassifier
@@ -17,6 +19,12 @@ from .estimators.neighbours import MultiTaskKNNClassifier as MultiTaskKNNClassif
 from .estimators.neighbours import MultiTaskKNNRegressor as MultiTaskKNNRegressor
 from .estimators.regressor import MultiTaskRegressor as MultiTaskRegressor
 from .methods.base import Method as Method
+from .methods.base import TableGrid as TableGrid
+from .methods.base import Trial as Trial
+from .methods.shared_layers import SharedLayers as SharedLayers
 from .training.network import Network as Network
+from .training.runs import Fit as Fit
+from .training.runs import Run as Run
+from .training.runs import Schedule as Schedule
 
 __version__: str

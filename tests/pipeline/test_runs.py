@@ -226,7 +226,9 @@ def test_provenance_holds_no_path(unbroken):
 
 def test_a_jobs_refusal_reaches_the_user_as_a_plain_message(tmp_path):
     plugin = (TINY.parent / "plugin.py").read_text() + (
-        "\n    def fit(self, *arguments):\n"
+        "\n    def fit(self, network, trials, schedule):\n"
+        "        if schedule.max_epochs == 1:  # the trial before the run\n"
+        "            return super().fit(network, trials, schedule)\n"
         "        from biaslearn import InputError\n"
         "        raise InputError('no such luck')\n"
     )

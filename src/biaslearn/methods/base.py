@@ -27,7 +27,7 @@ else:
 
     jnp = _LazyJnp()
 
-__all__ = ["Method", "Settings", "Start", "Trial", "jnp"]
+__all__ = ["Method", "Settings", "Start", "TableGrid", "Trial", "jnp"]
 
 Start = tuple[Values, Values]
 
@@ -94,6 +94,13 @@ class Method:
         """The settings to try, as JSON numbers or text; none where the method cannot apply."""
         return [{}]
 
+    def network(self, base: Network, n_tasks: int, settings: Settings) -> Network:
+        """Each task's network, in place of `base`: another perceptron, or a subclass of `Network`.
+
+        `candidates` is given `base`; `start`, `common_layers` and `fit` are given this one.
+        """
+        return base
+
     def start(
         self, rng: np.random.Generator, network: Network, n_tasks: int, settings: Settings
     ) -> Start:
@@ -129,6 +136,10 @@ class Method:
         from biaslearn.training.trainer import train
 
         return train(self, network, runs, schedule)
+
+    def overrides(self, member: str) -> bool:
+        """Whether this method has a `member` of its own, in place of the default."""
+        return getattr(type(self), member) is not getattr(Method, member)
 
     # Instances of one class are interchangeable, so they share compiled programs.
     def __eq__(self, other: object) -> bool:

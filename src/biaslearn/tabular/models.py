@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -91,10 +91,11 @@ class Nets:
     weights: np.ndarray
     shift: np.ndarray
     scale: np.ndarray
+    activation: Literal["tanh", "logistic"] = "tanh"
 
     @cached_property
     def network(self) -> Network:
-        return Network(self.widths[0], self.widths[1:-1], self.widths[-1])
+        return Network(self.widths[0], self.widths[1:-1], self.widths[-1], self.activation)
 
     def predict(self, inputs: np.ndarray, task: int) -> np.ndarray:
         classes, inputs = self.classes[task], padded(inputs, self.widths[0])

@@ -29,6 +29,8 @@ _WRITER = "model"
 MODEL_TYPES = {
     "constant": "biaslearn.tabular.models:Constant",
     "nets": "biaslearn.tabular.models:Nets",
+    "named_nets": "biaslearn.tabular.named_nets:NamedNets",
+    "architecture": "biaslearn.tabular.named_nets:Architecture",
     "average": "biaslearn.tabular.models:Average",
     "by_task": "biaslearn.tabular.models:ByTask",
     "neighbours": "biaslearn.algorithms.neighbours.model:Neighbours",

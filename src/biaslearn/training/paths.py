@@ -62,7 +62,7 @@ def use_device(device: str, memory_mb: int) -> None:
     _device["memory_mb"] = memory_mb
 
 
-def _on_gpu() -> bool:
+def on_gpu() -> bool:
     return os.environ.get("JAX_PLATFORMS", "").split(",")[0] not in ("", "cpu")
 
 
@@ -77,7 +77,7 @@ def automatic_kernel() -> Literal["fused", "jax"]:
         raise InputError(f"{KERNEL_VARIABLE}: is {asked!r}, and must be fused or jax")
     if asked:
         return "fused" if asked == "fused" else "jax"
-    return "fused" if _is_built() and not _on_gpu() else "jax"
+    return "fused" if _is_built() and not on_gpu() else "jax"
 
 
 def use_kernel(kernel: str) -> None:
@@ -89,7 +89,7 @@ def resolve(schedule: Schedule) -> Schedule:
     """Replace the automatic kernel, batch width and memory by those that will be used here."""
     kernel = automatic_kernel() if schedule.kernel == "auto" else schedule.kernel
     if kernel == "fused":
-        if _on_gpu():
+        if on_gpu():
             raise InputError(
                 "training.kernel: the fused kernel runs on a CPU only; use auto or jax"
             )
@@ -101,8 +101,8 @@ def resolve(schedule: Schedule) -> Schedule:
     return replace(
         schedule,
         kernel=kernel,
-        batch_width=schedule.batch_width or (_GPU_WIDTH if _on_gpu() else _CPU_WIDTH),
-        memory_mb=schedule.memory_mb or (_device["memory_mb"] if _on_gpu() else 0),
+        batch_width=schedule.batch_width or (_GPU_WIDTH if on_gpu() else _CPU_WIDTH),
+        memory_mb=schedule.memory_mb or (_device["memory_mb"] if on_gpu() else 0),
     )
 
 

@@ -3,12 +3,16 @@
 from typing import Any
 
 from biaslearn import methods, schemas
+from biaslearn.data.tasks import Loss
 from biaslearn.errors import InputError
 from biaslearn.messages import suggestion
+from biaslearn.methods.contract.vetting import vet
 from biaslearn.methods.grids import grid_schema
 from biaslearn.pipeline import bundle
 from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper.plan import candidates_of, tasks_of
+from biaslearn.studies.paper.train import network_options
+from biaslearn.training.network import Network
 from biaslearn.training.paths import resolve
 from biaslearn.training.runs import Schedule
 
@@ -40,6 +44,7 @@ def complete(config: Config, min_combinations: int = 2) -> Config:
         label: _grid(config, label) for label in dict.fromkeys(["separate", *labels])
     }
     for label in labels:
+        _vet(config, config["grids"][label])
         _check_not_empty(config, label)
     return config
 
@@ -121,6 +126,15 @@ def _architectures(config: Config, given: Any, size: int, at: str) -> list[list[
         if hidden not in config["architectures"]:
             raise InputError(f"{at}: {hidden} is not among architectures; list others, or use null")
     return _sorted_architectures(given)
+
+
+def _vet(config: Config, grid: dict[str, Any]) -> None:
+    listed = dict.fromkeys(
+        tuple(hidden) for one in grid["architectures"].values() for hidden in one
+    )
+    bases = [Network(config["n_bits"], hidden, **network_options(config)) for hidden in listed]
+    for n_tasks in config["combination_sizes"]:
+        vet(methods.get(grid["method"]), grid, bases, n_tasks, Loss.SIGMOID_SQUARED)
 
 
 def _check_not_empty(config: Config, label: str) -> None:

@@ -17,6 +17,7 @@ from biaslearn.studies.paper.train import (
     network_named,
     row_apart,
     settings_columns,
+    trained_network,
 )
 from biaslearn.training.network import Network
 
@@ -51,8 +52,9 @@ def chosen_models(
                     f"every candidate of {label} diverged for {function} on data set {dataset} at "
                     f"training size {size}; lower training.learning_rate"
                 )
-            arrays = stored[winner]
-            network = network_named(batches[winner].settings, str(arrays["architecture"][run]))
+            arrays, settings = stored[winner], batches[winner].settings
+            base = network_named(settings, str(arrays["architecture"][run]))
+            network = trained_network(settings, base)
             row = {
                 "train_size": size,
                 "combination_size": n_tasks,
@@ -66,6 +68,6 @@ def chosen_models(
                 "n_layers": network.n_layers,
                 "n_parameters": network.n_parameters,
                 "best_epoch": arrays["best_epoch"][run],
-                **settings_columns(batches[winner].settings["candidate"]),
+                **settings_columns(settings["candidate"]),
             }
             yield Model(row, network, arrays["weights"][run, column, : network.n_parameters])

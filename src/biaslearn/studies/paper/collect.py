@@ -107,7 +107,8 @@ def _runs(label: str, batches: Sequence[Batch], stored: Sequence[Arrays]) -> pd.
 def _write_models(path: Path, models: Sequence[Model]) -> None:
     """Row i of scores.csv has the weights `weights[start[i] : start[i + 1]]`.
 
-    Its hidden units are `activation[i]`; where that array is absent, all are tanh.
+    Its hidden units are `activation[i]`; where that array is absent, all are tanh. They are the
+    weights of the network that the row's method makes of its architecture.
     """
     arrays = {
         "weights": np.concatenate([model.weights for model in models]),

@@ -60,6 +60,8 @@ def of_candidates(
 def of_models(tasks: BooleanTasks, size: int, models: Sequence[Model]) -> Iterator[Row]:
     shares = defaultdict(list)
     for model in models:
+        if not model.network.is_perceptron:
+            continue  # its hidden units are unknown
         row = model.row
         inputs = tasks.task(row["task"], row["dataset"], "train", size).inputs
         share = saturation(model.network, model.weights, inputs)

@@ -64,6 +64,12 @@ def network_named(settings: Mapping[str, Any], name: str) -> Network:
     return network_of(settings, [] if name == "none" else [int(n) for n in name.split("-")])
 
 
+def trained_network(settings: Mapping[str, Any], base: Network) -> Network:
+    """What the batch's method makes of one of the study's architectures."""
+    method = methods.get(settings["method"])
+    return method.network(base, settings.get("n_tasks", 1), settings["candidate"])
+
+
 def row_apart(tasks: BooleanTasks, dataset: int, function: str) -> int:
     """The row of a function in a batch that trains each task apart."""
     return (dataset - 1) * tasks.n_functions + tasks.functions.index(function)
@@ -129,15 +135,16 @@ def train_batch(
         trials[network][row] = trial_for(settings, cell, start)
 
     results: dict[int, tuple[Network, Fit]] = {}
-    for network, group in trials.items():
+    for base, group in trials.items():
+        network = trained_network(settings, base)
         fits = method.fit(network, list(group.values()), schedule_of(settings["schedule"]))
-        results |= {row: (network, fit) for row, fit in zip(group, fits, strict=True)}
+        results |= {row: (base, fit) for row, fit in zip(group, fits, strict=True)}
     return _stored(tasks, [results[row] for row in sorted(results)])
 
 
 def _stored(tasks: BooleanTasks, results: list[tuple[Network, Fit]]) -> Arrays:
     networks, fits = zip(*results, strict=True)
-    size = max(network.n_parameters for network in networks)
+    size = max(fit.weights.shape[1] for fit in fits)
     weights = np.zeros((len(fits), len(fits[0].weights), size), np.float32)
     for row, fit in enumerate(fits):
         weights[row, :, : fit.weights.shape[1]] = fit.weights

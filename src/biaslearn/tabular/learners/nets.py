@@ -9,12 +9,14 @@ import numpy as np
 from biaslearn import methods
 from biaslearn.data.tasks import Task
 from biaslearn.methods.base import Method, Settings, Trial
+from biaslearn.methods.contract.vetting import vet
 from biaslearn.seeds import seed_at
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import net_training, target_scaling
 from biaslearn.tabular.learners.base import Fitted, Learner, pooling_skip_reason
-from biaslearn.tabular.models import Nets
+from biaslearn.tabular.models import Nets, loss_of
+from biaslearn.tabular.named_nets import NamedNets, nets_of
 from biaslearn.training.network import Network
 from biaslearn.training.paths import identity
 from biaslearn.training.runs import Schedule
@@ -58,17 +60,25 @@ class _NetLearner(Learner):
         return identity(net_training.running_for(1, 0))
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
+        bases = [net_training.network_for(layout, budget.inputs, h) for h in self._hidden(budget)]
+        grid = self._grid(layout, sum(counts), budget)
+        vet(self.method, grid, bases, layout.n_tasks, loss_of(layout.classes[0]))
         if not self._own_candidates(layout, sum(counts), budget):
             return f"it has no setting that applies to {layout.n_tasks} tasks"
         return pooling_skip_reason(layout) if self.name == "pooled" else None
 
+    def _grid(self, layout: Layout, examples: float, budget: Budget) -> Settings:
+        return {**self.method.grid, **self.tuning.changes(examples, layout.n_tasks, budget.quick)}
+
+    def _hidden(self, budget: Budget) -> list[Sequence[int]]:
+        return [hidden for hidden in budget.hidden if hidden or not self.tuning.needs_hidden]
+
     def _own_candidates(self, layout: Layout, examples: float, budget: Budget) -> list[Settings]:
-        grid = {**self.method.grid, **self.tuning.changes(examples, layout.n_tasks, budget.quick)}
+        grid = self._grid(layout, examples, budget)
         return [
             {"hidden": list(hidden), "decay": round(decay * max(1, budget.inputs / 30), 2)}
             | {_RENAMED.get(key, key): value for key, value in own.items()}
-            for hidden in budget.hidden
-            if hidden or not self.tuning.needs_hidden
+            for hidden in self._hidden(budget)
             for decay in self.tuning.decays
             for own in self.method.candidates(
                 grid, net_training.network_for(layout, budget.inputs, hidden), layout.n_tasks
@@ -77,7 +87,9 @@ class _NetLearner(Learner):
 
     def _network(self, train: Examples, settings: Settings, budget: Budget) -> Network:
         n_inputs = max(budget.inputs, train.inputs.shape[1])
-        return net_training.network_for(train.layout, n_inputs, settings["hidden"])
+        base = net_training.network_for(train.layout, n_inputs, settings["hidden"])
+        n_tasks = 1 if self.method.trains_apart else train.layout.n_tasks
+        return self.method.network(base, n_tasks, _own(settings))
 
 
 class SharingNets(_NetLearner):
@@ -93,7 +105,7 @@ class SharingNets(_NetLearner):
     def _fit_main_alone(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
     ) -> Fitted | None:
-        """Tasks of no weight must not even thin the decay, or change the random start."""
+        """Fit a one-task model, since the number of tasks changes the decay and the start."""
         layout = train.layout
         single = Layout((layout.classes[layout.judged[0]],), layout.wide, None, layout.equal_tasks)
         own, held_out = (
@@ -104,9 +116,13 @@ class SharingNets(_NetLearner):
         if fitted is None:
             return None
         net = fitted.model
-        assert isinstance(net, Nets)
-        copies = (np.repeat(a, layout.n_tasks, 0) for a in (net.weights, net.shift, net.scale))
-        return Fitted(Nets(single.classes * layout.n_tasks, net.widths, *copies), fitted.settings)
+        assert isinstance(net, Nets | NamedNets)
+        weights, shift, scale = (
+            np.repeat(array, layout.n_tasks, 0) for array in (net.weights, net.shift, net.scale)
+        )
+        classes = single.classes * layout.n_tasks
+        model = replace(net, classes=classes, weights=weights, shift=shift, scale=scale)
+        return Fitted(model, fitted.settings)
 
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
@@ -136,9 +152,9 @@ class SharingNets(_NetLearner):
         if fit.status == "diverged":
             return None
         # A method with stages or several clocks cannot be told in advance when to stop.
-        if type(self.method).fit is Method.fit and not self.method.stops_tasks_apart:
+        if not (self.method.overrides("fit") or self.method.stops_tasks_apart):
             settings = {**settings, "epochs": fit.best_epoch}
-        model = Nets(layout.classes, network.widths, fit.weights, shift, scale)
+        model = nets_of(self.name, network, layout.classes, fit.weights, shift, scale)
         return Fitted(model, settings, fit.learned)
 
 
@@ -196,7 +212,7 @@ class NetsTrainedApart(_NetLearner):
                 [fit] = self.method.fit(network, [trial], schedule)
                 weights[tasks] = fit.weights[np.isin(slots, tasks)]
                 epochs[key], failed = fit.best_epoch, failed or fit.status == "diverged"
-            model = Nets(train.layout.classes, network.widths, weights, shift, scale)
+            model = nets_of(self.name, network, train.layout.classes, weights, shift, scale)
             fitted.append(None if failed else Fitted(model, {**settings, "epochs": epochs}))
         return fitted
 

@@ -16,7 +16,13 @@ from biaslearn.selection import choose
 from biaslearn.studies.paper.evaluation import error_on_test
 from biaslearn.studies.paper.plan import among
 from biaslearn.studies.paper.tasks import BooleanTasks
-from biaslearn.studies.paper.train import architecture_name, cells, network_of, settings_columns
+from biaslearn.studies.paper.train import (
+    architecture_name,
+    cells,
+    network_of,
+    settings_columns,
+    trained_network,
+)
 from biaslearn.studies.paper.variants.transfer.plan import choices
 
 
@@ -40,7 +46,7 @@ def _rows(label: str, batches: Sequence[Batch], store: Store) -> Iterator[dict[s
                 "lower design.training.learning_rate"
             )
         settings, weights = batches[winner].settings, stored[winner]["weights"][place]
-        network = network_of(settings, settings["hidden"])
+        network = trained_network(settings, network_of(settings, settings["hidden"]))
         yield {
             "train_size": size,
             "combination_size": n_sources + 1,
@@ -51,6 +57,6 @@ def _rows(label: str, batches: Sequence[Batch], store: Store) -> Iterator[dict[s
             "error": error_on_test(tasks, function, dataset, network, weights),
             "validation_error": round(scores[winner][0] * size) / size,
             "n_candidates": len(batches),
-            "architecture": architecture_name(network.hidden),
+            "architecture": architecture_name(settings["hidden"]),
             **settings_columns(settings["candidate"]),
         }

@@ -23,6 +23,7 @@ from biaslearn.studies.paper.train import (
     cells,
     network_of,
     settings_columns,
+    trained_network,
 )
 from biaslearn.training.paths import schedule_of
 
@@ -59,7 +60,7 @@ def _seed(settings: Settings, *coordinates: Any) -> int:
 
 def train_batch(settings: Settings, needs: Sequence[Arrays], config: Settings) -> Arrays:
     tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
-    network = network_of(settings, settings["hidden"])
+    network = trained_network(settings, network_of(settings, settings["hidden"]))
     schedule, sizes = schedule_of(settings["schedule"]), settings["train_sizes"]
     groups = cells(tasks, settings["n_sources"] + settings["n_new"])
     runs = [
