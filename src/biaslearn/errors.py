@@ -19,6 +19,15 @@ class MethodFailedError(InputError):
     """A method cannot train on a table, or predict it. A comparison goes on without that method."""
 
 
+class FarValueWarning(UserWarning):
+    """An estimator was given a value far from the rest of its column, such as a code of 999.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=FarValueWarning):
+    ...     pass  # Fit here, if the value is real.
+    """
+
+
 def say(text: str) -> None:
     """Tell the user something, on standard error."""
     print(f"biaslearn: {text}", file=sys.stderr, flush=True)

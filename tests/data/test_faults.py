@@ -11,7 +11,6 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from biaslearn.data.encoding import Encoder
 from biaslearn.data.problem import ProblemOptions, read_problem
 from biaslearn.data.reading import ReadOptions, read_table
 from biaslearn.errors import InputError
@@ -199,30 +198,3 @@ def test_a_unit_in_cells_is_taken_off_only_on_request(tmp_path):
     assert read_problem(path, options).features["x"].tolist() == [5, 7.5, 5]
     with pytest.raises(InputError, match=r"'5 kg' .* is not a number"):
         read_problem(saved(tmp_path, path.read_text().replace("7.5 kg", "750 g")), options)
-
-
-def test_an_outlier_is_named_and_counts_as_the_nearest_value():
-    found = problem("wild_value.csv")
-    assert "line 7, column 'x0': '1000000.0' lies far" in said(found)
-    others = np.delete(np.arange(60), 5)
-    for rows in (others, np.arange(60)):
-        inputs = Encoder.fit(found.features, rows).transform(found.features)[:, 0]
-        assert inputs[5] == inputs[others].max() < 3
-
-
-def test_a_long_tail_is_no_outlier():
-    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 2, (200, 20)))
-    frame[20] = [16, 1, 1, 1, 1, 1] + [0] * 194
-    expected = (frame - frame.mean()) / frame.std(ddof=0)
-    np.testing.assert_allclose(Encoder.fit(frame).transform(frame), expected, atol=1e-5)
-
-
-def test_a_wild_label_is_left_out_unless_it_is_true_or_its_tasks_scale():
-    frame = pd.read_csv(FILES / "plain.csv")
-    frame.loc[3, "y"] = 1e6
-    found = read_problem(frame, ProblemOptions("site", "y"))
-    assert 3 not in found.tasks[0].rows
-    assert "row 4, column 'y': '1000000.0' lies far" in said(found)
-    assert 3 in read_problem(frame, ProblemOptions("site", "y", numeric="y")).tasks[0].rows
-    frame.loc[[3, 4], ["site", "y"]] = [["big", 1e6], ["big", 2e6]]
-    assert read_problem(frame, ProblemOptions("site", "y")).tasks[0].rows.tolist() == [3, 4]

@@ -10,10 +10,15 @@ import polars as pl
 import pytest
 from small_tables import LINEAR, LONG, collected, sites
 
+from biaslearn import TableModel, load_model
 from biaslearn.cli import main
-from biaslearn.data.reading import read_table
+from biaslearn.data.encoding import Encoder
+from biaslearn.data.problem import ProblemOptions, Schema, read_problem
+from biaslearn.data.reading import ReadOptions, read_table
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.verdict import Outcome
+from biaslearn.tabular.adapting import adapt
+from biaslearn.tabular.models import Constant
 from biaslearn.tabular.prediction import predict
 from biaslearn.tabular.saving import SavedModel, json_array, json_of
 
@@ -118,12 +123,11 @@ def test_the_formula_guard_is_announced_optional_and_undone(tmp_path, capsys):
     np.testing.assert_allclose(again["probability_+ve"], plain["probability_+ve"])
 
 
-def test_the_recommended_model_survives_one_wild_cell(tmp_path):
-    wild, clean = (
-        Evidence.load(collected(FILES / f"{name}.csv", tmp_path / name, *SMALL))
-        for name in ("wild_value", "plain")
-    )
-    assert wild.score("recommended") < clean.score("recommended") + 0.6 < clean.score("mean")
+def test_the_saved_model_survives_one_wild_cell(tmp_path):
+    saved = SavedModel.load(collected(FILES / "wild_value.csv", tmp_path, *SMALL))
+    clean = pd.read_csv(FILES / "plain.csv")
+    errors = predict(saved, clean).columns["prediction"] - clean["y"]
+    assert errors.std() < 0.5 * clean["y"].std()
 
 
 def test_a_model_of_format_1_gets_a_dialect_and_a_range(rates, tmp_path):
@@ -140,3 +144,27 @@ def test_a_model_of_format_1_gets_a_dialect_and_a_range(rates, tmp_path):
     for name in ("rates_row_cp1251.csv", "rates_row_tabs.csv"):
         pd.testing.assert_frame_equal(*(predict(one, FILES / name).columns for one in (old, new)))
     assert "far outside" in predict(old, FILES / "rates_row_no_percent.csv").warnings[0]
+
+
+@pytest.mark.parametrize(
+    "labels", [(0, 1), (False, True), ("0", "1"), ("no", "yes"), (1.0, 2.0), (" a", "b ")]
+)
+def test_classes_come_back_as_the_frame_had_them(labels):
+    frame = sites(n_tasks=2, n_features=1).assign(y=pd.Series(labels * 20))
+    problem = read_problem(frame, ProblemOptions("site", "y"))
+    schema = Schema.from_json(problem.schema.to_json())
+    model = Constant((2, 2), np.eye(2))
+    saved = SavedModel("mean", schema, Encoder.fit(problem.features), model, (0, 1))
+    found = TableModel(saved).predict(frame)["prediction"]
+    assert set(found) == set(labels)
+    assert found.dtype == frame["y"].dtype
+
+
+def test_adapt_names_a_missing_code_among_two_rows(rates):
+    rows = pd.concat([read_table(FILES / "rates_row.csv").cells] * 2).assign(site="new")
+    rows = rows.assign(y=[39.0, 999999.0])
+    with pytest.warns(UserWarning, match="row 2, column 'y': 999999 .* code for a missing value"):
+        load_model(rates).adapt(rows)
+    assert "999999" not in str(
+        adapt(SavedModel.load(rates), rows, ReadOptions(not_missing="999999")).warnings
+    )

@@ -41,6 +41,8 @@ class TableModel:
     ) -> pd.DataFrame:
         """The columns that `biaslearn predict` adds, with the index of a pandas frame.
 
+        Predicted classes have the type of the training labels, such as `int` or `bool`.
+
         Args:
             interval: a level such as 0.9, for `prediction_low` and `prediction_high`.
             new_tasks: also predict tasks that training never saw, and mark them in `new_task`.
@@ -48,9 +50,8 @@ class TableModel:
         options = ReadOptions(**reading)
         found = predict(self._saved, rows, options, interval=interval, new_tasks=new_tasks)
         warn(found.warnings)
-        return (
-            found.columns.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else found.columns
-        )
+        columns = found.with_label_types(self._saved.schema)
+        return columns.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else columns
 
     def adapt(
         self, rows: Any, *, out: str | os.PathLike[str] | None = None, **reading: Any

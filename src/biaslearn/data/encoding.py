@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.outliers import UsualRange, usual_range
 from biaslearn.data.problem.columns import as_numbers
 from biaslearn.data.reading.spelling import fold, match_labels
 from biaslearn.errors import InputError
@@ -16,11 +15,14 @@ from biaslearn.messages import listed, shown
 MAX_LEVELS = 50
 # Lengths in days.
 _CYCLES = {"day": 1.0, "week": 7.0, "year": 365.2425}
-# In standard deviations: never reached in training, and far from float32's overflow.
-_MAX_STANDARDISED = 1e4
-# A smaller sample says too little of a column's range to call a later value an outlier.
-_MIN_ROWS_TO_CLIP = 10
-# How far from the mean a released model, which stored no range, takes training's to have reached.
+# In standard deviations. It only keeps a value's square from overflowing a float32.
+_MAX_STANDARDISED = 1e15
+# A column has a long tail if its deviation is this many times its robust deviation.
+_LONG_TAIL = 3
+_ROWS_FOR_A_MEDIAN = 500
+# The median absolute deviation of a standard normal distribution.
+_NORMAL_MAD = 0.6745
+# Format 1 stored no range. Training is then taken to have reached this far from the mean.
 _ASSUMED_DEVIATIONS = 4
 # A later value is warned of when it lies this many times the range beyond training's.
 _WARNING_SPANS = 2
@@ -28,14 +30,25 @@ _WARNING_SPANS = 2
 _Rows = np.ndarray | slice
 
 
+def long_tails(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column, whether it has a long tail, its median and its robust deviation."""
+    sample = values[:: max(len(values) // _ROWS_FOR_A_MEDIAN, 1)].astype(float)
+    medians = np.median(sample, axis=0)
+    distances = np.sort(np.abs(sample - medians), axis=0)
+    # Values at the median are left out, so that a sparse column has the scale of its other values.
+    middle = (np.sum(distances == 0, axis=0) + len(sample) - 1) // 2
+    scales = distances[middle, np.arange(values.shape[1])] / _NORMAL_MAD
+    return (scales > 0) & (values.std(axis=0) > _LONG_TAIL * scales), medians, scales
+
+
 @dataclass(frozen=True)
 class _Numbers:
     """Standardised, with the mean for a missing value. Dates also give their place in each cycle.
 
     Attributes:
+        mean: for a column with a long tail, its median, near which a float32 keeps most digits.
         factor: 0 for a column that was constant in training, since nothing was learned of it.
-        low, high: training's range, less its outliers; None in what version 0.1 stored.
-        margin: a value farther out counts as `low` or `high`, so one slip cannot wreck a model.
+        low, high: training's range; None in format 1.
     """
 
     name: str
@@ -46,7 +59,6 @@ class _Numbers:
     cycles: list[str] = field(default_factory=list)
     low: float | None = None
     high: float | None = None
-    margin: float | None = None
 
     @classmethod
     def fit(cls, name: str, column: pd.Series, rows: _Rows) -> "_Numbers":
@@ -57,8 +69,9 @@ class _Numbers:
         is_date, gaps = column.dtype.kind == "M", 0 < len(present) < len(values)
         if not len(present) or not np.ptp(present):
             return cls(name, mean=0.0, factor=0.0, flags_missing=gaps, is_date=is_date)
-        low, high, margin = usual_range(present)
-        present, span = np.clip(present, low, high), high - low
+        low, high = float(present.min()), float(present.max())
+        span = high - low
+        [has_long_tail], [median], _ = long_tails(present[:, None])
         cycles = [
             cycle
             for cycle, days in (_CYCLES.items() if is_date else ())
@@ -68,14 +81,13 @@ class _Numbers:
         deviation = max(span * np.std(present / span), 1e-300)
         return cls(
             name,
-            mean=float(present.mean()),
+            mean=float(median if has_long_tail else present.mean()),
             factor=float(1 / deviation),
             flags_missing=gaps,
             is_date=is_date,
             cycles=cycles,
             low=low,
             high=high,
-            margin=margin if len(present) >= _MIN_ROWS_TO_CLIP else None,
         )
 
     @property
@@ -100,9 +112,6 @@ class _Numbers:
                 f"column {shown(self.name)} must hold {held}, as in training"
             ) from None
         present = ~np.isnan(values)
-        if self.margin is not None:
-            is_outlier = UsualRange(*self._range, self.margin).excludes(values)
-            values = np.where(is_outlier, np.clip(values, *self._range), values)
         scaled = np.clip((values - self.mean) * self.factor, -_MAX_STANDARDISED, _MAX_STANDARDISED)
         out[:, 0] = np.where(present, scaled, 0)
         for index, cycle in enumerate(self.cycles):
@@ -114,13 +123,13 @@ class _Numbers:
     def warning(self, column: pd.Series, place: Callable[[int], str]) -> str | None:
         if not self.factor:
             return None
-        far = UsualRange(*self._range, _WARNING_SPANS * float(np.ptp(self._range)))
-        rows = np.flatnonzero(far.excludes(as_numbers(column)))
+        values, margin = as_numbers(column), _WARNING_SPANS * np.ptp(self.range)
+        rows = np.flatnonzero(np.abs(values - np.clip(values, *self.range)) > margin)
         if not len(rows):
             return None
         value, low, high = (
             str(np.datetime64(int(number), "D")) if self.is_date else f"{number:.6g}"
-            for number in (as_numbers(column)[rows[0]], *self._range)
+            for number in (values[rows[0]], *self.range)
         )
         others = f" (the first of {len(rows):,} such cells)" if len(rows) > 1 else ""
         known = "" if self.low is None else f", {low} to {high}"
@@ -130,7 +139,7 @@ class _Numbers:
         )
 
     @property
-    def _range(self) -> tuple[float, float]:
+    def range(self) -> tuple[float, float]:
         if self.low is None or self.high is None:
             reach = _ASSUMED_DEVIATIONS / self.factor
             return self.mean - reach, self.mean + reach
@@ -246,12 +255,21 @@ class Encoder:
         pairs = zip(self.columns, self._find(features), strict=True)
         return list(filter(None, (rule.warning(column, place) for rule, column in pairs)))
 
+    def ranges(self) -> dict[str, np.ndarray]:
+        """The least and greatest training value of each column of numbers that varied."""
+        return {
+            rule.name: np.array(rule.range)
+            for rule in self.columns
+            if isinstance(rule, _Numbers) and rule.factor
+        }
+
     def to_json(self) -> dict[str, Any]:
         return {"columns": [asdict(column) for column in self.columns]}
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Encoder":
-        rules = content["columns"]
+        # Formats 2 and 3 have a `margin`, beyond which values were clipped.
+        rules = [{k: v for k, v in rule.items() if k != "margin"} for rule in content["columns"]]
         return cls(tuple((_Levels if "levels" in rule else _Numbers)(**rule) for rule in rules))
 
     def _find(self, features: pd.DataFrame) -> list[pd.Series]:

@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from biaslearn.data.encoding import Encoder
 from biaslearn.data.frames import FrameReader, encode, select
+from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.reading.frames import is_frame
 from biaslearn.errors import InputError
 from biaslearn.estimators import inputs
@@ -22,6 +23,7 @@ from biaslearn.estimators.search import search
 from biaslearn.tabular import learners
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.models import Average, Model, Nets, predict_rows
+from biaslearn.tabular.preparing import Prepared
 
 
 class MultiTaskEstimator(BaseEstimator):
@@ -87,6 +89,7 @@ class MultiTaskEstimator(BaseEstimator):
         frame = inputs.as_frame(X, self.task is not None)
         validate_data(self, frame, skip_check_array=True)
         check_consistent_length(frame, labels)
+        self._warn_of_far_values(frame, labels)
         weights = inputs.row_weights(sample_weight, len(frame))
         if weights is not None:
             frame, labels, weights = frame[weights > 0], labels[weights > 0], weights[weights > 0]
@@ -148,19 +151,21 @@ class MultiTaskEstimator(BaseEstimator):
         new._is_new_task = new._flat = True
         matrix, _ = new._encoded(X)
         check_consistent_length(matrix, labels)
+        self._warn_of_far_values(inputs.as_frame(X, self.task is not None), labels)
         targets = new._encode_new_task(labels.iloc[:, 0])
         weights = inputs.row_weights(sample_weight, len(targets))
         row = np.flatnonzero(~np.isnan(targets) & (weights is None or weights > 0))
         weights = None if weights is None else weights[row] / weights[row].mean()
         new._layout = Layout(self._layout.classes[:1])
         examples = Examples(new._layout, matrix, row, np.zeros_like(row), targets[row], weights)
-        nets = [
-            fit_alpha(member.model, member.learned, examples, self._noise)
-            for member in self._members
-            if isinstance(member.model, Nets)
-        ]
+        nets = [fit_alpha(one.model, one.learned, examples, self._noise) for one in self._members]
         new._model, new.tasks_ = Average(tuple(nets), (1.0,) * len(nets)), np.array([0])
         return new
+
+    def _warn_of_far_values(self, frame: pd.DataFrame, labels: pd.DataFrame) -> None:
+        warn_of_far_values(frame.loc[:, frame.columns != self.task], "X")
+        if is_regressor(self):
+            warn_of_far_values(labels, "y")
 
     def _encode_new_task(self, labels: pd.Series) -> np.ndarray:
         return self._encode_targets(labels.to_frame())[0][:, 0]
@@ -255,6 +260,7 @@ class MultiTaskEstimator(BaseEstimator):
 
 def _residual_variance(examples: Examples, held_out: np.ndarray, member: Model) -> float:
     """The mean squared error on validation rows, in the units that the nets were trained in."""
+    member = member.model if isinstance(member, Prepared) else member
     scale = member.scale[examples.task] if isinstance(member, Nets) else 1
     return float(
         np.average(((held_out[:, 0] - examples.targets) / scale) ** 2, weights=examples.weights)

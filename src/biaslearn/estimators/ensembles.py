@@ -22,6 +22,7 @@ from biaslearn.algorithms.ensembles.library import (
     unconverged_allowed,
 )
 from biaslearn.algorithms.ensembles.selection import OwnLoss, metric_of, select
+from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.errors import InputError
 from biaslearn.estimators.inputs import checked_matrix
@@ -144,6 +145,8 @@ class _EnsembleSelection(BaseEstimator):
             X = _in_order(X, list(self.feature_names_in_))
         if not hasattr(X, "shape") and not isinstance(X, list | tuple):
             X = np.asarray(X)
+        if reset and (is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)):
+            warn_of_far_values(as_pandas(X) if is_frame(X) else X, "X")
         if reset or getattr(X, "ndim", 2) > 1:
             validate_data(self, X, reset=reset, skip_check_array=True)
         return X
@@ -227,6 +230,7 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):
         return self._combined(X)
 
     def _targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:
+        warn_of_far_values(y, "y")
         return y.astype(np.float64), 0
 
     def _outputs_of(self, model: Any, X: Any) -> np.ndarray:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from biaslearn.data.encoding import Encoder
 from biaslearn.data.frames import FrameReader, encode, select
+from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
@@ -139,11 +140,15 @@ def checked_matrix(estimator: Any, X: Any, reset: bool, dtype: Any) -> np.ndarra
         if is_frame(X) and (X := as_pandas(X)).size:
             validate_data(estimator, X, skip_check_array=True)
             estimator._view = NumericView.fit(X)
+            warn_of_far_values(X, "X")
     view = getattr(estimator, "_view", None)
     if view is None and is_frame(X) and not reset and hasattr(estimator, "feature_names_in_"):
         X = select(as_pandas(X), list(estimator.feature_names_in_))  # Pickled by version 0.1.
     if view is None:
-        return validate_data(estimator, X, reset=reset, dtype=dtype)
+        matrix = validate_data(estimator, X, reset=reset, dtype=dtype)
+        if reset:
+            warn_of_far_values(matrix, "X")
+        return matrix
     return check_array(view.matrix(X), dtype=np.float64, input_name="X", estimator=estimator)
 
 

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_main
+from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.problem.targets import MAX_CLASSES
 from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.estimators.inputs import checked_matrix
@@ -127,6 +128,7 @@ class MultiTaskKNNRegressor(RegressorMixin, _MultiTaskKNN):
         """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""
         targets = validate_data(self, y=y, y_numeric=True)
         inputs = checked_matrix(self, X, reset=True, dtype=_FLOATS)
+        warn_of_far_values(targets, "y")
         return self._fit(inputs, targets, 0, extra)
 
     def predict(self, X: ArrayLike) -> np.ndarray:

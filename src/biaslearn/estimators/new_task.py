@@ -10,7 +10,8 @@ from biaslearn.errors import InputError
 from biaslearn.methods.base import Method, jnp
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners import net_training as training
-from biaslearn.tabular.models import Nets
+from biaslearn.tabular.models import Model, Nets
+from biaslearn.tabular.preparing import Prepared
 from biaslearn.training.runs import Run, Values
 
 _EPOCHS = 400
@@ -26,11 +27,14 @@ class _OnManifold(Method):
         return fixed["strength"] * jnp.sum(learned["z"] ** 2)
 
 
-def fit_alpha(nets: Nets, learned: Mapping[str, Any], examples: Examples, noise: float) -> Nets:
+def fit_alpha(nets: Model, learned: Mapping[str, Any], examples: Examples, noise: float) -> Model:
     """The most probable α, if it is drawn from a normal distribution fitted to the known tasks'.
 
     `noise` is the share of a known task's variance that its net leaves unexplained.
     """
+    if isinstance(nets, Prepared):
+        return replace(nets, model=fit_alpha(nets.model, learned, nets.examples(examples), noise))
+    assert isinstance(nets, Nets)
     alpha = learned["alpha"].astype(np.float64)
     n_tasks, d = alpha.shape
     theta = np.hstack([np.eye(d), learned["theta"]])

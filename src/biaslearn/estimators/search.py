@@ -13,7 +13,7 @@ from biaslearn.methods.base import Settings
 from biaslearn.tabular import learners
 from biaslearn.tabular.budget import Budget, budget_for
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.learners.base import Fitted, Learner
+from biaslearn.tabular.learners.base import FORM_KEYS, Fitted, Learner
 from biaslearn.tabular.learners.net_training import network_for
 from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.tuning import Tuned, tune
@@ -22,10 +22,13 @@ from biaslearn.tabular.tuning import Tuned, tune
 class _Pinned(Learner):
     def __init__(self, learner: Learner, pinned: Settings) -> None:
         self.learner, self.pinned, self.side = learner, pinned, learner.side
+        self.uses_weights = learner.uses_weights
+        self.sensitive_to_tails = learner.sensitive_to_tails
+        self.candidates_share_work = learner.candidates_share_work
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         candidates = self.learner.candidates(train, budget)
-        if unknown := self.pinned.keys() - candidates[0].keys():
+        if unknown := self.pinned.keys() - {*candidates[0], *FORM_KEYS}:
             raise InputError(
                 f"settings: {self.learner.name} has no setting {', '.join(sorted(unknown))} "
                 f"here; it has {', '.join(candidates[0])}"

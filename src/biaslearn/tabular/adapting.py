@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from biaslearn.data.outliers import far_values
 from biaslearn.data.problem import labelled_like
 from biaslearn.data.reading import ReadOptions
 from biaslearn.errors import InputError
@@ -45,15 +46,26 @@ def adapt(saved: SavedModel, source: Any, options: ReadOptions | None = None) ->
         )
 
     model = adaptable(saved.model, saved.tasks, len(schema.tasks))
+    amounts, expected = np.full(len(table), np.nan), []
     for task in new:
         design = model.design(saved.encoder.transform(problem.features, task.rows))
+        amounts[task.rows] = task.targets
+        expected.append(design.mean[:, 0])
         weights = np.ones(len(task.rows)) if problem.weights is None else problem.weights[task.rows]
         model = model.with_task(design.fit(task.targets, weights, noise))
         if intervals is not None:
             residuals = _cross_validated(design, task.targets, weights, noise) - task.targets
             intervals = intervals.with_task(residuals, weights)
 
-    warnings = problem.warnings + saved.encoder.warnings(problem.features, table.place)
+    columns, usual, [target] = problem.features, saved.encoder.ranges(), schema.targets
+    if not target.classes:
+        columns = columns.assign(**{target.column: amounts})
+        usual[target.column] = np.concatenate(expected)
+    warnings = [
+        *problem.warnings,
+        *far_values(columns, table.place, table.options.not_missing, usual),
+        *saved.encoder.warnings(problem.features, table.place),
+    ]
     if known:
         warnings.append(f"rows of known tasks were not used, as those stay fixed: {listed(known)}")
     if count := int(labels.isna().sum()):

@@ -35,6 +35,8 @@ def predict_examples(model: Model, examples: Examples) -> np.ndarray:
             own = member_of == index
             predictions[own] = predict_examples(model.members[index], examples.where(own))
         return predictions
+    if hasattr(model, "predict_examples"):
+        return model.predict_examples(examples)
     if hasattr(model, "predict_many"):
         found = model.predict_many(examples.inputs, examples.row, examples.task)
         predictions[:, : found.shape[1]] = found

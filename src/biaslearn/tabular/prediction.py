@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.problem import Schema
 from biaslearn.data.problem.targets import Target
 from biaslearn.data.reading import ReadOptions, Table
 from biaslearn.errors import InputError
@@ -23,11 +24,20 @@ _NEW_TASK_ADVICE = (
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """`columns` has a row for each of the table's, in its order."""
+    """`columns` has a row for each of the table's, in its order. Its classes are text."""
 
     table: Table
     columns: pd.DataFrame
     warnings: list[str]
+
+    def with_label_types(self, schema: Schema) -> pd.DataFrame:
+        """`columns`, with each predicted class as the value that the training labels had."""
+        typed = self.columns.copy(deep=False)
+        for target in schema.targets:
+            name = f"prediction_{target.column}" if schema.wide else "prediction"
+            if target.classes and name in typed:
+                typed[name] = typed[name].map(dict(zip(target.classes, target.labels, strict=True)))
+        return typed
 
 
 def predict(

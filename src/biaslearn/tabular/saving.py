@@ -19,8 +19,8 @@ from biaslearn.tabular.models import Model
 
 # Version 2 added the schema's dialect and the encoder's ranges; `Schema.from_json` and the
 # encoder's defaults read version 1. Version 3 added intervals, forests, and adapted and refitted
-# models.
-FORMAT_VERSION = 3
+# models. Version 4 added prepared models and the labels' types, and dropped the encoder's margins.
+FORMAT_VERSION = 4
 FILE_NAME = "model.npz"
 _WRITER = "model"
 
@@ -40,6 +40,8 @@ MODEL_TYPES = {
     "mimic": "biaslearn.algorithms.ensembles.mimic:MimicNet",
     "adapted": "biaslearn.tabular.new_tasks:Adapted",
     "refitted": "biaslearn.tabular.refitting:Refitted",
+    "prepared": "biaslearn.tabular.preparing:Prepared",
+    "tails": "biaslearn.tabular.tails:Tails",
     "intervals": "biaslearn.tabular.intervals:Intervals",
 }
 

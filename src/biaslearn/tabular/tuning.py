@@ -13,12 +13,13 @@ import numpy as np
 
 from biaslearn.seeds import seed_at
 from biaslearn.selection import Score, Settings, choose
-from biaslearn.tabular.budget import Budget, thinned
+from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner
 from biaslearn.tabular.learners.means import task_means
 from biaslearn.tabular.metrics import Metric, by_example, loss, scales_of, sums
 from biaslearn.tabular.models import Average, Model, by_task, predict_examples
+from biaslearn.tabular.preparing import Preparation, form_of
 
 _ROWS_TO_CHOOSE_ALONE = 8
 _NO_FOLD = -1
@@ -96,13 +97,13 @@ def tune(
     judged, judged_folds = examples.judged(), folds[is_judged]
     if learner.side != "sharing":
         examples, folds = judged, judged_folds
-    scales = scales_of(judged)
+    scales, preparation = scales_of(judged), Preparation(learner, examples)
 
     def fits(fold: int, settings: Sequence[Settings], own: np.ndarray) -> Sequence[Fitted | None]:
         parts = examples.where(own & (folds != fold)), examples.where(own & (folds == fold))
         if not len(parts[0]):
             return [Fitted(task_means(parts[0]), one) for one in settings]
-        return learner.fit(*parts, settings, budget, seed_at(seed, fold))
+        return preparation.fit(*parts, settings, budget, seed_at(seed, fold))
 
     def fits_as_chosen(
         fold: int, settings: Sequence[Settings], chosen: np.ndarray
@@ -112,7 +113,7 @@ def tune(
         return [fits(fold, [settings[i]], choices == i)[0] for i in np.unique(chosen).tolist()]
 
     everything, tuning_rows = np.ones(len(examples), bool), judged.where(judged_folds == 0)
-    grid = thinned(learner.candidates(examples.where(folds != 0), budget), budget.candidates)
+    grid = preparation.candidates(examples.where(folds != 0), budget)
     candidates = [one for one in fits(0, grid, everything) if one]
     settings = [one.settings for one in candidates]
     predictions = [predict_examples(one.model, tuning_rows) for one in candidates]
@@ -174,16 +175,18 @@ def _choices(
     predictions: Sequence[np.ndarray],
     scores: Sequence[Score],
 ) -> np.ndarray | None:
-    """Each task's candidate; None if none has a score.
+    """Each task's candidate; None if none has a score. All take the form of the best candidate.
 
     A task that trains apart leaves the one that is best overall only for a gain above its standard
     error. It takes twice that gain to leave a candidate that tunes itself.
     """
     if (best := choose(scores)) is None:
         return None
-    losses = np.array([by_example(loss, validation, one) for one in predictions])
+    alike = [i for i, one in enumerate(settings) if form_of(one) == form_of(settings[best])]
+    best = alike.index(best)
+    losses = np.array([by_example(loss, validation, predictions[index]) for index in alike])
     losses *= validation.weight
-    errors = 2 if learner.tunes_itself(settings[0]) else 1
+    errors = 2 if learner.tunes_itself(settings[alike[0]]) else 1
     if errors == 2 and len(validation) > 1:
         scales = np.nan_to_num(scales_of(validation), nan=1)[validation.task]
         relative = losses[[0, best]] / (scales if validation.layout.equal_tasks else 1)
@@ -192,7 +195,7 @@ def _choices(
     if learner.side == "separate":
         for task in np.flatnonzero(validation.counts >= _ROWS_TO_CHOOSE_ALONE):
             chosen[task] = _clearly_better(losses[:, validation.spans[task]], best, errors)
-    return chosen
+    return np.take(alike, chosen)
 
 
 def _clearly_better(losses: np.ndarray, usual: int, errors: int) -> int:

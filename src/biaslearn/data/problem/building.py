@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.options import ProblemOptions
+from biaslearn.data.outliers import far_values
 from biaslearn.data.problem import checks
 from biaslearn.data.problem.columns import choose_features, read_groups, read_times, read_weights
 from biaslearn.data.problem.leaks import copies_of_targets
@@ -86,10 +87,6 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
     if options.positive is not None:
         targets = with_positive(targets, options.positive)
     labels = pd.DataFrame({target.column: target.read(table) for target in targets})
-    for target in targets:
-        if target.kind == "regression":
-            kept = target.column in roles.types
-            warnings += checks.outlying_labels(table, labels, target.column, task_of_row, kept)
     features, types, dropped = choose_features(table, roles, warnings)
     groups = read_groups(table, roles.group, warnings) if roles.group else None
     times = read_times(table, roles.time, roles.types.get(roles.time)) if roles.time else None
@@ -133,8 +130,11 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
             *checks.doubtful_kinds(labels, inferred),
             *copies_of_targets(measured, labels, targets, task_of_row),
             *checks.ids(measured),
-            *checks.missing_codes(pd.concat([features, amounts], axis="columns")),
-            *checks.outlying_features(table, features),
+            *far_values(
+                pd.concat([features, amounts], axis="columns"),
+                lambda row: f"{table.unit} {table.lines[row]}",
+                options.reading.not_missing,
+            ),
             *checks.thin_tasks(tasks),
             *checks.rare_classes(labels, targets),
         ]

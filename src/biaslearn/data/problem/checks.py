@@ -6,18 +6,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.outliers import outliers
-from biaslearn.data.problem.columns import as_numbers
 from biaslearn.data.problem.targets import Target, TaskLabels, could_be_classes
 from biaslearn.data.reading import Table
 from biaslearn.messages import listed, shown
 
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid)$|^id[\W_]|^(?:row|index|no\.?)$)|[a-z]I[Dd]$")
-_NINES = re.compile(r"-9+(?:\.9+)?|99+(?:\.9+)?|-?(?:888+|777+)")
 _FEW_ROWS = 5
-# A label must lie farther out than a feature's value before it is left out.
-_LABEL_SPANS = 50
-_MAX_NAMED_COLUMNS = 5
 
 
 def ids(features: pd.DataFrame) -> list[str]:
@@ -41,78 +35,6 @@ def ids(features: pd.DataFrame) -> list[str]:
                 f"subject, pass --group {shown(name)}, or else the scores will be too good"
             )
     return warnings
-
-
-def missing_codes(frame: pd.DataFrame) -> list[str]:
-    columns_by_code: dict[float, list[str]] = {}
-    for name, column in frame.select_dtypes(np.float64).items():
-        values, counts = np.unique(column.dropna(), return_counts=True)
-        if len(values) < 3:
-            continue
-        for code, count, rest in (
-            (values[0], counts[0], values[1:]),
-            (values[-1], counts[-1], values[:-1]),
-        ):
-            if _is_missing_code(code, count, rest):
-                columns_by_code.setdefault(code, []).append(str(name))
-    return [
-        f"{code:.15g} lies apart from the other values of {listed(names)}; "
-        f"if it means missing, pass --missing={code:.15g}"
-        for code, names in columns_by_code.items()
-    ]
-
-
-def _is_missing_code(code: float, count: int, rest: np.ndarray) -> bool:
-    far = np.abs(rest - code).min() > np.ptp(rest)
-    lone_negative = code < 0 <= rest[0]
-    if _NINES.fullmatch(f"{code:.15g}"):
-        return far or lone_negative
-    # Among -1, 0 and 1 the negative value is nothing special.
-    return code < 0 and code % 1 == 0 and count >= 3 and (far or lone_negative) and len(rest) >= 10
-
-
-def outlying_features(table: Table, features: pd.DataFrame) -> list[str]:
-    """`Encoder` keeps these cells from wrecking a model."""
-    messages = []
-    for name, column in features.select_dtypes(exclude="category").items():
-        if (rows := np.flatnonzero(outliers(as_numbers(column)))).size:
-            messages.append(
-                f"{_far_cells(table, str(name), rows)}, so it counts as the nearest of them. "
-                "Correct it, or name it in --missing"
-            )
-    if (more := len(messages) - _MAX_NAMED_COLUMNS) > 1:
-        return [*messages[:_MAX_NAMED_COLUMNS], f"{more} more columns have such values"]
-    return messages
-
-
-def outlying_labels(
-    table: Table, labels: pd.DataFrame, name: str, task_of_row: np.ndarray | None, keep: bool
-) -> list[str]:
-    """Warn of outliers in a regression's target, and unless `keep`, blank the farthest."""
-    values = labels[name].to_numpy()
-    if not (far := outliers(values)).any():
-        return []
-    if task_of_row is not None:
-        # A small task may have a scale of its own.
-        share = pd.Series(far)[~np.isnan(values)].groupby(task_of_row[~np.isnan(values)]).mean()
-        far &= np.isin(task_of_row, share.index[share < 0.5])
-    if keep or not (farthest := far & outliers(values, _LABEL_SPANS)).any():
-        advice = "and may decide the scores. Correct it, or name it in --missing"
-        return [f"{_far_cells(table, name, np.flatnonzero(far))}, {advice}"] if far.any() else []
-    labels.loc[farthest, name] = np.nan
-    return [
-        f"{_far_cells(table, name, np.flatnonzero(farthest))}, and was left out; "
-        f"if it is true, pass --numeric {shown(name)}"
-    ]
-
-
-def _far_cells(table: Table, name: str, rows: np.ndarray) -> str:
-    cell = shown(str(table.cells[name].iloc[rows[0]]).strip())
-    others = f" (the first of {len(rows):,} such cells)" if len(rows) > 1 else ""
-    return (
-        f"{table.unit} {table.lines[rows[0]]}, column {shown(name)}: {cell}{others} lies far from "
-        "all the other values"
-    )
 
 
 def labels_read_as_missing(table: Table, names: Iterable[str]) -> list[str]:

@@ -122,10 +122,6 @@ class Schema:
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Schema":
-        targets = (
-            Target(each["column"], each["kind"], tuple(each["classes"]), tuple(each["codes"]))
-            for each in content["targets"]
-        )
         # Version 1 kept three facts of the dialect, at the top level.
         dialect = content.get("dialect") or {
             key: content[key] for key in ("delimiter", "decimal", "date_order")
@@ -134,6 +130,6 @@ class Schema:
             options=ProblemOptions.from_json(content["options"]),
             features=dict(content["features"]),
             tasks=tuple(content["tasks"]),
-            targets=tuple(targets),
+            targets=tuple(map(Target.from_json, content["targets"])),
             dialect=Dialect(**dialect),
         )

@@ -1,6 +1,8 @@
 """What is to be predicted: each target's kind, its classes, and its values as numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,22 +31,39 @@ class TaskLabels:
 
 @dataclass(frozen=True)
 class Target:
-    """How one column is read. Classes that are numbers (or yes and no) have `codes`."""
+    """How one column is read.
+
+    Attributes:
+        classes: as text.
+        codes: the classes' numbers, where they are numbers or yes and no.
+        values: the classes as a frame held them; empty for a file of text, which has no types.
+    """
 
     column: str
     kind: str
     classes: tuple[str, ...] = ()
     codes: tuple[float, ...] = ()
+    values: tuple[str | float, ...] = ()
 
     @property
     def labels(self) -> tuple[str | float, ...]:
-        """The classes as values: numbers or booleans where the column holds those, else text."""
-        if self.codes:
-            whole = all(code.is_integer() for code in self.codes)
-            return tuple(map(int, self.codes)) if whole else self.codes
+        """The classes as the user has them. Those of a file are typed as pandas would type them."""
+        if self.values:
+            return self.values
         if set(map(fold, self.classes)) == {"false", "true"}:
             return tuple(fold(label) == "true" for label in self.classes)
+        if self.codes and not any(fold(label) in TRUTH for label in self.classes):
+            whole = all(code.is_integer() for code in self.codes)
+            return tuple(map(int, self.codes)) if whole else self.codes
         return self.classes
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Target":
+        fields: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value
+            for key, value in content.items()
+        }
+        return cls(**fields)
 
     def read(self, table: Table) -> np.ndarray:
         """Each row's number or class index, as a float; NaN where the row has no label."""
@@ -97,7 +116,17 @@ def infer_target(table: Table, column: str, kind: str | None, given: str | None)
             classes = tuple(sorted(classes, key=_positivity))
     if kind == "binary" and len(classes) > 2:
         raise InputError(f"{place}: is to be binary but has the values {listed(classes)}")
-    return Target(column, "binary" if len(classes) == 2 else "multiclass", classes, codes)
+    target = Target(column, "binary" if len(classes) == 2 else "multiclass", classes, codes)
+    return replace(target, values=_stored_values(table, target))
+
+
+def _stored_values(table: Table, target: Target) -> tuple[str | float, ...]:
+    """Each class's commonest cell, if the source has types and they are JSON's."""
+    if table.dialect.format == "text":
+        return ()
+    cells = table.cells[table.find(target.column)].groupby(target.read(table))
+    values = tuple(own.value_counts().index[:1].tolist()[0] for _, own in cells)
+    return values if all(isinstance(value, str | int | float) for value in values) else ()
 
 
 def with_positive(targets: list[Target], positive: str) -> list[Target]:
@@ -109,7 +138,12 @@ def with_positive(targets: list[Target], positive: str) -> list[Target]:
     if max(found) < 0:
         raise InputError(f"--positive {shown(positive)}: no binary target has this class")
     return [
-        replace(target, classes=target.classes[::-1], codes=target.codes[::-1])
+        replace(
+            target,
+            classes=target.classes[::-1],
+            codes=target.codes[::-1],
+            values=target.values[::-1],
+        )
         if index == 0
         else target
         for target, index in zip(targets, found, strict=True)

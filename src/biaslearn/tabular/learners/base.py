@@ -12,6 +12,8 @@ from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.models import Model
 
 Side = Literal["separate", "sharing", "control"]
+# The settings that choose among the steps of preparing.py.
+FORM_KEYS = ("tails",)
 # Pooling a wide table copies its rows once for each task.
 MAX_POOLED_CELLS = 200_000_000
 
@@ -41,6 +43,9 @@ class Learner:
         family: its kind of model, which has the same name on both sides.
         job: in a long comparison, learners with the same label share their processes.
         uses_weights: it heeds `Examples.weights`. If not, it is skipped where rows have weights.
+        sensitive_to_tails: a few large inputs can decide its fit, as they cannot a tree's. Where
+            an input has a long tail, it is also tried with that tail drawn in.
+        candidates_share_work: more candidates cost little more, so each form gets all of them.
     """
 
     name: str
@@ -49,6 +54,8 @@ class Learner:
     family: str = "other"
     job: str = "baselines"
     uses_weights: bool = False
+    sensitive_to_tails: bool = False
+    candidates_share_work: bool = False
 
     def weights_skip_reason(self, weights: np.ndarray | None) -> str | None:
         return None if weights is None or self.uses_weights else "it cannot use row weights"
@@ -106,6 +113,7 @@ class RefittingLearner(Learner):
     """One that reads no validation label while it trains, and so can end on all rows."""
 
     uses_weights = True
+    candidates_share_work = True
 
     def final_settings(self, settings: Settings, is_saved: bool) -> Settings | None:
         return settings

@@ -223,6 +223,7 @@ class PooledBoosting(Boosting):
 class MixedBoosting(PooledBoosting):
     name = "mixed_boosting"
     summary = "a mixed model, plus gradient-boosted trees that all tasks share"
+    sensitive_to_tails = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if layout.wide:

@@ -39,6 +39,7 @@ class Linear(RefittingLearner):
     summary = "ridge or logistic regression for each task"
     side = "separate"
     family = "linear"
+    sensitive_to_tails = True
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         return product(penalty=penalties_for(train, budget.candidates))
@@ -67,6 +68,7 @@ class PooledLinear(RefittingLearner):
     summary = "one ridge or logistic regression, with the task as a feature"
     side = "sharing"
     family = "linear"
+    sensitive_to_tails = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         return pooling_skip_reason(layout)
@@ -100,6 +102,7 @@ class Mixed(RefittingLearner):
     summary = "a linear model whose intercept and slopes vary by task, as far as the data show"
     side = "sharing"
     family = "linear"
+    sensitive_to_tails = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         slopes = affordable_slopes(sum(counts), layout.n_tasks, budget.inputs, budget)

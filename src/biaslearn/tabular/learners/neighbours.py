@@ -19,6 +19,7 @@ class SharedMetric(Learner):
     summary = "nearest neighbours, with feature weights that all tasks learn together"
     side: Side = "sharing"
     family = job = "neighbours"
+    sensitive_to_tails = True
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         if train.layout.main is None:

@@ -14,7 +14,7 @@ from biaslearn.seeds import seed_at
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import net_training, target_scaling
-from biaslearn.tabular.learners.base import Fitted, Learner, pooling_skip_reason
+from biaslearn.tabular.learners.base import FORM_KEYS, Fitted, Learner, pooling_skip_reason
 from biaslearn.tabular.models import Nets, loss_of
 from biaslearn.tabular.named_nets import NamedNets, nets_of
 from biaslearn.training.network import Network
@@ -26,7 +26,8 @@ EXTRA_WEIGHTS = (0.3, 1.0, 3.0)
 _ROWS_TO_STOP_ALONE, _OF_A_CLASS_TO_STOP_ALONE = 40, 10
 # A method's own setting of one of these names travels under another.
 _RENAMED = {
-    name: f"own_{name}" for name in ("hidden", "decay", "scaling", "extra_weight", "epochs")
+    name: f"own_{name}"
+    for name in ("hidden", "decay", "scaling", "extra_weight", "epochs", *FORM_KEYS)
 }
 
 
@@ -44,6 +45,7 @@ def learner_of(method: Method) -> Learner:
 class _NetLearner(Learner):
     family = "nets"
     uses_weights = True
+    sensitive_to_tails = True
 
     def __init__(self, method: Method) -> None:
         self.method, self.name = method, method.name

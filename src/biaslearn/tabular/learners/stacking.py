@@ -32,6 +32,7 @@ class Stacking(RefittingLearner):
     side = "sharing"
     family = "linear"
     job = "trees"
+    sensitive_to_tails = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         return None if layout.wide else "it needs several targets in each row"
