@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from biaslearn import select_ensemble
 from biaslearn.algorithms.ensembles.climbing import Guards
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
-from biaslearn.algorithms.ensembles.timing import seconds_a_call
+from biaslearn.algorithms.ensembles.mimic import seconds_a_call
 from biaslearn.files import write_json
 
 

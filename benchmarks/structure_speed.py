@@ -24,7 +24,7 @@ from biaslearn.algorithms.bayes_nets.moves import first_best
 from biaslearn.algorithms.bayes_nets.scores import FamilyScores
 from biaslearn.algorithms.bayes_nets.tuning import MAX_PARENTS, PRIOR_SIZES, HeldOutFit, SearchGrid
 from biaslearn.files import write_json
-from biaslearn.studies.bayes_nets.families import bif_text, parse_bif, task_networks
+from biaslearn.studies.bayes_nets.tasks import bif_text, parse_bif, task_networks
 
 PRIOR_SIZE = 10.0  # pgmpy's default
 Rows = list[np.ndarray]

@@ -15,7 +15,7 @@ from scipy.linalg import qr
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
-from biaslearn.algorithms.logistic import with_penalty
+from biaslearn.algorithms.scikit import with_penalty
 
 MAX_TASKS_APART, MAX_SLOPES, MAX_ROUNDS, PATIENCE = 30, 15, 1000, 20
 

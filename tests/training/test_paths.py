@@ -19,7 +19,7 @@ def test_a_kernel_that_does_not_load_is_an_error_with_its_cause(monkeypatch):
     with pytest.raises(InputError, match=r"cannot be loaded \(GLIBC_2.99 not found\)"):
         paths.identity(Schedule())
     assert paths.identity(Schedule(kernel="jax"))["kernel"] == "jax"
-    paths.use_kernel("jax")
+    monkeypatch.setenv(paths.KERNEL_VARIABLE, "jax")
     assert paths.resolve(Schedule()).kernel == "jax"
 
 
@@ -27,7 +27,7 @@ def test_with_no_kernel_pure_jax_trains_unless_the_run_was_planned_with_one(monk
     missing = ModuleNotFoundError(name="biaslearn.training._kernel")
     monkeypatch.setattr(paths, "_import_extension", lambda: missing)
     assert paths.resolve(Schedule()).kernel == "jax"
-    paths.use_kernel("fused")
+    monkeypatch.setenv(paths.KERNEL_VARIABLE, "fused")
     with pytest.raises(InputError, match="is not built"):
         paths.resolve(Schedule())
 

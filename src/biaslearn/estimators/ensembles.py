@@ -16,12 +16,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biaslearn.algorithms.ensembles.climbing import Guards
-from biaslearn.algorithms.ensembles.library import (
-    default_library,
-    probabilities,
-    unconverged_allowed,
-)
+from biaslearn.algorithms.ensembles.library import default_library
 from biaslearn.algorithms.ensembles.selection import OwnLoss, metric_of, select
+from biaslearn.algorithms.scikit import probabilities, unconverged_allowed
 from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.errors import InputError

@@ -1,11 +1,10 @@
-"""Calls a user's scikit-learn estimator as its documentation would have the user call it."""
+"""Fits a user's scikit-learn estimator as its documentation would have the user fit it."""
 
 import inspect
 from typing import Any
 
 import numpy as np
 import sklearn
-from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -54,24 +53,3 @@ def weight_keyword(estimator: Any) -> str:
     held = [value for key, value in estimator.get_params().items() if "__" not in key]
     keywords = {weight_keyword(one) for one in held if hasattr(one, "predict")}
     return keywords.pop() if len(keywords) == 1 else ""
-
-
-def class_probabilities(estimator: Any, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """[rows, labels], from the most telling method that it has. `labels` are those it was given."""
-    known = np.ravel(getattr(estimator, "classes_", np.unique(labels)))
-    if hasattr(estimator, "predict_proba"):
-        found = np.reshape(estimator.predict_proba(inputs), (len(inputs), -1))
-    elif (scores := _class_scores(estimator, inputs)).shape[1] == len(known):
-        found = softmax(scores, axis=1)
-    else:
-        found = np.reshape(estimator.predict(inputs), (-1, 1)) == known
-    return found @ (known[:, None] == labels).astype(float)
-
-
-def _class_scores(estimator: Any, inputs: np.ndarray) -> np.ndarray:
-    """A column for each class, or none if it has no such scores."""
-    is_pairwise = getattr(estimator, "decision_function_shape", "") == "ovo"
-    if is_pairwise or not hasattr(estimator, "decision_function"):
-        return np.empty((len(inputs), 0))
-    scores = estimator.decision_function(inputs)
-    return np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores

@@ -9,13 +9,14 @@ import pandas as pd
 
 from biaslearn.algorithms.ensembles.mimic import (
     HIDDEN,
+    TIMED_ROWS,
     DistillationSet,
     fidelity,
     fit_mimic,
+    seconds_a_call,
     units_for,
 )
 from biaslearn.algorithms.ensembles.synthetic import munge
-from biaslearn.algorithms.ensembles.timing import TIMED_ROWS, seconds_a_call
 from biaslearn.data.reading import Table
 from biaslearn.errors import InputError
 from biaslearn.files import write_json

@@ -134,14 +134,14 @@ class Refitted:
         return self._outputs(estimator, self.inputs[:CHECKED_ROWS], self.task[:CHECKED_ROWS])
 
     def _outputs(self, estimator: Any, inputs: np.ndarray, task: np.ndarray) -> np.ndarray:
-        from biaslearn.tabular.calling import class_probabilities
+        from biaslearn.algorithms.scikit import probabilities
 
         design = self._design(inputs, task)
         with self._calling("predict"):
             if not self.classes:
                 return np.asarray(estimator.predict(design), float).reshape(len(design), 1)
             found, seen = np.zeros((len(design), self.classes)), np.unique(self.targets).astype(int)
-            found[:, seen] = class_probabilities(estimator, design, self._labels[seen])
+            found[:, seen] = probabilities(estimator, design, self._labels[seen])
         # Half a row of each class keeps any from being impossible.
         return (len(self.targets) * found + 0.5) / (len(self.targets) + 0.5 * self.classes)
 

@@ -80,11 +80,6 @@ def automatic_kernel() -> Literal["fused", "jax"]:
     return "fused" if _is_built() and not on_gpu() else "jax"
 
 
-def use_kernel(kernel: str) -> None:
-    """Make `kernel: auto` mean what `automatic_kernel` said where the run was planned."""
-    os.environ[KERNEL_VARIABLE] = kernel
-
-
 def resolve(schedule: Schedule) -> Schedule:
     """Replace the automatic kernel, batch width and memory by those that will be used here."""
     kernel = automatic_kernel() if schedule.kernel == "auto" else schedule.kernel

@@ -4,8 +4,8 @@ from scipy.cluster.hierarchy import fcluster
 from sklearn.metrics import adjusted_rand_score, mutual_info_score
 
 from biaslearn.algorithms.similarity import measures
-from biaslearn.algorithms.similarity.clustering import learn_similarity
 from biaslearn.algorithms.similarity.figures import tree_of
+from biaslearn.algorithms.similarity.learning import learn_similarity
 from biaslearn.data.tasks import Loss, Task
 from biaslearn.training.network import Network
 

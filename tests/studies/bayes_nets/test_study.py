@@ -9,7 +9,8 @@ import yaml
 
 from biaslearn.errors import InputError
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.bayes_nets.claims import claims_of_one_protocol, headlines
+from biaslearn.studies.bayes_nets import v1
+from biaslearn.studies.bayes_nets.claims import headlines
 from biaslearn.studies.bayes_nets.comparisons import BASELINES, MEASURES, compare
 from biaslearn.studies.kinds import KINDS, resolve
 
@@ -128,5 +129,5 @@ def test_every_rule_can_fail(ratio, noise, published, pooling, control):
     ]
     columns = ["relation", "network", "trial", "method", "edit_distance", "kl_divergence"]
     scores = pd.DataFrame(rows, columns=columns).assign(deletion_probability=0.05)
-    verdicts = [claim.verdict for claim in claims_of_one_protocol(compare(scores, RELEASED))]
+    verdicts = [claim.verdict for claim in v1.claims(compare(scores, RELEASED))]
     assert verdicts == [published] * 4 + [pooling] * 4 + [control] * 2

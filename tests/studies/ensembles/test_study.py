@@ -11,14 +11,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from biaslearn.algorithms.ensembles.library import unconverged_allowed
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
+from biaslearn.algorithms.scikit import unconverged_allowed
 from biaslearn.errors import InputError
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.ensembles import libraries
+from biaslearn.studies.ensembles import libraries, v1
 from biaslearn.studies.ensembles import train as training
 from biaslearn.studies.ensembles.analysis import BASELINES, NETS, TUNED, WITHOUT, Analysis
-from biaslearn.studies.ensembles.claims import claims_of_one_protocol, further_claims, headlines
+from biaslearn.studies.ensembles.claims import further_claims, headlines
 from biaslearn.studies.ensembles.compression import array_bytes
 from biaslearn.studies.ensembles.data import load, split
 from biaslearn.studies.kinds import KINDS, resolve
@@ -140,12 +140,13 @@ def analysed(ours, datasets=("set",), **further):
     splits = scores[["dataset", "repeat", "fold"]].drop_duplicates().assign(members=9)
     for cost in ("bytes", "batch_seconds", "row_seconds"):
         splits[f"ensemble_{cost}"], splits[f"mimic_{cost}"] = 300 / ours + splits["fold"], 1
-    return Analysis(scores, models, splits, 5)
+    analysis = Analysis if further else v1.OneProtocolAnalysis
+    return analysis(scores, models, splits, 5)
 
 
 @pytest.mark.parametrize(("ours", "verdict"), [(0.2, "replicated"), (0.4, "not_replicated")])
 def test_every_rule_can_pass_and_fail(ours, verdict):
-    assert [claim.verdict for claim in claims_of_one_protocol(analysed(ours))] == [verdict] * 20
+    assert [claim.verdict for claim in v1.claims(analysed(ours))] == [verdict] * 20
 
 
 def test_other_data_can_confirm_a_published_figure_but_not_refute_it():

@@ -9,7 +9,7 @@ from biaslearn.pipeline import config as configs
 from biaslearn.pipeline.provenance import stored_config
 from biaslearn.pipeline.store import Store
 from biaslearn.studies.extra_tasks.report import extra_tasks, inputs_as_outputs
-from biaslearn.studies.extra_tasks.report.results import Results
+from biaslearn.studies.extra_tasks.report.scores import TrialScores
 from biaslearn.studies.kinds import KINDS, resolve
 
 KIND = KINDS["talk"]
@@ -33,7 +33,7 @@ def results_of(folder, errors, **config):
     ]
     frame = pd.DataFrame(rows, columns=["level", "trial", "method", "task", "error"])
     frame.to_csv(folder / "scores.csv", index=False)
-    return Results.read({"train_rows": 1, "validation_rows": 1, **config}, folder)
+    return TrialScores.read({"train_rows": 1, "validation_rows": 1, **config}, folder)
 
 
 @pytest.mark.parametrize(

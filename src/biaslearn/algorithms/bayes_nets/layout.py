@@ -59,7 +59,7 @@ def by_graphviz(names: Sequence[str], arcs: Arcs) -> tuple[np.ndarray, list[Rout
     def points(text: str) -> np.ndarray:
         return np.array([pair.split(",")[-2:] for pair in text.split()], float) / 72
 
-    # Arcs that are not drawn stack the unconnected variables, which would else make one long row.
+    # Unconnected variables would lie in one long row, so invisible arcs stack them.
     loose = sorted(set(range(len(names))).difference(*arcs))
     stacking = dict.fromkeys(zip(loose, loose[_MAX_BOXES_IN_A_ROW // 2 :], strict=False), "")
     source = dot_source(names, {**arcs, **stacking}).encode()

@@ -12,7 +12,7 @@ def parents_of(arcs: np.ndarray, child: int) -> tuple[int, ...]:
 def configurations(
     rows: np.ndarray, levels: np.ndarray, parents: tuple[int, ...]
 ) -> tuple[np.ndarray, int]:
-    """Number each row's values of `parents`, the last varying fastest, and count the numbers."""
+    """The index of each row's values of `parents`, the last varying fastest, and how many exist."""
     index, count = np.zeros(len(rows), dtype=np.int64), 1
     for parent in parents:
         index = index * levels[parent] + rows[:, parent]

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-# Keeps a tree's 0 and 1 from outweighing all its other leaves.
+# Probabilities are kept this far from 0 and 1, whose infinite log odds would decide the whole fit.
 _MARGIN = 1e-3
-# A weak pull towards no change, which settles a model that is constant or never wrong.
-_PULL = 1.0
+# A ridge penalty towards slope 1 and intercept 0. Without it, a model that is constant or never
+# wrong would have no best line.
+_RIDGE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +53,8 @@ def _platt(probabilities: np.ndarray, positive: np.ndarray) -> np.ndarray:
         cross = np.vecdot(spread, x)
         curvature = np.stack([np.vecdot(spread * x, x), cross, cross, spread.sum(axis=1)], axis=1)
         step = np.linalg.solve(
-            curvature.reshape(-1, 2, 2) + _PULL * np.eye(2),
-            (gradient + _PULL * (line - [1, 0]))[..., None],
+            curvature.reshape(-1, 2, 2) + _RIDGE * np.eye(2),
+            (gradient + _RIDGE * (line - [1, 0]))[..., None],
         )[..., 0]
         lines[moving] -= step
         if not len(moving := moving[np.abs(step).max(axis=1) > 1e-7]):

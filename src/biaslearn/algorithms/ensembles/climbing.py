@@ -1,4 +1,4 @@
-"""Forward selection for any loss, with the guards that need no labels of their own."""
+"""Forward selection for any loss, with every guard against overfitting but calibration."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from biaslearn.errors import InputError
 # From the predictions of several models, [models, ...], a loss for each.
 LossFunction = Callable[[np.ndarray], np.ndarray]
 
-# A small library has no models to spare, so pruning and bagging leave at least this many.
+# Pruning and bagging leave at least this many models, so that a small library keeps its variety.
 MIN_KEPT, MIN_IN_BAG = 20, 10
 _PATIENCE = 5
 _NUMBERS_AT_ONCE = 1 << 15
@@ -64,7 +64,7 @@ class Scorer:
 
 
 def _rounded(losses: np.ndarray) -> np.ndarray:
-    """Round to 40 bits, so that one count summed in two orders is a tie."""
+    """Round to 40 bits, so that losses which differ only by rounding count as tied."""
     fractions, exponents = np.frexp(losses)
     return np.ldexp(np.round(fractions * 2.0**40), exponents - 40)
 
@@ -86,7 +86,8 @@ def weigh(
     if guards.bags > 1 and in_bag < len(kept):
         draws = (rng.choice(len(kept), in_bag, replace=False) for _ in range(guards.bags))
         weights = averaged([kept[np.sort(draw)] for draw in draws])
-        # One model far ahead of the rest is only diluted by the bags that lack it.
+        # If the best model alone beats the bags on both losses, the bags that lack it only dilute
+        # it. The selection is then made without bags.
         pair = np.stack([predictions[kept[0]], np.tensordot(weights, predictions, 1)])
         if not all(np.less(*loss(pair)) for loss in (scorer.loss, scorer.tie_break)):
             return weights

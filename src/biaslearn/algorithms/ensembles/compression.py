@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from biaslearn.algorithms.ensembles.library import probabilities
 from biaslearn.algorithms.ensembles.mimic import (
     EPOCHS,
     HIDDEN,
@@ -25,6 +24,7 @@ from biaslearn.algorithms.ensembles.synthetic import (
     munge,
     with_categories,
 )
+from biaslearn.algorithms.scikit import probabilities
 from biaslearn.data.encoding import Encoder
 from biaslearn.data.frames import FrameReader, encode
 from biaslearn.data.reading.frames import is_frame
@@ -122,7 +122,7 @@ def compress(
 
 
 def _task_column(model: Any, rows: pd.DataFrame) -> list[Any]:
-    """The column that names a multi-task estimator's tasks: a blend of two tasks is no task."""
+    """The column that names a multi-task estimator's tasks, which MUNGE must treat as codes."""
     model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline):
         return _task_column(model.steps[-1][1], rows)

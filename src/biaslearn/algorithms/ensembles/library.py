@@ -1,18 +1,12 @@
-"""A varied library of scikit-learn models, and their predictions in one form."""
+"""A varied library of scikit-learn models."""
 
-import contextlib
-import warnings
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-from scipy.special import expit, softmax
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from biaslearn.algorithms.logistic import with_penalty
+from biaslearn.algorithms.scikit import with_penalty
 
 _MAX_ROWS_FOR_KERNELS = 10_000
 
@@ -69,25 +63,3 @@ def default_library(classify: bool, rows: int, features: int, seed: int) -> dict
                 ensemble, "HistGradientBoosting", learning_rate=0.15, max_bins=63, **settings
             )
     return {name: make_pipeline(StandardScaler(), model) for name, model in scaled.items()} | plain
-
-
-@contextlib.contextmanager
-def unconverged_allowed() -> Iterator[None]:
-    """A library's models need not be good; the selection judges them."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
-
-
-def probabilities(model: Any, inputs: Any, classes: np.ndarray) -> np.ndarray:
-    """[rows, classes] from any classifier, even one that has seen only some of the classes."""
-    known = np.asarray(getattr(model, "classes_", classes))
-    found = None
-    if hasattr(model, "predict_proba"):
-        found = np.asarray(model.predict_proba(inputs), np.float64)
-    elif hasattr(model, "decision_function"):
-        scores = np.asarray(model.decision_function(inputs), np.float64)
-        found = expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
-    if found is None or found.shape[1] != len(known):
-        found = np.asarray(model.predict(inputs))[:, None] == known
-    return found @ (known[:, None] == classes).astype(np.float64)

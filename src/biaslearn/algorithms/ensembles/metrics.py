@@ -101,7 +101,7 @@ def _calibration(ranking: _Ranking) -> np.ndarray:
 
 
 def _ranked(score: Callable[[_Ranking], np.ndarray]) -> ScoreFunction:
-    """Make a metric of a ranking's score. With many classes it is the one-against-rest mean."""
+    """A metric that scores each model's ranking; with many classes, the one-against-rest mean."""
 
     def scorer(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         if predictions.ndim == 2:

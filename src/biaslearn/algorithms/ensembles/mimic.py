@@ -1,8 +1,10 @@
 """A small net that learns a model's outputs: one hidden layer, read by an output for each task."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule
 
 HIDDEN, SYNTHETIC_ROWS, EPOCHS = 32, 20_000, 1000
+TIMED_ROWS = 1000
 # Each stage's learning rate, and its share of the epochs.
 _STAGES = ((0.03, 0.8), (0.005, 0.2))
 _STOPPING_SHARE = 0.1
@@ -144,3 +147,12 @@ def fidelity(original: np.ndarray, mimicked: np.ndarray) -> dict[str, float]:
     if original.shape[1] > 1:
         return found | {"same_class": float(np.mean(original.argmax(1) == mimicked.argmax(1)))}
     return found | {"original_deviation": float(original.std())}
+
+
+def seconds_a_call(function: Callable[..., Any], *arguments: Any) -> float:
+    """What a prediction costs: its CPU time, over enough calls for the clock to show it."""
+    began, calls = time.process_time(), 0
+    while (spent := time.process_time() - began) < 0.02 or not calls:
+        function(*arguments)
+        calls += 1
+    return spent / calls

@@ -44,7 +44,7 @@ def munge(
     frame, rng = as_frame(rows), np.random.default_rng(seed)
     continuous = _continuous(frame, nominal, count)
     seeds = frame.sample(_MAX_SEEDS, random_state=rng) if len(frame) > _MAX_SEEDS else frame
-    # Every row takes its turn, and either one of its pair may be the row that is altered.
+    # Each row is used equally often. Either it or its neighbour is the row that is altered.
     own = np.resize(rng.permutation(len(seeds)), count)
     pair = np.stack([own, _neighbours(seeds, nominal)[own]])
     own, other = np.where(rng.random(count) < 0.5, pair, pair[::-1])

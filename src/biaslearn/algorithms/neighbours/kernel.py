@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-# Small enough to stay in cache. Beyond it, a block is a fixed number of rows.
+# A block has few enough pairs of rows to stay in cache, but never fewer than this many queries.
 _PAIRS_AT_ONCE, _MIN_ROWS_AT_ONCE = 2**17, 32
 # Farther rows count for nothing beside the prior, and their kernel would be slow to compute with.
 _MAX_DISTANCE = 50.0

@@ -10,7 +10,8 @@ from biaslearn.algorithms.neighbours.kernel import Panel
 from biaslearn.algorithms.neighbours.model import Neighbours, as_columns
 
 _LOG_PRIOR_BOUNDS = (-20.0, 10.0)
-# A prior moves the cost far less than a feature's weight does; this evens their steps.
+# The cost is far less sensitive to a log prior than to a feature's weight, so L-BFGS sees the log
+# priors divided by this.
 _PRIOR_STEP = 10.0
 # Tasks that label a smaller share of the rows look for neighbours among their own rows only.
 _DENSE = 0.5

@@ -12,7 +12,7 @@ from biaslearn.algorithms.bayes_nets.tuning import HeldOutFit, Searches
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class ValidatedGraphs:
     """A graph for each task, and its settings.
 
     Attributes:
@@ -34,8 +34,8 @@ def candidates(
     validation: list[np.ndarray],
     levels: np.ndarray,
     settings: Mapping[str, Any],
-) -> list[Candidate]:
-    """In a study with one protocol, a candidate's one prior scores its graph and smooths it."""
+) -> list[ValidatedGraphs]:
+    """Without `table_prior_sizes`, the prior that scores a graph also smooths its tables."""
     prior_sizes, penalties = settings["prior_sizes"], settings["penalties"]
     table_sizes = settings.get("table_prior_sizes")
     costs = settings.get("arc_costs", penalties)
@@ -47,12 +47,12 @@ def candidates(
         {size: Searches(rows, levels, size, settings["max_parents"]) for size in prior_sizes}
         for rows in (train, pool)
     )
-    found: list[Candidate] = []
+    found: list[ValidatedGraphs] = []
 
     def add(method: str, size: float, penalty: float, cost: float, graphs: np.ndarray) -> None:
         fits = pooled_fit.of(graphs[:1]) if method == "pooled" else own_fit.of(graphs)
         for table in table_sizes or [size]:
-            found.append(Candidate(method, size, penalty, fits[table], table, cost, graphs))
+            found.append(ValidatedGraphs(method, size, penalty, fits[table], table, cost, graphs))
 
     for size, penalty in product(prior_sizes, penalties):
         add("together", size, penalty, 0.0, own[size].together(penalty))
@@ -66,7 +66,7 @@ def candidates(
         graphs = pooled[size].apart(cost).repeat(len(train), axis=0)
         add("pooled", size, cost, cost, graphs)
         add("pooled_graph", size, cost, cost, graphs)
-    # Equal care: the joint search may have the cost that served the separate one best.
+    # So that both are tuned alike, the joint search also tries the separate one's best arc cost.
     if table_sizes and (alone := chosen(found)["separate"]).arc_cost > 0:
         size, cost = alone.prior_size, alone.arc_cost
         for penalty in penalties:
@@ -74,9 +74,11 @@ def candidates(
     return found
 
 
-def chosen(found: Iterable[Candidate], with_one_prior: bool = False) -> dict[str, Candidate]:
+def chosen(
+    found: Iterable[ValidatedGraphs], with_one_prior: bool = False
+) -> dict[str, ValidatedGraphs]:
     """Each method's likeliest candidate, and on request that of each arm that has one prior."""
-    best: dict[str, Candidate] = {}
+    best: dict[str, ValidatedGraphs] = {}
     for each in found:
         for arm in [each.method, *(_arms_with_one_prior(each) if with_one_prior else ())]:
             if arm not in best or best[arm].log_likelihood < each.log_likelihood - TIE:
@@ -84,7 +86,7 @@ def chosen(found: Iterable[Candidate], with_one_prior: bool = False) -> dict[str
     return best
 
 
-def _arms_with_one_prior(each: Candidate) -> Iterator[str]:
+def _arms_with_one_prior(each: ValidatedGraphs) -> Iterator[str]:
     if each.table_prior_size == each.prior_size and each.arc_cost == 0:
         together, separate = at_prior(each.prior_size)
         if each.method == "together":

@@ -6,7 +6,7 @@ from biaslearn.digests import digest
 from biaslearn.errors import InputError
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.bayes_nets.families import bif_text
+from biaslearn.studies.bayes_nets.tasks import bif_text
 
 _SETTINGS = (
     *("seed", "tasks", "deletion_probability", "train_rows", "validation_rows", "test_rows"),

@@ -11,11 +11,11 @@ from biaslearn.report.figures import GREY, new_figure, style
 from biaslearn.report.intervals import interval_plot
 from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable
+from biaslearn.studies.bayes_nets import v1
 from biaslearn.studies.bayes_nets.candidates import at_prior
 from biaslearn.studies.bayes_nets.claims import (
     PUBLISHED,
     arms,
-    claims_of_one_protocol,
     further_claims,
     headlines,
 )
@@ -48,19 +48,18 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         pd.read_csv(folder / name, converters={"network": str})
         for name in ("scores.csv", "diagnostics.csv")
     )
-    if "deletion_probability" not in scores:
-        scores["deletion_probability"] = config["deletion_probability"]
-    comparisons = compare(scores, config)
     if "protocols" in config:
+        comparisons = compare(scores, config)
         results = headlines(scores, config)
         claims = [claim for result in results for claim in result.claims()]
         page = StudyReport(_TITLE, claims + further_claims(comparisons, config))
         show_headlines(page, results, _protocols(config))
-    else:
-        page = StudyReport(_TITLE, claims_of_one_protocol(comparisons))
-    _design(page, config)
-    if "protocols" in config:
+        _design(page, config)
         _source(page, comparisons, config)
+    else:
+        comparisons = compare(v1.upgraded(scores, config), config)
+        page = StudyReport(_TITLE, v1.claims(comparisons))
+        _design(page, config)
     _tuned(page, scores, comparisons, config)
     page.claims_section()
     page.section("Choosing δ")

@@ -11,11 +11,12 @@ from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at
 from biaslearn.studies.bayes_nets.candidates import candidates, chosen
 from biaslearn.studies.bayes_nets.distances import arc_errors, class_distance
-from biaslearn.studies.bayes_nets.families import bif_text, parse_bif, task_networks
+from biaslearn.studies.bayes_nets.tasks import bif_text, parse_bif, task_networks
 from biaslearn.studies.common.trials import as_records, check_unchanged, scores_at
 
 COORDINATES = ("network", "relation", "trial", "deletion_probability")
-# A study with one protocol stores none of these, so that `verify` finds its batches unchanged.
+# Version 1 stored none of these. A study without `protocols` still leaves them out, so that
+# `verify` finds its batches unchanged.
 _OF_TWO_PROTOCOLS = ("table_prior_size", "arc_cost", "class_distance")
 
 

@@ -1,8 +1,8 @@
 """From stored scores to means, differences and shares, with intervals over the splits.
 
 The data sets are fixed, and each one's folds reuse its rows. So every interval is that of the
-corrected resampled t test. A figure for all data sets is their mean. Under two protocols its
-variance is summed over the data sets; under one it is that of their mean within each fold.
+corrected resampled t test. A figure for all data sets is their mean, and its variance is
+summed over the data sets.
 """
 
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ NETS = {
     "true_labels": "the true labels",
 }
 COSTS = {"bytes": "size", "batch_seconds": "time for 1,000 rows", "row_seconds": "time for one row"}
-_SPLIT = ["repeat", "fold"]
+SPLIT = ["repeat", "fold"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +59,9 @@ class Analysis:
     splits: pd.DataFrame
     folds: int
 
-    @property
-    def has_two_protocols(self) -> bool:
-        return "tuned_selection" in self._wide
-
     @cached_property
     def _wide(self) -> pd.DataFrame:
-        index = ["dataset", "metric", *_SPLIT]
+        index = ["dataset", "metric", *SPLIT]
         return self.scores.pivot(index=index, columns="method", values="score")
 
     @cached_property
@@ -88,7 +84,7 @@ class Analysis:
         """Of a value for each split, or for each data set and split."""
         ratio = 1 / (self.folds - 1)
         whole = corrected_resampled_t(
-            differences.groupby(_SPLIT).mean(), test_to_train=ratio, alternative="greater"
+            differences.groupby(SPLIT).mean(), test_to_train=ratio, alternative="greater"
         )
         if "dataset" not in differences.index.names or not whole.std_error > 0:
             return whole
@@ -99,26 +95,27 @@ class Analysis:
 
     def by_split(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The means that `test` takes for a figure over all data sets."""
-        keys = ["dataset", *_SPLIT] if self.has_two_protocols else _SPLIT
-        return frame.dropna(how="all").groupby(keys).mean()
+        return frame.dropna(how="all").groupby(["dataset", *SPLIT]).mean()
 
     def _by_dataset(self, frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         """First over all data sets, and then for each that has a scale."""
         yield ALL, self.by_split(frame)
         for dataset, own in frame.dropna(how="all").groupby("dataset"):
-            yield str(dataset), own.groupby(_SPLIT).mean()
+            yield str(dataset), own.groupby(SPLIT).mean()
 
-    @property
-    def _pairs(self) -> list[tuple[str, str, str]]:
+    def pairs(self) -> list[tuple[str, str, str]]:
         """The family, method and baseline of each comparison of normalised scores."""
-        pairs = [("baselines", "selection", other) for other in BASELINES]
-        if self.has_two_protocols:
-            pairs += [("tuned", "tuned_selection", other) for other in TUNED.values()]
-        for other in WITHOUT:
-            # Under two protocols, the first four guards are taken from selection without bags.
-            unbagged = self.has_two_protocols and other not in ("no_bagging", "no_guards")
-            pairs.append(("guards", "no_bagging" if unbagged else "selection", other))
-        return [*pairs, ("control", "shuffled", "best")]
+        with_bags = ("no_bagging", "no_guards")
+        return [
+            *(("baselines", "selection", other) for other in BASELINES),
+            *(("tuned", "tuned_selection", other) for other in TUNED.values()),
+            # Each of the other guards is taken from selection without bags.
+            *(
+                ("guards", "selection" if one in with_bags else "no_bagging", one)
+                for one in WITHOUT
+            ),
+            ("control", "shuffled", "best"),
+        ]
 
     @cached_property
     def _errors(self) -> pd.DataFrame:
@@ -129,7 +126,7 @@ class Analysis:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """The tests of `method`'s gain, with Holm's adjustment within a data set and a family."""
-        pairs = [*self._pairs, *(("compression", "munge", other) for other in list(NETS)[1:])]
+        pairs = [*self.pairs(), *(("compression", "munge", other) for other in list(NETS)[1:])]
         scores, errors = (list(self._by_dataset(one)) for one in (self.normalised, -self._errors))
         tests = {
             (family, dataset, method, other): self.test(own[method] - own[other])
@@ -145,7 +142,7 @@ class Analysis:
         metrics = {name: self.by_split(own) for name, own in self.normalised.groupby("metric")}
         tests = {
             (family, metric, method, other): self.test(own[method] - own[other])
-            for family, method, other in self._pairs
+            for family, method, other in self.pairs()
             for metric, own in metrics.items()
             if len(own)
         }
@@ -172,7 +169,7 @@ class Analysis:
     @cached_property
     def ratios(self) -> pd.DataFrame:
         """The ensemble's cost over the mimic's, as a geometric mean."""
-        splits = self.splits.dropna(subset="members").set_index(["dataset", *_SPLIT])
+        splits = self.splits.dropna(subset="members").set_index(["dataset", *SPLIT])
         logs = {c: np.log(splits[f"ensemble_{c}"] / splits[f"mimic_{c}"]) for c in COSTS}
         rows = []
         for dataset, own in self._by_dataset(pd.DataFrame(logs)):

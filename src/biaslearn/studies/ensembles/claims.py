@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
-from biaslearn.studies.common.claims import Claim, Protocol, under_protocol, verdict_of
+from biaslearn.studies.common.claims import Claim, Protocol, verdict_of
 from biaslearn.studies.common.protocols import Gain, Headline, judge_gain
 from biaslearn.studies.common.rules import (
     WHOLE_INTERVAL,
@@ -90,7 +90,7 @@ def compression_row(analysis: Analysis) -> list[str]:
 
 
 def further_claims(analysis: Analysis) -> Iterator[Claim]:
-    """Under two protocols, those beside the headlines."""
+    """Those beside the headlines."""
     row: Any
     for row in analysis.by_metric.query("versus == 'best' and family in @_PROTOCOLS").itertuples():
         ours, best = PUBLISHED_BY_METRIC[row.metric]
@@ -98,42 +98,30 @@ def further_claims(analysis: Analysis) -> Iterator[Claim]:
             yield Claim(
                 f"In {OF_CLASSES[row.metric].title}, selection beats the best single model",
                 f"by {margin:.3f} in normalised score",
-                _difference(row),
+                gain_text(row),
                 *judge_gain(_gain(row), margin, private=True, caveat=OTHER_DATA),
                 _PROTOCOLS[row.family],
             )
-    rules = {"guards": _helps, "control": _control, "compression": _mimics}
-    for row in _overall(analysis.comparisons):
-        if row.family in rules:
+    for row in overall_rows(analysis.comparisons):
+        if row.family in RULES:
             protocol: Protocol = "tuned" if row.versus == "true_labels" else "source"
-            yield replace(rules[row.family](row), protocol=protocol)
+            yield replace(RULES[row.family](row), protocol=protocol)
     yield from _shares(analysis)
-    yield from (_on_other_data(_shrinks(row), "source") for row in _overall(analysis.ratios))
+    yield from (_on_other_data(ratio_claim(row), "source") for row in overall_rows(analysis.ratios))
 
 
-def claims_of_one_protocol(analysis: Analysis) -> list[Claim]:
-    """The claims of a study without the key `protocols`, under the rules that it was run with."""
-    rules = {"baselines": _beats, "guards": _helps, "control": _control, "compression": _mimics}
-    claims = [
-        *(rules[row.family](row) for row in _overall(analysis.comparisons)),
-        *(_keeps(row) for row in _overall(analysis.shares) if row.net == "munge"),
-        *(_shrinks(row) for row in _overall(analysis.ratios)),
-    ]
-    return under_protocol("tuned", claims)
-
-
-def _overall(frame: pd.DataFrame) -> Iterator[Any]:
+def overall_rows(frame: pd.DataFrame) -> Iterator[Any]:
     return iter(frame[frame["dataset"] == ALL].itertuples())
 
 
 def _gain(test: Any) -> Gain:
-    return Gain.of_difference(test, _difference(test))
+    return Gain.of_difference(test, gain_text(test))
 
 
 def _shares(analysis: Analysis) -> list[Claim]:
     return [
-        _on_other_data(_keeps(row), "source" if row.over == "constant" else "tuned")
-        for row in _overall(analysis.shares)
+        _on_other_data(share_claim(row), "source" if row.over == "constant" else "tuned")
+        for row in overall_rows(analysis.shares)
         if row.net == "munge"
     ]
 
@@ -147,42 +135,32 @@ def _on_other_data(claim: Claim, protocol: Protocol) -> Claim:
     )
 
 
-def _beats(row: Any) -> Claim:
-    claim = f"Selection beats {BASELINES[row.versus]}"
-    if row.versus not in PUBLISHED:
-        return _any_gain(claim, "no figure", row)
-    margin = PUBLISHED["selection"] - PUBLISHED[row.versus]
-    short = under("the 95% interval", row.ci_high, margin, ".3f")
-    ruling = rule(significant(row.p_holm), short, may_overlap=True)
-    return Claim(claim, f"by {margin:.3f} in normalised score", _difference(row), *ruling)
-
-
-def _helps(row: Any) -> Claim:
+def _guard_claim(row: Any) -> Claim:
     claim = f"Selection is worse without {WITHOUT[row.versus]}"
-    return _any_gain(claim, "reduces overfitting; no figure", row)
+    return gain_claim(claim, "reduces overfitting; no figure", row)
 
 
-def _mimics(row: Any) -> Claim:
+def _rows_claim(row: Any) -> Claim:
     claim = f"A net trained on MUNGE rows beats one trained on {NETS[row.versus]}"
-    return _any_gain(claim, "no figure", row, " of a constant's RMS error")
+    return gain_claim(claim, "no figure", row, " of a constant's RMS error")
 
 
-def _any_gain(claim: str, published: str, row: Any, unit: str = "") -> Claim:
+def gain_claim(claim: str, published: str, row: Any, unit: str = "") -> Claim:
     ruling = rule(significant(row.p_holm), under(WHOLE_INTERVAL, row.ci_high, 0))
-    return Claim(claim, published, _difference(row, unit), *ruling)
+    return Claim(claim, published, gain_text(row, unit), *ruling)
 
 
-def _control(row: Any) -> Claim:
+def _control_claim(row: Any) -> Claim:
     return Claim(
         "Control: selecting on shuffled validation labels is worse than the best single model",
         "no figure",
-        _difference(row),
+        gain_text(row),
         verdict_of(bool(row.ci_high < 0)),
         "Replicated if the whole 95% interval is under 0, and otherwise not.",
     )
 
 
-def _keeps(row: Any) -> Claim:
+def share_claim(row: Any) -> Claim:
     over = {"constant": "a constant", "true_labels": "a net trained on the true labels"}[row.over]
     measured = f"{row.share:.1%} (95% interval {row.ci_low:.1%} to {row.ci_high:.1%})"
     near = Condition(row.ci_low > _NEAR_SHARE, f"its 95% interval is above {_NEAR_SHARE:.0%}")
@@ -195,7 +173,7 @@ def _keeps(row: Any) -> Claim:
     )
 
 
-def _shrinks(row: Any) -> Claim:
+def ratio_claim(row: Any) -> Claim:
     short = Condition(row.ci_high < _RATIO, "its 95% interval is under that")
     return Claim(
         f"The ensemble's {COSTS[row.cost]} is {_RATIO:,} times the mimic's",
@@ -205,7 +183,11 @@ def _shrinks(row: Any) -> Claim:
     )
 
 
-def _difference(row: Any, unit: str = "") -> str:
+def gain_text(row: Any, unit: str = "") -> str:
     # A cell that began with a sign would be taken for a formula by a spreadsheet.
     interval = f"95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f}"
     return f"gain {row.mean_difference:+.3f}{unit} ({interval})".replace("-0", "−0")
+
+
+# The rule for each family of `Analysis.comparisons` that has no published figure.
+RULES = {"guards": _guard_claim, "control": _control_claim, "compression": _rows_claim}

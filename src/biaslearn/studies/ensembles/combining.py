@@ -9,11 +9,10 @@ from sklearn.model_selection import GridSearchCV
 
 from biaslearn.algorithms.ensembles.calibration import Calibration
 from biaslearn.algorithms.ensembles.climbing import Guards
-from biaslearn.algorithms.ensembles.library import unconverged_allowed
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.algorithms.ensembles.selection import scorer_of, select
-from biaslearn.algorithms.logistic import with_penalty
-from biaslearn.studies.ensembles.tuning import ARMS, bayesian_averages
+from biaslearn.algorithms.scikit import unconverged_allowed, with_penalty
+from biaslearn.studies.ensembles.tuning import TUNED_COMBINERS, bayesian_averages
 
 
 def variants(bags: int) -> dict[str, tuple[Guards, bool]]:
@@ -42,7 +41,7 @@ def combined(
     """Each method, each metric, and its probabilities for the new rows.
 
     The baselines get the calibrated library too, so that only the combining differs. `tuned` has
-    the name of a setting for each of `ARMS`, or is None in a study with one protocol.
+    the name of a setting for each of `TUNED_COMBINERS`, or is None without `protocols`.
     """
     calibration = Calibration.fit(validation, labels)
     scaled, scaled_new = calibration.apply(validation), calibration.apply(new)
@@ -55,7 +54,7 @@ def combined(
     selections, libraries = variants(bags), {True: scaled, False: validation}
     if tuned:
         libraries = {key: _untied(library, seed) for key, library in libraries.items()}
-        for arm, (combine, grid) in ARMS.items():
+        for arm, (combine, grid) in TUNED_COMBINERS.items():
             if isinstance(setting := grid[tuned[arm]], Guards):
                 selections[arm] = setting, True
             else:

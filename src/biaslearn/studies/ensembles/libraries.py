@@ -17,13 +17,13 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from biaslearn.algorithms.ensembles.library import default_library, probabilities
-from biaslearn.algorithms.logistic import with_penalty
+from biaslearn.algorithms.ensembles.library import default_library
+from biaslearn.algorithms.scikit import probabilities, with_penalty
 
 _CLASSES = np.arange(2)
 
 
-class Fit(Protocol):
+class ModelGroup(Protocol):
     """One or more models that were trained together."""
 
     @property
@@ -33,19 +33,19 @@ class Fit(Protocol):
         """The probability of class 1, `[model, row]`."""
 
 
-def small_library(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def small_library(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     """The estimators' default."""
     for name, model in default_library(True, len(inputs), inputs.shape[1], seed).items():
         yield _Single([name], model.fit(inputs, labels))
 
 
-def large_library(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def large_library(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     """Over 500 models of the talk's ten kinds, for standardised inputs."""
     for family in _boosted, _forests, _trees, _nets, _svms, _neighbours, _linear:
         yield from family(inputs, labels, seed)
 
 
-def predictions(fits: Sequence[Fit], inputs: np.ndarray) -> np.ndarray:
+def predictions(fits: Sequence[ModelGroup], inputs: np.ndarray) -> np.ndarray:
     return np.concatenate([fit.predict(inputs) for fit in fits]).clip(0, 1)
 
 
@@ -108,7 +108,7 @@ class _Votes:
         return np.concatenate([first @ (own * labels).T / (first @ own.T) for own in weights])
 
 
-def _boosted(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _boosted(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     counts = np.array([1, 2, 3, 4, 6, 8, 12, 16, 20, 26, 32, 40, 50, 64, 80, 96])
     for depth, rate in (1, 0.4), (2, 0.2), (4, 0.15), (7, 0.15):
         model = ensemble.GradientBoostingClassifier(
@@ -127,7 +127,7 @@ def _boosted(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]
         )
 
 
-def _forests(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _forests(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     """Regression trees of 0 and 1 split as Gini's index does, and predict probabilities."""
     kinds = {
         "forest": (ensemble.RandomForestRegressor, "sqrt", (1, 5, 20)),
@@ -147,7 +147,7 @@ def _forests(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]
             yield _TreeSums(names, model.estimators_, weights)
 
 
-def _trees(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _trees(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     leaves = (1, 2, 4, 8, 16, 32, 64, 128)
     for leaf, criterion, splitter in product(leaves, ("gini", "entropy"), ("best", "random")):
         tree = DecisionTreeClassifier(
@@ -157,7 +157,7 @@ def _trees(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
         yield _Single([name], tree.fit(inputs, labels))
 
 
-def _nets(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _nets(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     for number, (units, decay) in enumerate(product((2, 8, 32), (0.03, 0.5, 3, 10))):
         net = MLPClassifier(
             (units,), solver="lbfgs", alpha=decay, warm_start=True, random_state=seed + number
@@ -169,7 +169,7 @@ def _nets(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
             yield _Single([name], copy.deepcopy(net))
 
 
-def _svms(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _svms(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     unit, costs = 1 / inputs.shape[1], (0.03, 0.1, 0.3, 1, 3, 10)
     kernels: dict[str, dict[str, Any]] = {
         f"gamma {gamma:g}": {"metric": "rbf", "gamma": gamma * unit}
@@ -187,7 +187,7 @@ def _svms(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
         yield _KernelMachines(names, kernel, inputs[used], weights[:, used], offsets)
 
 
-def _neighbours(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _neighbours(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     counts, powers = np.array([2, 3, 4, 5, 7, 9, 13, 17, 21, 27, 35, 45, 60, 80, 100]), (0, 1, 2)
     trees = ensemble.ExtraTreesRegressor(16, min_samples_leaf=10, random_state=seed)
     scales = {
@@ -201,7 +201,7 @@ def _neighbours(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[F
         yield _Votes(names, scale, index.fit(inputs * scale), labels, counts, powers)
 
 
-def _linear(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[Fit]:
+def _linear(inputs: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[ModelGroup]:
     model = LogisticRegression(warm_start=True)
     for strength in np.geomspace(1e4, 1e-2, 25):
         with_penalty(model, strength).fit(inputs, labels)

@@ -13,6 +13,7 @@ from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.studies.common.protocols import Protocols, power, show_headlines
 from biaslearn.studies.common.report import StudyReport
+from biaslearn.studies.ensembles import v1
 from biaslearn.studies.ensembles.analysis import (
     ALL,
     BASELINES,
@@ -25,7 +26,6 @@ from biaslearn.studies.ensembles.analysis import (
 from biaslearn.studies.ensembles.claims import (
     PUBLISHED,
     PUBLISHED_BY_METRIC,
-    claims_of_one_protocol,
     compression_row,
     further_claims,
     headlines,
@@ -68,14 +68,15 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         pd.read_csv(folder / f"{name}.csv", converters={"dataset": str})
         for name in ("scores", "diagnostics", "splits")
     )
-    analysis = Analysis(scores, models, splits, config["folds"])
-    if analysis.has_two_protocols:
+    if "protocols" in config:
+        analysis = Analysis(scores, models, splits, config["folds"])
         results = headlines(analysis)
         claims = [claim for result in results for claim in result.claims()]
         page = StudyReport(_TITLE, [*claims, *further_claims(analysis)])
         show_headlines(page, results, _PROTOCOLS, [compression_row(analysis)])
     else:
-        page = StudyReport(_TITLE, claims_of_one_protocol(analysis))
+        analysis = v1.OneProtocolAnalysis(scores, models, splits, config["folds"])
+        page = StudyReport(_TITLE, v1.claims(analysis))
     page.section("Design")
     repeated = f", {config['repeats']} times over" if config["repeats"] > 1 else ""
     page.paragraph(
@@ -87,7 +88,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     )
     rows = splits.groupby("dataset", as_index=False)[["train", "validation", "test"]].mean()
     page.table(ReportTable(rows, "Mean rows in a split", dict.fromkeys(rows.columns[1:], ",.0f")))
-    if analysis.has_two_protocols:
+    if "protocols" in config:
         page.table(_power(analysis))
         chosen = pd.read_csv(folder / "tuning.csv").query("chosen")
         counts = chosen.replace({"method": _METHODS}).groupby(["method", "setting"]).size()
@@ -129,8 +130,8 @@ def _selection(page: Page, analysis: Analysis) -> None:
     # Unpenalised stacking lies so far out that it would flatten the rest.
     near = {name: _METHODS[name] for name in (*BASELINES, *TUNED.values()) if name != "stacking"}
     plots = {"Selection against each baseline": frame[frame["family"] == "baselines"]}
-    if analysis.has_two_protocols:
-        plots["Tuned selection against each tuned baseline"] = frame[frame["family"] == "tuned"]
+    if len(tuned := frame[frame["family"] == "tuned"]):
+        plots["Tuned selection against each tuned baseline"] = tuned
         page.paragraph(
             "Pruning, the sorted start, replacement and calibration are each taken from selection "
             "without bags, and are judged against that; the control has no bags either."

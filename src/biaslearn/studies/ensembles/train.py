@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from biaslearn.algorithms.ensembles.calibration import Calibration
-from biaslearn.algorithms.ensembles.library import unconverged_allowed
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
+from biaslearn.algorithms.ensembles.mimic import TIMED_ROWS, seconds_a_call
 from biaslearn.algorithms.ensembles.selection import Selection, select_ensemble
-from biaslearn.algorithms.ensembles.timing import TIMED_ROWS, seconds_a_call
+from biaslearn.algorithms.scikit import unconverged_allowed
 from biaslearn.data.encoding import Encoder
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
@@ -18,7 +18,12 @@ from biaslearn.studies.common.trials import as_records, check_unchanged
 from biaslearn.studies.ensembles.combining import combined
 from biaslearn.studies.ensembles.compression import array_bytes, small_nets
 from biaslearn.studies.ensembles.data import LabelledRows, file_digest, load, split
-from biaslearn.studies.ensembles.libraries import Fit, large_library, predictions, small_library
+from biaslearn.studies.ensembles.libraries import (
+    ModelGroup,
+    large_library,
+    predictions,
+    small_library,
+)
 from biaslearn.studies.ensembles.tuning import cross_validated
 
 COORDINATES = ("dataset", "repeat", "fold")
@@ -87,7 +92,7 @@ def run_split(
     }
 
 
-def _fits_of(selection: Selection, fits: list[Fit]) -> tuple[list[Fit], np.ndarray]:
+def _fits_of(selection: Selection, fits: list[ModelGroup]) -> tuple[list[ModelGroup], np.ndarray]:
     """The fits that the ensemble draws on, and which of their models are its members."""
     owners = np.repeat(np.arange(len(fits)), [len(fit.names) for fit in fits])
     used = np.unique(owners[selection.members])
@@ -95,7 +100,7 @@ def _fits_of(selection: Selection, fits: list[Fit]) -> tuple[list[Fit], np.ndarr
 
 
 def _predict(
-    selection: Selection, fits: list[Fit], is_member: np.ndarray, inputs: np.ndarray
+    selection: Selection, fits: list[ModelGroup], is_member: np.ndarray, inputs: np.ndarray
 ) -> np.ndarray:
     found = selection.predict(predictions(fits, inputs.astype(float))[is_member])
     return np.column_stack([1 - found, found])

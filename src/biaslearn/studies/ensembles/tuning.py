@@ -12,17 +12,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from biaslearn.algorithms.ensembles.climbing import Guards
-from biaslearn.algorithms.ensembles.library import unconverged_allowed
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.algorithms.ensembles.selection import select
-from biaslearn.algorithms.logistic import with_penalty
+from biaslearn.algorithms.scikit import unconverged_allowed, with_penalty
 
 # From a library's predictions, their labels, its predictions for new rows, and a grid of settings:
 # the probabilities of the new rows under each setting.
 Combiner = Callable[[np.ndarray, np.ndarray, np.ndarray, Any], Iterator[np.ndarray]]
 _ERROR = OF_CLASSES["squared_error"]
 _COMPONENTS = 40
-# Enough to compare settings, at a quarter of the cost.
+# Tuning uses this many bags, which rank the settings at a quarter of the cost of the full number.
 _TUNING_BAGS = 5
 
 
@@ -58,26 +57,28 @@ def _stacked(seen: np.ndarray, labels: np.ndarray, new: np.ndarray, grid: Any) -
         yield stacker.predict_proba(unknown)[:, 1]
 
 
-class Arm(NamedTuple):
+class TunedCombiner(NamedTuple):
     """A way of combining, and its settings by name."""
 
     combine: Combiner
     grid: dict[str, Any]
 
 
-ARMS = {
-    "tuned_selection": Arm(
+TUNED_COMBINERS = {
+    "tuned_selection": TunedCombiner(
         _selected,
         {
             f"keep {keep:g}, bags {bags}": Guards(keep=keep, bags=bags)
             for keep, bags in product((0.04, 0.25, 0.5), (Guards.bags, 1))
         },
     ),
-    "tuned_average": Arm(_averaged, {f"best {n}": n for n in (1, 3, 10, 30, 100, 250, 1000)}),
-    "tuned_bayesian_average": Arm(
+    "tuned_average": TunedCombiner(
+        _averaged, {f"best {n}": n for n in (1, 3, 10, 30, 100, 250, 1000)}
+    ),
+    "tuned_bayesian_average": TunedCombiner(
         bayesian_averages, {f"temperature {heat:g}": heat for heat in (0.5, 1, 2, 4, 8, 16, 64)}
     ),
-    "tuned_stacking": Arm(
+    "tuned_stacking": TunedCombiner(
         _stacked, {f"penalty {size}": size for size in (10_000, 3000, 1000, 300, 100, 30, 10)}
     ),
 }
@@ -89,7 +90,7 @@ def cross_validated(seen: np.ndarray, labels: np.ndarray, folds: int) -> list[di
     alike = np.unique(seen.mean(axis=0).round(10), return_inverse=True)[1]
     splitter = GroupKFold(min(folds, alike.max() + 1), shuffle=True, random_state=0)
     splits, rows = list(splitter.split(labels, labels, alike)), []
-    for arm, (combine, grid) in ARMS.items():
+    for arm, (combine, grid) in TUNED_COMBINERS.items():
         found = np.empty((len(grid), len(labels)))
         for train, test in splits:
             if np.ptp(labels[train]) == 0:

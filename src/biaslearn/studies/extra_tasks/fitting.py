@@ -25,7 +25,7 @@ from biaslearn.studies.extra_tasks.systems.base import Arm
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Schedule, Values
 
-# With fewer runs than this, most lanes of a vectorised program would stand idle.
+# Fewer runs than this are trained one at a time, since a vectorised program would be mostly idle.
 _MIN_RUNS_TO_VECTORISE = 32
 
 

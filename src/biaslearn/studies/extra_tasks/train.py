@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import mannwhitneyu
 
 from biaslearn.errors import InputError
 from biaslearn.files import Arrays
@@ -26,11 +26,11 @@ SETTINGS = ["hidden", "decay", "penalty", "extra_weight"]
 
 
 def _one_minus_auc(targets: np.ndarray, predicted: np.ndarray) -> float:
-    positives, negatives = np.sum(targets == 1), np.sum(targets == 0)
-    if not positives or not negatives:
+    positives, negatives = predicted[targets == 1], predicted[targets == 0]
+    if not len(positives) or not len(negatives):
         raise InputError("the test rows of a trial hold only one class; it takes more of them")
-    wins = rankdata(predicted)[targets == 1].sum() - positives * (positives + 1) / 2
-    return 1 - wins / (positives * negatives)
+    wins = mannwhitneyu(positives.astype(float), negatives, method="asymptotic").statistic
+    return 1 - wins / (len(positives) * len(negatives))
 
 
 _METRICS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {

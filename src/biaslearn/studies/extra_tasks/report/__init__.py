@@ -21,8 +21,7 @@ from biaslearn.studies.extra_tasks.report import (
     peaks,
     sites,
 )
-from biaslearn.studies.extra_tasks.report.results import REDUCTION, Results
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec
+from biaslearn.studies.extra_tasks.report.scores import REDUCTION, ReportSpec, TrialScores
 from biaslearn.studies.extra_tasks.systems import system_of
 
 _SPECS = {
@@ -49,7 +48,7 @@ _NARROW = 7
 
 
 def write_report(config: Config, folder: Path, out: Path) -> None:
-    results = Results.read(config, folder)
+    results = TrialScores.read(config, folder)
     spec = _SPECS[config["system"]](results)
     comparisons = results.comparisons(spec.pairs)
 
@@ -78,7 +77,7 @@ def _protocols(config: Config, spec: ReportSpec) -> Protocols:
 
 
 def _show_results(
-    page: Page, results: Results, spec: ReportSpec, comparisons: pd.DataFrame
+    page: Page, results: TrialScores, spec: ReportSpec, comparisons: pd.DataFrame
 ) -> None:
     metric = TITLES[system_of(results.config).metric]
     means, reductions = _means(results, spec), _reductions(results, spec, comparisons)
@@ -113,7 +112,7 @@ def _plot(
     return figure
 
 
-def _means(results: Results, spec: ReportSpec) -> pd.DataFrame:
+def _means(results: TrialScores, spec: ReportSpec) -> pd.DataFrame:
     rows = []
     for (_, level, size), own in results.conditions():
         for task in dict.fromkeys(pair.task for pair in spec.pairs):
@@ -127,7 +126,7 @@ def _means(results: Results, spec: ReportSpec) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["category", "series", "method", "mean", "low", "high"])
 
 
-def _reductions(results: Results, spec: ReportSpec, comparisons: pd.DataFrame) -> pd.DataFrame:
+def _reductions(results: TrialScores, spec: ReportSpec, comparisons: pd.DataFrame) -> pd.DataFrame:
     places = comparisons[["level", "train_rows", "task"]].itertuples(index=False)
     frame = comparisons.assign(
         category=[_category(results, spec, *place) for place in places],
@@ -137,7 +136,7 @@ def _reductions(results: Results, spec: ReportSpec, comparisons: pd.DataFrame) -
     return frame
 
 
-def _category(results: Results, spec: ReportSpec, level: float, size: int, task: Any) -> str:
+def _category(results: TrialScores, spec: ReportSpec, level: float, size: int, task: Any) -> str:
     if isinstance(task, str):
         return task
     if results.values("train_rows")[1:]:

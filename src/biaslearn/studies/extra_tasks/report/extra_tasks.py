@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from biaslearn.studies.extra_tasks.report.results import Pair, Results
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec
+from biaslearn.studies.extra_tasks.report.scores import Pair, ReportSpec, TrialScores
 
 _ARMS = {
     "net_alone": "a net for the main task.",
@@ -33,7 +32,7 @@ _UNKNOWN = (
 )
 
 
-def report_spec(results: Results) -> ReportSpec:
+def report_spec(results: TrialScores) -> ReportSpec:
     config, claims, headlines = results.config, [], []
     pairs: list[Pair] = []
     for learner, (name, share, published) in _PUBLISHED.items():

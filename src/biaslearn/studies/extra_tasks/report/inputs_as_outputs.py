@@ -8,8 +8,7 @@ from biaslearn.stats.adjust import holm
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.common.rules import decide
-from biaslearn.studies.extra_tasks.report.results import Pair, Results
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec
+from biaslearn.studies.extra_tasks.report.scores import Pair, ReportSpec, TrialScores
 
 _ARMS = {
     "unused": "the net sees only the 20 bits.",
@@ -29,7 +28,7 @@ _UNKNOWN = (
 )
 
 
-def report_spec(results: Results) -> ReportSpec:
+def report_spec(results: TrialScores) -> ReportSpec:
     config, least = results.config, results.levels[0]
     cleanest = results.at(level=least)
     low_noise = f"At the least noise, λ = {least:g}, inputs beat outputs"
@@ -65,7 +64,7 @@ def report_spec(results: Results) -> ReportSpec:
     )
 
 
-def _band(results: Results) -> Claim:
+def _band(results: TrialScores) -> Claim:
     levels = results.levels
     found = [
         [results.contrast("as_outputs", other, level) for other in ("unused", "as_inputs")]

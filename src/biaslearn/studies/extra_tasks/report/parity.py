@@ -1,7 +1,6 @@
 """The claims on parity. Each is judged on the mean over the training sizes."""
 
-from biaslearn.studies.extra_tasks.report.results import Pair, Results
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec
+from biaslearn.studies.extra_tasks.report.scores import Pair, ReportSpec, TrialScores
 
 _ARMS = {
     "alone": "task 1, B1 or parity.",
@@ -12,7 +11,7 @@ _ARMS = {
 }
 
 
-def report_spec(results: Results) -> ReportSpec:
+def report_spec(results: TrialScores) -> ReportSpec:
     published = "accuracy rises with the related tasks"
     headlines = [
         results.headline("One related task helps task 1", published, "with_1", "alone"),

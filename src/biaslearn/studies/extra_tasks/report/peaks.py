@@ -9,8 +9,13 @@ from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.common.protocols import Gain, Headline
-from biaslearn.studies.extra_tasks.report.results import CARE, Pair, Results, interval
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec
+from biaslearn.studies.extra_tasks.report.scores import (
+    CARE,
+    Pair,
+    ReportSpec,
+    TrialScores,
+    interval,
+)
 from biaslearn.studies.extra_tasks.systems.peaks import NAMES
 
 _ARMS = {
@@ -36,13 +41,13 @@ _UNKNOWN = (
 )
 
 
-def _rank_correlations(results: Results) -> pd.DataFrame:
+def _rank_correlations(results: TrialScores) -> pd.DataFrame:
     """From one condition's rows of clustering.csv: by trial, for each (measure, pairs)."""
     return results.scores.pivot_table("rank_correlation", "trial", ["measure", "pairs"])
 
 
 class _PeaksSpec(ReportSpec):
-    def add_sections(self, page: Page, results: Results) -> None:
+    def add_sections(self, page: Page, results: TrialScores) -> None:
         page.section("Clustering")
         show_relations(
             page,
@@ -53,7 +58,7 @@ class _PeaksSpec(ReportSpec):
             'variable. A?B:C is the task "if A > 0.5 then B else C".',
         )
         rows, subsets = [], ("all", "uncorrelated")
-        stored = Results.read(results.config, results.folder, "clustering.csv")
+        stored = TrialScores.read(results.config, results.folder, "clustering.csv")
         for condition, own in stored.conditions():
             found = _rank_correlations(own)
             rows += [
@@ -67,7 +72,7 @@ class _PeaksSpec(ReportSpec):
         page.table(ReportTable(frame, caption))
 
 
-def _clusters(claim: str, stored: Results, pairs: str) -> Headline:
+def _clusters(claim: str, stored: TrialScores, pairs: str) -> Headline:
     """The gain is the rank correlation, less `_CHANCE` and that of the control if it has one."""
     gains, margins = {}, []
     for protocol, own in stored.by_protocol().items():
@@ -88,9 +93,9 @@ def _clusters(claim: str, stored: Results, pairs: str) -> Headline:
     return replace(headline, care=CARE, shift=Gain.of_difference(stored.test(*margins)))
 
 
-def report_spec(results: Results) -> ReportSpec:
+def report_spec(results: TrialScores) -> ReportSpec:
     config, sizes = results.config, results.values("train_rows")
-    stored = Results.read(config, results.folder, "clustering.csv")
+    stored = TrialScores.read(config, results.folder, "clustering.csv")
     arms = {name: text for name, text in _ARMS.items() if name in results.values("method")}
     helped = {"six": "the six tasks on the same variables beat"} if "six" in arms else {}
     helped["together"] = "all 120 together beat" if helped else "together beats"

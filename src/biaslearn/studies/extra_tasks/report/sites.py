@@ -2,8 +2,7 @@
 
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.common.rules import decide
-from biaslearn.studies.extra_tasks.report.results import Pair, Results, interval
-from biaslearn.studies.extra_tasks.report.spec import ReportSpec
+from biaslearn.studies.extra_tasks.report.scores import Pair, ReportSpec, TrialScores, interval
 from biaslearn.studies.extra_tasks.systems.sites import site_name
 
 _ARMS = {
@@ -15,7 +14,7 @@ _ARMS = {
 _PUBLISHED = "suggested, with no figures"
 
 
-def report_spec(results: Results) -> ReportSpec:
+def report_spec(results: TrialScores) -> ReportSpec:
     sites = [site_name(cases) for cases in results.config["site_cases"]]
     small, smallest = sites[0], results.at(task=sites[0])
     pairs = [Pair(arm, "separate", site) for site in sites for arm in ("pooled", "shared")]
@@ -42,7 +41,7 @@ def report_spec(results: Results) -> ReportSpec:
     )
 
 
-def _gains_most(results: Results, sites: list[str]) -> Claim:
+def _gains_most(results: TrialScores, sites: list[str]) -> Claim:
     changes = [results.errors("shared", task=s) - results.errors("separate", task=s) for s in sites]
     margins = [results.test(changes[0], change) for change in changes[1:]]
     return Claim(

@@ -42,7 +42,8 @@ class Admissions:
         rest = np.flatnonzero(~tested)
         held = stratified_folds(died[rest], _VALIDATION_FOLDS, rng) == 0
         encoder = Encoder.fit(self.features, rest[~held])
-        # A test is often missing because the patient died first, so no flag may say that it is.
+        # A test is often missing because the patient died first, so flags for missing values
+        # would leak the outcome, and are left out.
         values = [index for index, name in enumerate(encoder.names) if name in self.features]
         parts = [
             (encoder.transform(self.features, rows)[:, values], self.outcomes[rows])

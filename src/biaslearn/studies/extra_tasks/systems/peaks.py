@@ -38,7 +38,7 @@ def shared_variables() -> np.ndarray:
 
 
 def true_correlation() -> np.ndarray:
-    """Exact: with x the variables' sides of 0.5, the outputs' covariance is a mean over 64 x."""
+    """The exact correlations, from the 64 ways for six variables to lie either side of 0.5."""
     sides = np.arange(64)[:, None] >> np.arange(6) & 1
     read = np.where(sides[:, TRIPLES[:, 0]], TRIPLES[:, 1], TRIPLES[:, 2])
     means = np.take_along_axis(sides, read, axis=1) / 2 - 0.25
@@ -46,15 +46,15 @@ def true_correlation() -> np.ndarray:
     return 12 * (means.T @ means / 64 + same / 48)
 
 
-def _turned(sample: Sample, rng: np.random.Generator) -> Sample:
-    """Turning a task's inputs leaves it as hard to learn alone, and unlike every other."""
+def _rotated(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Rotate each task's inputs, which leaves it as hard to learn alone but unlike the others."""
     width = sample.train[0].inputs.shape[1]
-    turns = np.linalg.qr(rng.normal(size=(len(sample.names), width, width))).Q
+    rotations = np.linalg.qr(rng.normal(size=(len(sample.names), width, width))).Q
 
-    def turned(tasks: TaskSet) -> TaskSet:
-        return [replace(t, inputs=t.inputs @ q) for t, q in zip(tasks, turns, strict=True)]
+    def rotated(tasks: TaskSet) -> TaskSet:
+        return [replace(t, inputs=t.inputs @ q) for t, q in zip(tasks, rotations, strict=True)]
 
-    return Sample(sample.names, *map(turned, (sample.train, sample.validation, sample.test)))
+    return Sample(sample.names, *map(rotated, (sample.train, sample.validation, sample.test)))
 
 
 class Peaks(System):
@@ -75,14 +75,14 @@ class Peaks(System):
             return {
                 "alone": Arm(sample, "alone"),
                 "together": Arm(sample, "together"),
-                "unrelated": Arm(_turned(sample, rng), "together"),
+                "unrelated": Arm(_rotated(sample, rng), "together"),
             }
         six, each = sample.only(SIX), range(len(SIX))
         return {
             "alone": Arm(six, "alone"),
             "six": Arm(six, "together", apart=each),
             "together": Arm(sample, "together", apart=SIX),
-            "unrelated": Arm(_turned(six, rng), "together", apart=each),
+            "unrelated": Arm(_rotated(six, rng), "together", apart=each),
         }
 
     def extras(self, arms: Mapping[str, Arm], models: Mapping[str, Any]) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.algorithms.similarity.clustering import STARTS, learn_similarity
+from biaslearn.algorithms.similarity.learning import STARTS, learn_similarity
 from biaslearn.algorithms.similarity.measures import correlation, mutual_information
 from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at, seed_at

@@ -1,4 +1,4 @@
-"""Training a net only to see how tasks share it, and clustering them by that."""
+"""Trains a net only to see how tasks share its hidden units."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from biaslearn.training.runs import Fit, Schedule
 STARTS = 3
 # Without sparsity, units in their linear range mix the inputs of unrelated tasks at no cost.
 _DECAY, _OUTPUT_DECAY, _SPARSITY = 0.1, 0.3, 0.2
-# More rows than this would weaken the penalties until units no longer settled.
+# The penalties shrink as the rows grow. Beyond this many they would be too weak to separate units.
 _MAX_ROWS = 150
 
 
@@ -36,7 +36,7 @@ class LearnedSimilarity:
 def learn_similarity(
     network: Network, train: TaskSet, validation: TaskSet, epochs: int, seed: int
 ) -> LearnedSimilarity | None:
-    """Train for a fixed time, since units settle on their inputs after the error has settled.
+    """Train for all `epochs`, since hidden units go on specialising after the error stops falling.
 
     Inputs and real targets are standardised. None if no start could be trained.
     """

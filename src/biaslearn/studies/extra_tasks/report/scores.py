@@ -1,6 +1,6 @@
 """A study's stored scores, the paired tests on them, and the rules that turn tests into claims."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from biaslearn.pipeline.kinds import Config
+from biaslearn.report.page import Page
 from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.paired import corrected_resampled_t
 from biaslearn.stats.result import Comparison
@@ -49,7 +50,7 @@ def interval(test: Comparison, digits: int = 2) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class TrialScores:
     """The rows of one of a study's tables of scores, or some of them."""
 
     config: Config
@@ -57,7 +58,7 @@ class Results:
     scores: pd.DataFrame
 
     @classmethod
-    def read(cls, config: Config, folder: Path, name: str = "scores.csv") -> "Results":
+    def read(cls, config: Config, folder: Path, name: str = "scores.csv") -> "TrialScores":
         """The first release had one protocol and one training size, and no column for either."""
         scores = pd.read_csv(folder / name)
         implied = {"protocol": "tuned", "train_rows": config.get("train_rows", 0)}
@@ -65,7 +66,7 @@ class Results:
             config, folder, scores.assign(**{k: scores.get(k, v) for k, v in implied.items()})
         )
 
-    def at(self, **values: Any) -> "Results":
+    def at(self, **values: Any) -> "TrialScores":
         """The rows with these values in these columns; None stands for any."""
         rows = self.scores
         for column, value in values.items():
@@ -79,12 +80,12 @@ class Results:
     def levels(self) -> list[Any]:
         return self.values("level")
 
-    def by_protocol(self) -> dict[Protocol, "Results"]:
+    def by_protocol(self) -> dict[Protocol, "TrialScores"]:
         return {
             name: self.at(protocol=name) for name in PROTOCOLS if name in self.values("protocol")
         }
 
-    def conditions(self) -> Iterator[tuple[tuple, "Results"]]:
+    def conditions(self) -> Iterator[tuple[tuple, "TrialScores"]]:
         """Each protocol, level and training size, with its rows."""
         for key, rows in self.scores.groupby(["protocol", "level", "train_rows"]):
             yield key, replace(self, scores=rows)
@@ -135,7 +136,7 @@ class Results:
         care = f"{CARE} and weight of the extra tasks" if "extra_weight" in self.scores else CARE
         return Headline(claim, published, gains, care=care, shift=shift, baseline=baseline.gain)
 
-    def each_protocol(self, claim_of: Callable[["Results"], Claim]) -> list[Claim]:
+    def each_protocol(self, claim_of: Callable[["TrialScores"], Claim]) -> list[Claim]:
         return [replace(claim_of(part), protocol=name) for name, part in self.by_protocol().items()]
 
     def controls(self, claim: str, control: str, baseline: str, real: str) -> list[Claim]:
@@ -158,3 +159,29 @@ def _control_claim(claim: str, control: Contrast, beyond: Contrast) -> Claim:
         "Not replicated if the control beats learning alone, by its 95% interval. Otherwise "
         "replicated if the real tasks beat the control, and inconclusive if they do not",
     )
+
+
+@dataclass(frozen=True, eq=False)
+class ReportSpec:
+    """What one system's report says, tests and claims.
+
+    Attributes:
+        arms: what each is; the first is the baseline.
+        pairs: those to test at each level.
+        headlines: the rows of the opening table. Their claims are among `claims`.
+        source, unknown: what the protocol `source` does, and what it had to guess.
+        axis: the name of the levels; empty where there is only one.
+    """
+
+    title: str
+    setting: str
+    arms: Mapping[str, str]
+    pairs: Sequence[Pair]
+    headlines: Sequence[Headline]
+    claims: Sequence[Claim]
+    axis: str = ""
+    source: str = ""
+    unknown: Sequence[str] = ()
+
+    def add_sections(self, page: Page, results: TrialScores) -> None:
+        """Add any sections that only this system has."""

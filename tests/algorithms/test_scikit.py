@@ -1,6 +1,6 @@
 from sklearn.base import BaseEstimator
 
-from biaslearn.algorithms.logistic import with_penalty
+from biaslearn.algorithms.scikit import with_penalty
 
 
 class Older(BaseEstimator):

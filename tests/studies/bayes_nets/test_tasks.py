@@ -6,7 +6,7 @@ from biaslearn.algorithms.bayes_nets.network import BayesNet, fit
 from biaslearn.algorithms.bayes_nets.pgmpy_models import to_pgmpy
 from biaslearn.errors import InputError
 from biaslearn.studies.bayes_nets.distances import arc_errors
-from biaslearn.studies.bayes_nets.families import (
+from biaslearn.studies.bayes_nets.tasks import (
     bif_text,
     parse_bif,
     reordered,
