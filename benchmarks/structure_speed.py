@@ -46,7 +46,7 @@ def pgmpy_apart(train: Rows, levels: np.ndarray) -> np.ndarray:
 
 
 def ours(penalty: float, train: Rows, levels: np.ndarray) -> np.ndarray:
-    return next(SearchGrid([penalty], [PRIOR_SIZE]).together(train, levels)).graphs
+    return next(SearchGrid([penalty], [PRIOR_SIZE], arc_cost=0).together(train, levels)).graphs
 
 
 def ours_with_tuning(held_out: Rows, train: Rows, levels: np.ndarray) -> np.ndarray:

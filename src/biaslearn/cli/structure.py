@@ -37,7 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=number_or_auto,
         metavar="X",
         help="the one that smooths the probability tables, or auto to choose it on its own "
-        "(default: the same as --prior-size)",
+        "(default: --prior-size if that is given, else auto)",
+    )
+    add(
+        "--arc-cost",
+        type=float,
+        metavar="X",
+        help="what each arc must add to the score, in nats (default: log of the variables' number)",
     )
     add("--max-parents", type=int, default=6, metavar="N", help="for each variable (default: 6)")
     add("--seed", type=int, default=0, metavar="N", help="decides which rows are held out")
@@ -54,7 +60,9 @@ def run(args: argparse.Namespace) -> None:
     from biaslearn.algorithms.bayes_nets.output import earlier_networks, summary
     from biaslearn.data.reading import read_table
 
-    grid = checked_grid(args.penalty, args.prior_size, args.max_parents, args.table_prior_size)
+    grid = checked_grid(
+        args.penalty, args.prior_size, args.table_prior_size, args.arc_cost, args.max_parents
+    )
     earlier_networks(args.out)  # A folder that cannot be used is refused before the search.
     tasks = discrete_tasks(
         read_table(args.data, reading_options(args)),

@@ -57,10 +57,19 @@ def test_held_out_rows_choose_a_penalty_that_removes_chance_arcs():
     # Alone, each task finds arcs in this noise, and no two find the same ones.
     noise = np.random.default_rng(0).integers(2, size=(200, 10))
     frame = pd.DataFrame(noise).add_prefix("x").assign(clinic=np.arange(200) % 4)
-    learned = learn_structure(frame, "clinic", prior_size=10)
+    learned = learn_structure(frame, "clinic", prior_size=10, arc_cost=0)
     fits = learned.held_out.set_index("penalty")["log_likelihood"]
     assert fits[learned.penalty] == pytest.approx(fits.max())
     assert fits.max() > fits[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"prior_size": 3, "table_prior_size": "auto"}])
+def test_rare_independent_flags_get_no_arcs_beside_a_true_one(options):
+    flags = pd.DataFrame(np.random.default_rng(0).random((600, 10)) < 0.04).add_prefix("flag")
+    frame = clinics()[["clinic", "a", "b"]].join(flags)
+    arcs = learn_structure(frame, "clinic", **options).arcs
+    assert set(zip(arcs["parent"], arcs["child"], strict=True)) == {("a", "b")}
+    assert len(learn_structure(frame, "clinic", prior_size=3, arc_cost=0).arcs) > 10
 
 
 def test_the_tables_can_have_a_prior_of_their_own():
@@ -136,6 +145,7 @@ def test_missing_cells_are_refused_dropped_or_a_level():
         ({}, {"drop": "z"}, "no column"),
         ({}, {"bins": 1}, "--bins"),
         ({}, {"penalty": float("nan")}, "--penalty"),
+        ({}, {"arc_cost": -1}, "--arc-cost"),
         ({}, {"prior_size": 0}, "--prior-size"),
         ({}, {"table_prior_size": 0}, "--table-prior-size"),
         ({}, {"table_prior_size": "best"}, "--table-prior-size must be auto or"),

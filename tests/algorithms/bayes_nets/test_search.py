@@ -125,7 +125,9 @@ def test_exhaustive_search_on_four_variables_bounds_the_greedy_one(all_graphs, p
         tasks = scorers(seed, 2)
         first, second = (np.array([task.graph(arcs) for arcs in all_graphs]) for task in tasks)
         best = (first[:, None] + second[None] - penalty * differing).max()
-        found = next(SearchGrid([penalty], [3.0]).together(draw(seed, 2), LEVELS)).graphs
+        found = next(
+            SearchGrid([penalty], [3.0], arc_cost=0).together(draw(seed, 2), LEVELS)
+        ).graphs
         shortfalls.append(best - joint_score(tasks, found, penalty))
     assert min(shortfalls) == pytest.approx(0, abs=1e-8)  # Never above the best, and at times it.
 
@@ -144,7 +146,7 @@ def test_the_search_ends_where_no_joint_move_gains(seed, penalty, from_apart):
 
 @pytest.mark.parametrize("count", [3, moves.EXACT_TASKS + 4])
 def test_graphs_become_one_as_delta_nears_one(count):
-    apart, tied = SearchGrid([0.0, 1e6], [3.0]).together(draw(2, count), LEVELS)
+    apart, tied = SearchGrid([0.0, 1e6], [3.0], arc_cost=0).together(draw(2, count), LEVELS)
     assert (apart.graphs != apart.graphs[0]).any()
     assert (tied.graphs == tied.graphs[0]).all()
     assert tied.graphs.any()
@@ -154,7 +156,7 @@ def test_graphs_become_one_as_delta_nears_one(count):
 def test_without_a_penalty_a_task_ignores_the_others():
     tables = draw(3, 3)
     alone, beside = (
-        next(SearchGrid([0.0], [3.0]).together(t, LEVELS)) for t in (tables[:1], tables)
+        next(SearchGrid([0.0], [3.0], arc_cost=0).together(t, LEVELS)) for t in (tables[:1], tables)
     )
     assert (alone.graphs[0] == beside.graphs[0]).all()
 

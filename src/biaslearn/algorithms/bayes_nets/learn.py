@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -44,14 +45,16 @@ def learn_structure(
     penalty: float | None = None,
     prior_size: float | None = None,
     table_prior_size: float | Literal["auto"] | None = None,
+    arc_cost: float | None = None,
     max_parents: int = MAX_PARENTS,
     seed: int = 0,
 ) -> LearnedStructure:
     """Learn a Bayesian network for each task, with graphs that are drawn towards each other.
 
-    The score is the sum of the tasks' BDeu scores, less `penalty / (k − 1)` for each arc on which
-    each pair of the k graphs differs. Settings are chosen by the likelihood of a fifth of each
-    task's rows; the networks are then learned again from all rows. Needs the extra `structure`.
+    The score is the sum of the tasks' BDeu scores, less `arc_cost` for each arc, and less
+    `penalty / (k − 1)` for each arc on which each pair of the k graphs differs. Settings are chosen
+    by the likelihood of a fifth of each task's rows; the networks are then learned again from all
+    rows. Needs the extra `structure`.
 
     Args:
         data: a file, or a pandas, polars or Arrow frame. Every column but `task` and those in
@@ -64,11 +67,21 @@ def learn_structure(
         penalty: fix −log(1 − δ); 0 learns the tasks apart.
         prior_size: fix the equivalent sample size of the score.
         table_prior_size: the one that smooths the probability tables, or "auto" to choose it on
-            its own. By default it is the score's.
+            its own. By default it is `prior_size` if that is given, and otherwise "auto".
+        arc_cost: in nats; by default the logarithm of the number of variables.
         max_parents: the most parents that a variable may have.
         seed: decides which rows are held out.
+
+    Example:
+        >>> import pandas as pd
+        >>> rain = [0, 0, 1, 1] * 20
+        >>> days = pd.DataFrame({"town": ["a"] * 40 + ["b"] * 40, "rain": rain, "wet": rain})
+        >>> learn_structure(days.assign(coin=[0, 1] * 40), "town").arcs
+          task parent child  shared
+        0    a   rain   wet    True
+        1    b   rain   wet    True
     """
-    grid = checked_grid(penalty, prior_size, max_parents, table_prior_size)
+    grid = checked_grid(penalty, prior_size, table_prior_size, arc_cost, max_parents)
     tasks = discrete_tasks(
         read_source(data),
         str(task),
@@ -81,22 +94,30 @@ def learn_structure(
 
 
 def checked_grid(
-    penalty: float | None, prior_size: float | None, max_parents: int, table_prior_size: Any
+    penalty: float | None,
+    prior_size: float | None,
+    table_prior_size: Any,
+    arc_cost: float | None,
+    max_parents: int,
 ) -> SearchGrid:
     require("pgmpy", extra="structure", purpose="learning Bayesian networks")
-    if penalty is not None and not 0 <= penalty <= _MAX_SETTING:
-        raise InputError(f"--penalty must be from 0 to {_MAX_SETTING:,.0f}, not {penalty}")
+    for option, cost in (("--penalty", penalty), ("--arc-cost", arc_cost)):
+        if cost is not None and not 0 <= cost <= _MAX_SETTING:
+            raise InputError(f"{option} must be from 0 to {_MAX_SETTING:,.0f}, not {cost}")
     if prior_size is not None and not 0.001 <= prior_size <= _MAX_SETTING:
         raise InputError(
             f"--prior-size must be from 0.001 to {_MAX_SETTING:,.0f}, not {prior_size}"
         )
     if max_parents < 1:
         raise InputError(f"--max-parents must be at least 1, not {max_parents}")
+    if prior_size is None and table_prior_size is None:
+        table_prior_size = "auto"
     return SearchGrid(
         PENALTIES if penalty is None else [float(penalty)],
         PRIOR_SIZES if prior_size is None else [float(prior_size)],
         max_parents,
         _table_prior_sizes(table_prior_size),
+        arc_cost,
     )
 
 
@@ -132,7 +153,7 @@ def learn(
             progress(f"tried {len(tried)} of {total} settings")
             reported_at = time.monotonic()
     best = tried[first_best(np.array([each["log_likelihood"] for each in tried]))]
-    final = SearchGrid([best["penalty"]], [best["prior_size"]], grid.max_parents)
+    final = replace(grid, penalties=[best["penalty"]], prior_sizes=[best["prior_size"]])
     chosen = next(final.together(rows, levels))
     networks = {
         name: to_pgmpy(fit(arcs, own, levels, best["table_prior_size"]), tasks.levels)
@@ -147,6 +168,7 @@ def learn(
         held_out=pd.DataFrame(tried).drop(columns=unused),
         notes=tasks.notes,
         table_prior_size=best["table_prior_size"] if grid.table_prior_sizes else None,
+        arc_cost=grid.cost_for(len(levels)),
     )
 
 

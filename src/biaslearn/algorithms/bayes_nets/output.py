@@ -36,8 +36,8 @@ _OUTPUTS = (
     "report.html",
 )
 _LARGE_PRIOR = (
-    " So large a prior size may predict well, but tends to add spurious arcs; if the graph matters"
-    " most, try --prior-size 3 --table-prior-size auto."
+    " So large a prior size adds false arcs. To smooth the tables more, leave --prior-size out, and"
+    " give --table-prior-size."
 )
 _FORMATS = {".bif": bif, ".xmlbif": xmlbif}
 
@@ -55,6 +55,15 @@ class LearnedStructure:
         notes: what was inferred or left out in reading the table.
         table_prior_size: the prior size that smoothed the tables, if they had one of their own.
             `held_out` then has that column too, with the best size for each setting.
+        arc_cost: what the score charged for each arc, in nats.
+
+    Example:
+        >>> import pandas as pd
+        >>> from biaslearn import learn_structure
+        >>> rain = [0, 1] * 40
+        >>> days = pd.DataFrame({"town": ["a"] * 40 + ["b"] * 40, "rain": rain, "wet": rain})
+        >>> list(learn_structure(days, "town").networks["a"].edges)
+        [('rain', 'wet')]
     """
 
     networks: "dict[str, DiscreteBayesianNetwork]"
@@ -64,6 +73,7 @@ class LearnedStructure:
     held_out: pd.DataFrame
     notes: list[str]
     table_prior_size: float | None = None
+    arc_cost: float = 0.0
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the networks, the diagram and the report, as `biaslearn structure` does."""
@@ -106,6 +116,7 @@ def _write_folder(learned: LearnedStructure, folder: Path) -> None:
         "delta": -math.expm1(-learned.penalty),
         "prior_size": learned.prior_size,
         "table_prior_size": learned.table_prior_size or learned.prior_size,
+        "arc_cost": learned.arc_cost,
         "tasks": stems,
         "variables": variables,
         "notes": learned.notes,
@@ -128,7 +139,8 @@ def summary(learned: LearnedStructure) -> str:
     return (
         f"Arcs in all {len(learned.networks)} tasks: {arcs['shared'].sum()}. "
         f"Arcs in only some: {(~arcs['shared']).sum()}. "
-        f"Penalty {learned.penalty:g} ({delta}), prior size {learned.prior_size:g}{tables}."
+        f"Penalty {learned.penalty:g} ({delta}), arc cost {learned.arc_cost:.3g}, "
+        f"prior size {learned.prior_size:g}{tables}."
         + (_LARGE_PRIOR if learned.prior_size >= 10 else "")
     )
 

@@ -40,7 +40,7 @@ def climb(
     """Take the best move until none gains, and return the graphs `[task, parent, child]`.
 
     A move sets the arc between one pair of variables in any number of the graphs. `arc_cost` is
-    taken from the score for every arc, which gives a search without other tasks a prior to tune.
+    taken from the score for every arc, as a prior that favours sparse graphs.
     """
     size = len(tasks[0].levels)
     if start is None:

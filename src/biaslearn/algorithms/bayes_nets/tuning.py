@@ -1,5 +1,6 @@
 """Searching under every setting of a grid, and choosing one by held-out likelihood."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -13,8 +14,9 @@ from biaslearn.algorithms.bayes_nets.search import climb, climb_apart, joint_sco
 
 # −log(1 − δ): from no sharing, past 1 − δ = 1e-30 (69), to graphs that seldom differ.
 PENALTIES = (0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 1024.0)
-PRIOR_SIZES = (1.0, 3.0, 10.0, 30.0)
-TABLE_PRIOR_SIZES = (*PRIOR_SIZES, 100.0)
+# Under a larger prior, BDeu rewards arcs between independent variables whose levels are uneven.
+PRIOR_SIZES = (1.0, 3.0)
+TABLE_PRIOR_SIZES = (1.0, 3.0, 10.0, 30.0, 100.0)
 MAX_PARENTS = 6
 _MAX_CACHED_NUMBERS = 1 << 23
 
@@ -51,18 +53,32 @@ class Searches:
 
 @dataclass(frozen=True)
 class SearchGrid:
-    """Without `table_prior_sizes`, the prior that scores a graph also smooths its tables."""
+    """The settings to try.
+
+    Attributes:
+        table_prior_sizes: if empty, the prior that scores a graph also smooths its tables.
+        arc_cost: taken from the score for each arc. None stands for `cost_for`'s default.
+    """
 
     penalties: Sequence[float] = PENALTIES
     prior_sizes: Sequence[float] = PRIOR_SIZES
     max_parents: int = MAX_PARENTS
     table_prior_sizes: Sequence[float] = ()
+    arc_cost: float | None = None
+
+    def cost_for(self, variables: int) -> float:
+        """By default, the log of prior odds of 1 to `variables` that any one arc is there.
+
+        Without a cost, the arcs that chance alone supports grow with the square of the variables.
+        """
+        return math.log(variables) if self.arc_cost is None else self.arc_cost
 
     def together(self, rows: Sequence[np.ndarray], levels: np.ndarray) -> Iterator[GraphCandidate]:
         for prior_size in self.prior_sizes:
             searches = Searches(rows, levels, prior_size, self.max_parents)
             for penalty in self.penalties:
-                yield GraphCandidate(prior_size, penalty, searches.together(penalty))
+                graphs = searches.together(penalty, self.cost_for(len(levels)))
+                yield GraphCandidate(prior_size, penalty, graphs)
 
 
 class HeldOutFit:
