@@ -29,10 +29,11 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_a_new_task_is_learned_from_four_rows():
+@pytest.mark.parametrize("options", [ONE, {"method": "linear"}])
+def test_a_new_task_is_learned_from_four_rows(options):
     frame, y = family(13)
     old = (frame["site"] != "s12").to_numpy()
-    model = MultiTaskRegressor(task="site", **ONE).fit(frame[old], y[old])
+    model = MultiTaskRegressor(task="site", **options).fit(frame[old], y[old])
     before = model.predict(frame[old])
     new, truth = frame[~old].drop(columns="site"), y[~old]
 
@@ -44,13 +45,13 @@ def test_a_new_task_is_learned_from_four_rows():
     np.testing.assert_array_equal(model.predict(frame[old]), before)
     with pytest.raises(InputError, match="'s12' was not seen"):
         model.predict(frame)
-    assert not hasattr(MultiTaskRegressor("shared_layers"), "fit_new_task")
 
 
-def test_a_classifier_learns_a_new_task_from_rows_of_one_class():
+@pytest.mark.parametrize("options", [ONE, {"method": "mixed_model"}])
+def test_a_classifier_learns_a_new_task_from_rows_of_one_class(options):
     frame, y = family(13, rows=80)
     labels, old = np.where(y > 0, "yes", "no"), (frame["site"] != "s12").to_numpy()
-    model = MultiTaskClassifier(task="site", **ONE).fit(frame[old], labels[old])
+    model = MultiTaskClassifier(task="site", **options).fit(frame[old], labels[old])
     few = np.flatnonzero(~old & (labels == "yes"))[:10]
     adapted = model.fit_new_task(frame.iloc[few], labels[few])
     assert adapted.classes_.tolist() == ["no", "yes"]

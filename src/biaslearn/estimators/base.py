@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils import Tags, check_consistent_length, check_random_state
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from biaslearn.data.encoding import Encoder
@@ -23,29 +22,12 @@ from biaslearn.estimators.search import search
 from biaslearn.tabular import learners
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.models import Average, Model, Nets, predict_rows
+from biaslearn.tabular.new_tasks import Adapted, reference_tasks
 from biaslearn.tabular.preparing import Prepared
 
 
 class MultiTaskEstimator(BaseEstimator):
-    """Related tasks, learned together.
-
-    Tasks are named by a column of X (long form), or are the columns of y (wide form). NaN in y is a
-    missing label. Every setting that is not given is chosen on validation rows, as in `compare`.
-
-    Args:
-        method: a way of sharing, or any other method of `biaslearn compare`.
-        task: the name or position of the column of X that holds each row's task.
-        hidden: the widths of the hidden layers; `()` for a linear model.
-        settings: those of the method to fix, such as `{"d": 2, "lambda": 0.01}`.
-        main: the column of y that alone is tuned for and predicted; the others only help it.
-        extra_weight: the weight of the other tasks together, beside the main one.
-        max_epochs: by default, it suits the size of the data.
-        random_state: of the validation folds and the nets' starts.
-
-    Attributes:
-        tasks_: the tasks' labels, or the names or positions of y's columns.
-        settings_: all settings, as given or chosen.
-    """
+    """The base of `MultiTaskRegressor`, which describes the arguments, and of its classifier."""
 
     def __init__(
         self,
@@ -67,6 +49,14 @@ class MultiTaskEstimator(BaseEstimator):
         self.extra_weight = extra_weight
         self.max_epochs = max_epochs
         self.random_state = random_state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fill in what the pickles of earlier releases lack."""
+        if "_model" in state:
+            state = {"_error": None} | state
+            if "_reader" not in state:
+                state["_reader"] = FrameReader.of(state["_encoder"])
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -100,8 +90,34 @@ class MultiTaskEstimator(BaseEstimator):
         self._position = inputs.task_position(names, self.task, frame.shape[1])
         self._flat = (not is_frame(y) and np.asarray(y).ndim == 1) or self.task is not None
         self._is_new_task = False
-        targets, classes = self._encode_targets(labels)
+        row, task, values = self._learn_tasks(frame, labels)
 
+        features = inputs.features_of(frame, self._position, is_frame(X))
+        self._reader = FrameReader.fit(features)
+        features = self._reader.read(features)
+        self._encoder = Encoder.fit(features)
+        weights = None if weights is None else weights[row] / weights[row].mean()
+        matrix = encode(features, self._encoder)
+        examples = Examples(self._layout, matrix, row, task, values, weights)
+        if (count := len(np.unique(examples.judged().row))) < 3:
+            raise InputError(f"it takes 3 labelled rows or more, but n_samples = {count}")
+
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        tuned = search(self.method, examples, pinned, self.max_epochs, seed)
+        self._model: Model = tuned.model
+        # What `fit_new_task` needs: the manifold's nets and their noise, or else the RMS error.
+        judged = examples.judged()
+        self._members = tuned.members if self.method == "affine_manifold" else []
+        self._noise = _residual_variance(judged, tuned.held_out, tuned.members[0].model)
+        self._error: float | None = _residual_variance(judged, tuned.held_out) ** 0.5
+        self.settings_ = {key: value for key, value in tuned.settings.items() if key != "epochs"}
+        return self
+
+    def _learn_tasks(
+        self, frame: pd.DataFrame, labels: pd.DataFrame
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Set `tasks_` and the layout, and give each label's row, task and value."""
+        targets, classes = self._encode_targets(labels)
         if self._position is None:
             self.tasks_ = labels.columns.to_numpy()
             task, row = np.nonzero(~np.isnan(targets.T))
@@ -117,30 +133,16 @@ class MultiTaskEstimator(BaseEstimator):
             task, values, classes = task_of_row[row], targets[row, 0], classes * len(self.tasks_)
         wide = self._position is None
         self._layout = Layout(tuple(classes), wide, self._main_index(), wide)
-        features = inputs.features_of(frame, self._position, is_frame(X))
-        self._reader = FrameReader.fit(features)
-        features = self._reader.read(features)
-        self._encoder = Encoder.fit(features)
-        weights = None if weights is None else weights[row] / weights[row].mean()
-        matrix = encode(features, self._encoder)
-        examples = Examples(self._layout, matrix, row, task, values, weights)
-        if (count := len(np.unique(examples.judged().row))) < 3:
-            raise InputError(f"it takes 3 labelled rows or more, but n_samples = {count}")
+        return row, task, values
 
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        tuned = search(self.method, examples, pinned, self.max_epochs, seed)
-        self._model: Model = tuned.model
-        self._members = tuned.members if self.method == "affine_manifold" else []
-        self._noise = _residual_variance(examples.judged(), tuned.held_out, tuned.members[0].model)
-        self.settings_ = {key: value for key, value in tuned.settings.items() if key != "epochs"}
-        return self
-
-    @available_if(lambda self: self.method == "affine_manifold")
     def fit_new_task(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Freeze the manifold, and learn only the α of one new task from these few rows.
+        """Learn one new task from a few rows, with the known tasks as its prior.
 
-        Returns a copy that predicts the new task; this estimator is left as it is. The task column
-        is ignored, and a DataFrame may leave it out.
+        `affine_manifold` freezes its manifold and learns the task's α. Any other method learns it
+        as `biaslearn adapt` does. The task column is ignored, and a DataFrame may leave it out.
+
+        Returns:
+            A copy that predicts the new task. This estimator is left as it is.
         """
         check_is_fitted(self)
         if self.settings_.get("extra_weight") == 0 or self._layout.n_tasks < 2:
@@ -158,9 +160,21 @@ class MultiTaskEstimator(BaseEstimator):
         weights = None if weights is None else weights[row] / weights[row].mean()
         new._layout = Layout(self._layout.classes[:1])
         examples = Examples(new._layout, matrix, row, np.zeros_like(row), targets[row], weights)
-        nets = [fit_alpha(one.model, one.learned, examples, self._noise) for one in self._members]
-        new._model, new.tasks_ = Average(tuple(nets), (1.0,) * len(nets)), np.array([0])
+        new._model, new.tasks_ = self._new_task_model(examples), np.array([0])
         return new
+
+    def _new_task_model(self, examples: Examples) -> Model:
+        if self._members:
+            nets = [fit_alpha(m.model, m.learned, examples, self._noise) for m in self._members]
+            return Average(tuple(nets), (1.0,) * len(nets))
+        if self._error is None and is_regressor(self):
+            raise InputError(
+                "fit_new_task needs the validation error, which an earlier biaslearn did not keep "
+                "for this method; fit the estimator again"
+            )
+        prior = Adapted(self._model, reference_tasks(self._layout.judged), first=0)
+        design = prior.design(examples.inputs[examples.row])
+        return prior.with_task(design.fit(examples.targets, examples.weight, self._error or 1.0))
 
     def _warn_of_far_values(self, frame: pd.DataFrame, labels: pd.DataFrame) -> None:
         warn_of_far_values(frame.loc[:, frame.columns != self.task], "X")
@@ -209,8 +223,7 @@ class MultiTaskEstimator(BaseEstimator):
 
     def _encoded(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
         """The inputs, and in long form each row's task."""
-        reader = getattr(self, "_reader", None) or FrameReader.of(self._encoder)
-        position = self._position
+        reader, position = self._reader, self._position
         frame = inputs.as_frame(X, position is not None)
         has_names = not isinstance(frame.columns, pd.RangeIndex)
         if has_names and hasattr(self, "feature_names_in_"):
@@ -258,8 +271,10 @@ class MultiTaskEstimator(BaseEstimator):
         return float(np.mean(scores))
 
 
-def _residual_variance(examples: Examples, held_out: np.ndarray, member: Model) -> float:
-    """The mean squared error on validation rows, in the units that the nets were trained in."""
+def _residual_variance(
+    examples: Examples, held_out: np.ndarray, member: Model | None = None
+) -> float:
+    """The mean squared error on validation rows; given nets, in the units that they trained in."""
     member = member.model if isinstance(member, Prepared) else member
     scale = member.scale[examples.task] if isinstance(member, Nets) else 1
     return float(

@@ -13,7 +13,20 @@ from biaslearn.estimators.base import MultiTaskEstimator
 
 
 class MultiTaskClassifier(ClassifierMixin, MultiTaskEstimator):
-    __doc__ = MultiTaskEstimator.__doc__
+    """Related classifications, learned together, with the arguments of `MultiTaskRegressor`.
+
+    Attributes:
+        tasks_, settings_: as in `MultiTaskRegressor`.
+        classes_: the classes, or a list with those of each column that is predicted.
+
+    Example:
+        >>> import numpy as np, pandas as pd
+        >>> X = pd.DataFrame({"site": list("abc") * 20, "dose": np.linspace(0, 1, 60)})
+        >>> y = np.where(X.dose > 0.5, "cured", "ill")
+        >>> model = MultiTaskClassifier("mixed_model", task="site").fit(X, y)
+        >>> model.predict(pd.DataFrame({"site": "a", "dose": [0.1, 0.9]})).tolist()
+        ['ill', 'cured']
+    """
 
     def _encode_targets(self, labels: pd.DataFrame) -> tuple[np.ndarray, list[int]]:
         self._classes, targets = [], np.empty(labels.shape)

@@ -22,7 +22,7 @@ from biaslearn.algorithms.scikit import probabilities, unconverged_allowed
 from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.errors import InputError
-from biaslearn.estimators.inputs import checked_matrix
+from biaslearn.estimators.inputs import NumericView, checked_matrix
 from biaslearn.messages import listed
 
 
@@ -74,6 +74,10 @@ class _EnsembleSelection(BaseEstimator):
         self.bag_share = bag_share
         self.steps = steps
         self.random_state = random_state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fill in what the pickles of earlier releases lack."""
+        super().__setstate__({"_encodes": False, "_view": NumericView.of_pickle(state)} | state)
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Select on out-of-fold predictions, then fit the chosen models to all rows."""
@@ -136,7 +140,7 @@ class _EnsembleSelection(BaseEstimator):
         """The user's own models get the data as it is, since they may be pipelines for frames."""
         if reset:
             self._encodes = is_frame(X) and self._library_needs_encoding(as_pandas(X))
-        if self.estimators is None or getattr(self, "_encodes", False):
+        if self.estimators is None or self._encodes:
             return checked_matrix(self, X, reset=reset, dtype=np.float64)
         if not reset and is_frame(X) and hasattr(self, "feature_names_in_"):
             X = _in_order(X, list(self.feature_names_in_))
@@ -197,6 +201,14 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):
         weights_: each chosen model's weight, under its name or its place in the list.
         estimators_: those models, fitted.
         selection_: the `Selection`.
+
+    Example:
+        >>> from sklearn.dummy import DummyClassifier
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[x] for x in range(30)], ["low"] * 15 + ["high"] * 15
+        >>> library = {"guess": DummyClassifier(), "line": LogisticRegression()}
+        >>> EnsembleSelectionClassifier(library).fit(X, y).weights_
+        {'line': 1.0}
     """
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -221,7 +233,16 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):
 
 
 class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):
-    """As `EnsembleSelectionClassifier`, for `squared_error` or `absolute_error`."""
+    """As `EnsembleSelectionClassifier`, for `squared_error` or `absolute_error`.
+
+    Example:
+        >>> from sklearn.dummy import DummyRegressor
+        >>> from sklearn.linear_model import LinearRegression
+        >>> library = {"mean": DummyRegressor(), "line": LinearRegression()}
+        >>> model = EnsembleSelectionRegressor(library).fit([[x] for x in range(30)], range(30))
+        >>> model.predict([[40]]).round()
+        array([40.])
+    """
 
     def predict(self, X: Any) -> np.ndarray:
         return self._combined(X)

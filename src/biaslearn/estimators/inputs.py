@@ -10,8 +10,9 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from biaslearn.data.encoding import Encoder
-from biaslearn.data.frames import FrameReader, encode, select
+from biaslearn.data.frames import FrameReader, encode
 from biaslearn.data.outliers import warn_of_far_values
+from biaslearn.data.reading import Dialect
 from biaslearn.data.reading.frames import as_pandas, is_frame
 from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
@@ -128,6 +129,14 @@ class NumericView:
         is_plain = set(reader.types.values()) <= {"numeric"} and features.notna().all(axis=None)
         return cls(reader, None if is_plain else Encoder.fit(features))
 
+    @classmethod
+    def of_pickle(cls, state: dict[str, Any]) -> "NumericView | None":
+        """For an estimator of the first release, which kept no view, and took only numbers."""
+        if "feature_names_in_" not in state:
+            return None
+        types = dict.fromkeys(state["feature_names_in_"], "numeric")
+        return cls(FrameReader(types, Dialect(), ()), None)
+
     def matrix(self, X: Any) -> np.ndarray:
         features = self.reader.read(named(X, list(self.reader.types)))
         return encode(features, self.encoder) if self.encoder else features.to_numpy(np.float64)
@@ -141,10 +150,7 @@ def checked_matrix(estimator: Any, X: Any, reset: bool, dtype: Any) -> np.ndarra
             validate_data(estimator, X, skip_check_array=True)
             estimator._view = NumericView.fit(X)
             warn_of_far_values(X, "X")
-    view = getattr(estimator, "_view", None)
-    if view is None and is_frame(X) and not reset and hasattr(estimator, "feature_names_in_"):
-        X = select(as_pandas(X), list(estimator.feature_names_in_))  # Pickled by version 0.1.
-    if view is None:
+    if (view := estimator._view) is None:
         matrix = validate_data(estimator, X, reset=reset, dtype=dtype)
         if reset:
             warn_of_far_values(matrix, "X")

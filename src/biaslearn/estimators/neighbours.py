@@ -16,15 +16,12 @@ from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_m
 from biaslearn.data.outliers import warn_of_far_values
 from biaslearn.data.problem.targets import MAX_CLASSES
 from biaslearn.data.reading.frames import as_pandas, is_frame
-from biaslearn.estimators.inputs import checked_matrix
+from biaslearn.estimators.inputs import NumericView, checked_matrix
 
 _FLOATS = [np.float64, np.float32]
 
 
 class _MultiTaskKNN(BaseEstimator):
-    # For estimators that were pickled before it was an argument.
-    task_weights: ArrayLike | None = None
-
     def __init__(
         self,
         extra_weight: float = 0.5,
@@ -41,6 +38,10 @@ class _MultiTaskKNN(BaseEstimator):
         self.max_iter = max_iter
         self.max_queries = max_queries
         self.random_state = random_state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fill in what the pickles of earlier releases lack."""
+        super().__setstate__({"task_weights": None, "_view": NumericView.of_pickle(state)} | state)
 
     def _fit(self, inputs: np.ndarray, targets: np.ndarray, classes: int, extra: Any) -> Self:
         for name, limit in (("extra_weight", 1), ("penalty", np.inf)):
@@ -122,6 +123,13 @@ class MultiTaskKNNRegressor(RegressorMixin, _MultiTaskKNN):
     Attributes:
         feature_weights_: w. Where a frame has labels, dates or gaps, one for each encoded input.
         n_iter_: the steps taken.
+
+    Example:
+        >>> import numpy as np
+        >>> X = np.random.default_rng(0).normal(size=(100, 3))
+        >>> model = MultiTaskKNNRegressor().fit(X, np.sin(X[:, 1]), extra=X[:, 1] ** 2)
+        >>> int(model.feature_weights_.argmax())
+        1
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
@@ -136,7 +144,15 @@ class MultiTaskKNNRegressor(RegressorMixin, _MultiTaskKNN):
 
 
 class MultiTaskKNNClassifier(ClassifierMixin, _MultiTaskKNN):
-    """`MultiTaskKNNRegressor` on the indicators of the classes, with the same arguments."""
+    """`MultiTaskKNNRegressor` on the indicators of the classes, with the same arguments.
+
+    Example:
+        >>> import numpy as np
+        >>> X = np.random.default_rng(0).normal(size=(100, 3))
+        >>> model = MultiTaskKNNClassifier().fit(X, X[:, 1] > 0, extra=X[:, 1] ** 3)
+        >>> model.predict([[0, -1, 0], [0, 1, 0]])
+        array([False,  True])
+    """
 
     def fit(self, X: ArrayLike, y: ArrayLike, extra: ArrayLike | None = None) -> Self:
         """`extra` has a column for each extra task: numbers or class labels, with gaps allowed."""

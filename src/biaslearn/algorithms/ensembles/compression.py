@@ -39,6 +39,12 @@ class Mimic:
 
     Attributes:
         classes_: the model's classes; None for a regression.
+
+    Example:
+        >>> rows = np.linspace(-1, 1, 50)[:, None]
+        >>> small = compress(lambda X: X[:, 0] > 0, rows, hidden=2, synthetic_rows=0, epochs=200)
+        >>> small.predict([[-0.8], [0.8]])
+        array([False,  True])
     """
 
     classes_: np.ndarray | None
@@ -46,7 +52,11 @@ class Mimic:
     _encoder: Encoder
     _columns: tuple[Any, ...]
     _nominal: tuple[Any, ...]
-    _reader: FrameReader | None = None  # None in a pickle of version 0.1.
+    _reader: FrameReader
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release kept no reader."""
+        vars(self).update(state, _reader=state.get("_reader") or FrameReader.of(state["_encoder"]))
 
     @property
     def n_parameters(self) -> int:
@@ -66,9 +76,8 @@ class Mimic:
         return self._net.predict(self._encoded(rows), 0)
 
     def _encoded(self, rows: Any) -> np.ndarray:
-        reader = self._reader or FrameReader.of(self._encoder)
         frame = with_categories(_named(rows, self._columns), self._nominal)
-        return encode(reader.read(frame), self._encoder)
+        return encode(self._reader.read(frame), self._encoder)
 
 
 def compress(
@@ -92,6 +101,13 @@ def compress(
         synthetic_rows: how many rows MUNGE adds to the real ones.
         nominal: numeric columns that hold codes; see `munge`. A model's task column is one anyway.
         hidden, epochs: the net's tanh units, and the most epochs that it trains for.
+        seed: of the synthetic rows and the net's start.
+
+    Example:
+        >>> rows = np.linspace(-1, 1, 50)[:, None]
+        >>> small = compress(lambda X: 10 * X[:, 0], rows, hidden=2, synthetic_rows=0, epochs=200)
+        >>> small.n_parameters, small.predict([[0.5]]).round()
+        (7, array([5.]))
     """
     if not hasattr(model, "predict") and not callable(model):
         raise InputError("model: must have a predict method, or be a function of rows")

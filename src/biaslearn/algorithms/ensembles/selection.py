@@ -24,6 +24,13 @@ class Selection:
     Attributes:
         weights: one for each model of the library; they sum to one.
         score: the metric on the rows that made the selection, which flatter it.
+
+    Example:
+        >>> selection = select_ensemble([[1, 3, 5], [3, 5, 7], [9, 0, 9]], targets=[2, 4, 6])
+        >>> selection.members
+        array([0, 1])
+        >>> selection.predict([[10], [20], [99]])
+        array([15.])
     """
 
     weights: np.ndarray
@@ -87,6 +94,11 @@ def select_ensemble(
         bags, bag_share: average this many selections, each from this share of the models.
         steps: the most models that one selection adds to its start.
         seed: of the bags.
+
+    Example:
+        >>> too_low, too_high, wild = [1, 3, 5], [3, 5, 7], [9, 0, 9]
+        >>> select_ensemble([too_low, too_high, wild], targets=[2, 4, 6]).weights
+        array([0.5, 0.5, 0. ])
     """
     guards = Guards(
         keep, sorted_start, bool(replacement), bags=bags, bag_share=bag_share, steps=steps

@@ -38,6 +38,14 @@ def munge(
         rows: a frame (pandas, polars or Arrow) or a 2-D array; the result is of the same kind.
         nominal: the names or positions of numeric columns that hold codes. Text, categories, dates
             and columns with two values or fewer count as nominal anyway.
+        probability, spread: as above.
+        seed: of the pairs and the draws.
+
+    Example:
+        >>> rows = pd.DataFrame({"age": [30, 34, 61, 70], "ward": ["a", "a", "b", "b"]})
+        >>> made = munge(rows, 100)
+        >>> len(made), bool(made.age.between(30, 70).all()), sorted(set(made.ward))
+        (100, True, ['a', 'b'])
     """
     if not 0 <= probability <= 1 or not spread > 0:
         raise InputError("probability must be from 0 to 1, and spread above 0")
