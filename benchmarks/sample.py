@@ -10,7 +10,8 @@ import numpy as np
 from biaslearn import methods
 from biaslearn.pipeline import config
 from biaslearn.studies.kinds import resolve
-from biaslearn.studies.paper.plan import plan, tasks_of
+from biaslearn.studies.paper.plan import plan
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import architecture_name, cells, trial_for
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule

@@ -18,6 +18,7 @@ from .estimators.ensembles import EnsembleSelectionRegressor as EnsembleSelectio
 from .estimators.neighbours import MultiTaskKNNClassifier as MultiTaskKNNClassifier
 from .estimators.neighbours import MultiTaskKNNRegressor as MultiTaskKNNRegressor
 from .estimators.regressor import MultiTaskRegressor as MultiTaskRegressor
+from .families.base import TaskFamily as TaskFamily
 from .methods.base import Method as Method
 from .methods.base import TableGrid as TableGrid
 from .methods.base import Trial as Trial

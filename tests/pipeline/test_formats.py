@@ -25,7 +25,7 @@ from biaslearn.pipeline.store import Store
 from biaslearn.studies.kinds import KINDS
 from biaslearn.studies.paper.collect import MODELS_VERSION
 from biaslearn.studies.paper.evaluation import error_on_test
-from biaslearn.studies.paper.plan import tasks_of
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import network_named
 
 V1 = Path(__file__).parent / "formats" / "v1"

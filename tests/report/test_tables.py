@@ -1,12 +1,10 @@
 import csv
-import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from biaslearn.report.tables import ReportTable, format_p, write_csv, write_latex
+from biaslearn.report.tables import ReportTable, format_p, write_csv
 
 
 def read_back(path):
@@ -42,15 +40,3 @@ def test_markdown():
 
 def test_p_values_are_never_shown_as_zero():
     assert list(map(format_p, [1e-9, 0.03071, 1.0, np.nan])) == ["<0.0001", "0.0307", "1", "–"]
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles_to_one_page_whatever_the_text(tmp_path):
-    texts = ["[1em]", "*", "(l)", r"\input{absent}", "50% & #1_{~^", '$`"<|>--', "λé中\x00\n\nx"]
-    columns = pd.MultiIndex.from_product([texts[:3], texts])
-    frame = pd.DataFrame([[text] * len(columns) for text in texts * 9], columns=columns)
-    write_latex(tmp_path / "t.tex", ReportTable(frame, " ".join(texts), bold=frame == "*"))
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "t.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, input="")
-    assert "t.pdf (1 page" in done.stdout, done.stdout
-    assert "Overfull" not in done.stdout

@@ -4,6 +4,33 @@ type: object
 additionalProperties: false
 properties:
   seed: {type: integer, minimum: 0}
+  family:
+    description: >-
+      Where the tasks come from: `boolean`, `waves`, the name of your own `TaskFamily`, or a wide
+      table as `{data: FILE, targets: [...]}`.
+    default: boolean
+    type: [string, object]
+    additionalProperties: false
+    required: [data, targets]
+    properties:
+      data: {type: string, minLength: 1, description: "The table's file, relative to the study file."}
+      targets:
+        description: The columns that are the tasks. All other columns are features.
+        type: array
+        minItems: 2
+        uniqueItems: true
+        items: &column {type: [string, integer]}
+      standardise: {type: boolean, description: "Measure each target's MSE in units of its variance."}
+      drop: {type: array, items: *column, description: Columns that are not features.}
+      categorical: {type: array, items: *column, description: Columns to read as labels.}
+      numeric: {type: array, items: *column, description: Columns to read as numbers.}
+      reading:
+        description: "`compare`'s options for reading a file, such as `{missing: ['-200'], sheet: Data}`."
+        type: object
+  task_kind:
+    description: Whether a table's targets are amounts or two classes. By default their values decide.
+    enum: [regression, binary, null]
+    default: null
   n_bits: {type: integer, minimum: 2, maximum: 20}
   min_ones: {type: integer, minimum: 0}
   max_ones: {type: integer, minimum: 1}

@@ -8,28 +8,38 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from biaslearn.report.tables import write_csv
+from biaslearn.report.latex import write_fragments
+from biaslearn.report.tables import ReportTable, write_csv
 
 if TYPE_CHECKING:
     from biaslearn.stats.comparisons import Comparisons
 
-_HEADER = b"source,df,sum_sq,mean_sq,F,PR(>F),"
-
 
 def write_comparisons(out: Path, comparisons: "Comparisons") -> None:
+    """Write all that `biaslearn anova` gives: the CSV files, and the same tables for LaTeX."""
+    write_anova_files(out, comparisons)
+    write_fragments(out, latex_tables(comparisons))
+
+
+def write_anova_files(out: Path, comparisons: "Comparisons") -> None:
     """Write comparisons.csv, and each comparison's statsmodels table under anova/."""
-    folder = out / "anova"
-    folder.mkdir(parents=True, exist_ok=True)
-    written = set()
+    (out / "anova").mkdir(parents=True, exist_ok=True)
     for coordinates, table in anova_tables(comparisons):
-        path = folder / _file_name(coordinates)
-        write_csv(path, table.assign(**coordinates))
-        written.add(path)
-    # Tables of an earlier analysis would pass for part of this one. Other files are left alone.
-    for path in set(folder.glob("*.vs.*.csv")) - written:
-        if path.is_file() and path.read_bytes().startswith(_HEADER):
-            path.unlink()
+        write_csv(out / "anova" / _file_name(coordinates), table.assign(**coordinates))
     write_csv(out / "comparisons.csv", comparisons.frame)
+
+
+def latex_tables(comparisons: "Comparisons") -> dict[str, ReportTable]:
+    """The comparisons, and all of their ANOVA tables as one."""
+    headings = {name: name.replace("_", " ") for name in (*comparisons.names, "alternative")}
+    headings |= {"mean_difference": "difference", "ci_low": "from", "ci_high": "to"}
+    headings |= {"p_value": "p", "p_holm": "Holm p"}
+    caption = "Differences in error, method minus versus, with their 95% intervals."
+    tables = {"comparisons": ReportTable.of_columns(comparisons.frame, headings, caption)}
+    parts = [table.assign(**key)[[*key, *table]] for key, table in anova_tables(comparisons)]
+    if parts:
+        tables["anova"] = ReportTable.of_frame(pd.concat(parts, ignore_index=True))
+    return tables
 
 
 def anova_tables(comparisons: "Comparisons") -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:

@@ -2,6 +2,8 @@
 
 import base64
 import html
+import itertools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
@@ -12,6 +14,7 @@ import pandas as pd
 
 from biaslearn.files import write_text
 from biaslearn.report.escape import printable
+from biaslearn.report.latex import write_fragments
 from biaslearn.report.tables import ReportTable
 
 if TYPE_CHECKING:
@@ -30,6 +33,8 @@ class Page:
         self._subtitle = subtitle
         self._blocks: list[dict[str, Any]] = []
         self._footer: dict[str, Any] = {}
+        self._named_tables: list[tuple[str, ReportTable]] = []
+        self._other_tables: list[tuple[str, ReportTable]] = []
 
     def section(self, title: str) -> None:
         self._add("section", text=title)
@@ -58,14 +63,20 @@ class Page:
         self,
         table: ReportTable | pd.DataFrame,
         *,
+        name: str = "",
         folded: str = "",
         tones: Mapping[str, Tone] | None = None,
     ) -> None:
         """Add a table, hidden under the line `folded` if that is given.
 
-        `tones` tints the cells that hold exactly the given texts.
+        `name` is the stem of its LaTeX file; by default that follows the nearest heading. `tones`
+        tints the cells that hold exactly the given texts.
         """
         shown = table if isinstance(table, ReportTable) else ReportTable(table)
+        if name:
+            self.export(name, shown)
+        else:
+            self._other_tables.append((folded or self._last_heading(), shown))
         self._add(
             "table",
             caption=shown.caption,
@@ -75,6 +86,10 @@ class Page:
             folded=folded,
             tones=tones or {},
         )
+
+    def export(self, name: str, table: ReportTable) -> None:
+        """Add a table to the LaTeX files alone."""
+        self._named_tables.append((name, table))
 
     def figure(
         self,
@@ -132,6 +147,21 @@ class Page:
             text = html.escape(f"{image['alt'].rstrip('.')}. {caption}".strip())
             write_text(folder / f"{name}.svg", base64.b64decode(image["data"]).decode())
             write_text(folder / f"{name}.caption.html", f"<p>{printable(text)}</p>\n")
+
+    def write_latex(self, out: Path, frames: Mapping[str, pd.DataFrame]) -> None:
+        """Write every table as latex/NAME.tex, and each of `frames` whose name no table has."""
+        named = {name for name, _ in self._named_tables}
+        rest = [(name, ReportTable.of_frame(f)) for name, f in frames.items() if name not in named]
+        files: dict[str, ReportTable] = {}
+        for name, table in (*self._named_tables, *rest, *self._other_tables):
+            stem = "_".join(re.findall("[a-z0-9]+", name.lower()))[:60] or "table"
+            stems = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
+            files[next(one for one in stems if one not in files)] = table
+        write_fragments(out, files)
+
+    def _last_heading(self) -> str:
+        headings = [block["text"] for block in self._blocks if block["kind"].endswith("section")]
+        return headings[-1] if headings else "summary"
 
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, "id": f"part-{len(self._blocks)}", **content})

@@ -1,4 +1,4 @@
-"""One table, written as CSV, Markdown or LaTeX, or shown on a page."""
+"""One table, as it is shown on a page or written as CSV or Markdown."""
 
 import csv
 import itertools
@@ -24,6 +24,11 @@ class CellText(NamedTuple):
     text: str
     bold: bool = False
     span: int = 1
+
+    def marked(self, escaped: Callable[[str], str], before: str, after: str) -> str:
+        """The escaped text, between these two marks if it is bold."""
+        text = escaped(self.text)
+        return before + text + after if self.bold and text else text
 
 
 def format_p(p_value: float) -> str:
@@ -58,8 +63,15 @@ class ReportTable:
     ) -> "ReportTable":
         """These columns of a frame, under these headings. One named `p_...` holds p-values."""
         known = {name: format_p for name in headings if name.startswith("p_")} | formats
-        by_heading = {headings[name]: how for name, how in known.items()}
+        by_heading = {headings[name]: how for name, how in known.items() if name in headings}
         return cls(frame[list(headings)].rename(columns=headings), caption, by_heading)
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, caption: str = "") -> "ReportTable":
+        """A table of results as its CSV file has it, less any column that is empty."""
+        filled = [name for name in frame if frame.empty or frame[name].dropna().ne("").any()]
+        p_values = [name for name in filled if str(name).startswith(("p_", "PR("))]
+        return cls(frame[filled], caption, dict.fromkeys(p_values, format_p))
 
     def header(self) -> list[list[CellText]]:
         """One row for each level of the columns, with equal neighbours merged above the last."""
@@ -91,45 +103,10 @@ class ReportTable:
         rows = [
             [escape.markdown(", ".join(filter(None, name))) for name in self._names()],
             ["---:" if right else "---" for right in self.numeric()],
-            *([_marked(cell, escape.markdown, "**", "**") for cell in row] for row in self.body()),
+            *([cell.marked(escape.markdown, "**", "**") for cell in row] for row in self.body()),
         ]
         lines = [escape.markdown(self.caption), ""] if self.caption else []
         return "\n".join([*lines, *(f"| {' | '.join(row)} |" for row in rows), ""])
-
-    def latex(self) -> str:
-        """A whole document for pdflatex, on one page: A4 landscape, or taller if need be."""
-        *groups, names = self.header()
-        lines = [r"\toprule"]
-        for row in groups:
-            spans = (rf"\multicolumn{{{c.span}}}{{c}}{{{escape.latex(c.text)}}}" for c in row)
-            ends = itertools.accumulate(cell.span for cell in row)
-            rules = (
-                rf"\cmidrule(lr){{{end - cell.span + 1}-{end}}}"
-                for cell, end in zip(row, ends, strict=True)
-                if cell.text
-            )
-            lines += [" & ".join(spans) + r" \\", "".join(rules) or "%"]
-        lines += [_latex_row(names), r"\midrule", *map(_latex_row, self.body()), r"\bottomrule"]
-        alignment = "".join("r" if right else "l" for right in self.numeric())
-        height = max(210, 70 + 5 * len(lines))
-        return "\n".join(
-            [
-                r"\documentclass{article}",
-                rf"\usepackage[paperwidth=297mm,paperheight={height}mm,margin=2cm]{{geometry}}",
-                r"\usepackage{booktabs,graphicx}",
-                r"\pagestyle{empty}",
-                r"\begin{document}",
-                r"\noindent " + escape.latex(self.caption),
-                r"\begin{center}",
-                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                rf"\begin{{tabular}}{{{alignment or 'l'}}}",
-                *lines,
-                r"\end{tabular}}",
-                r"\end{center}",
-                r"\end{document}",
-                "",
-            ]
-        )
 
     def _names(self) -> list[tuple[str, ...]]:
         nested = self.frame.columns.nlevels > 1
@@ -158,10 +135,6 @@ def write_markdown(path: Path, table: ReportTable) -> None:
     write_text(path, table.markdown())
 
 
-def write_latex(path: Path, table: ReportTable) -> None:
-    write_text(path, table.latex())
-
-
 def _csv_value(value: Any) -> Any:
     return escape.csv_cell(value) if isinstance(value, str) else value
 
@@ -178,13 +151,3 @@ def _text(value: Any, how: Format | None) -> str:
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e12 else f"{value:.4g}"
     return str(value)
-
-
-def _marked(cell: CellText, escaped: Callable[[str], str], before: str, after: str) -> str:
-    text = escaped(cell.text)
-    return before + text + after if cell.bold and text else text
-
-
-def _latex_row(row: list[CellText]) -> str:
-    # The empty group keeps a leading "(" from being read as an option of the rule above.
-    return "{}" + " & ".join(_marked(cell, escape.latex, r"\textbf{", "}") for cell in row) + r" \\"

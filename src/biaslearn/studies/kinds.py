@@ -9,7 +9,7 @@ from biaslearn.studies.table.options import CompareOptions
 from biaslearn.training import runtime
 
 _PAPER = "biaslearn.studies.paper"
-_PAGE = ("claims.csv", "report.html", "report_figures/")
+_PAGE = ("claims.csv", "report.html", "report_figures/", "latex/")
 _SCORES = ("scores.csv", "diagnostics.csv")
 _PAPER_SCORES = (*_SCORES, "runs.parquet", "models.npz")
 _TABLES = tuple(f"table{number}.{suffix}" for number in (1, 2) for suffix in ("csv", "md", "tex"))

@@ -1,7 +1,7 @@
 """A tiny study of the paper's design, computed and collected without Snakemake."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from biaslearn.errors import InputError
 from biaslearn.pipeline import config
 from biaslearn.pipeline.store import Store
 from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.paper.plan import among, choices, tasks_of
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.plan import among, choices
+from biaslearn.studies.paper.tasks import StudyTasks, tasks_of
 from biaslearn.studies.paper.train import cells, network_named, trial_for
 
 KIND = KINDS["boolean"]
@@ -92,7 +92,7 @@ def test_family_discovery_takes_the_architecture_that_did_best_apart(finished):
 
 def assert_models_give_the_errors(study, folder, activation):
     tasks, scores = tasks_of(study), pd.read_csv(folder / "scores.csv")
-    settings = {"tasks": asdict(tasks), "activation": activation}
+    settings = {"tasks": tasks.settings, "activation": activation}
     with np.load(folder / "models.npz", allow_pickle=False) as models:
         nets = np.split(models["weights"], models["start"][1:-1])
     for weights, row in zip(nets, scores.itertuples(), strict=True):
@@ -136,14 +136,14 @@ def test_each_such_key_makes_every_batch_a_new_one(change):
 
 
 def test_scrambling_test_labels_changes_no_choice(finished, tmp_path, monkeypatch):
-    honest = BooleanTasks.task
+    honest = StudyTasks.task
 
     def scrambled(self, function, dataset, part, size=None):
         task = honest(self, function, dataset, part, size)
         shuffled = np.random.default_rng(0).permutation(task.targets)
         return replace(task, targets=shuffled) if part == "test" else task
 
-    monkeypatch.setattr(BooleanTasks, "task", scrambled)
+    monkeypatch.setattr(StudyTasks, "task", scrambled)
     run(tmp_path)
     before, after = finished[2], pd.read_csv(tmp_path / "scores.csv")
     pd.testing.assert_frame_equal(before.drop(columns="error"), after.drop(columns="error"))

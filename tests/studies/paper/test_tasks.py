@@ -1,24 +1,25 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from biaslearn.studies.kinds import resolve
-from biaslearn.studies.paper.plan import tasks_of
+from biaslearn.studies.paper.tasks import boolean_functions, tasks_of
+
+PAPER = resolve({}, "paper")
 
 
 @pytest.fixture(scope="module")
 def tasks():
-    return tasks_of(resolve({}, "paper"))
+    return tasks_of(PAPER | {"input_coding": "centred", "n_functions": 126})
 
 
-def test_the_paper_has_these_many_inputs_and_functions(tasks):
-    assert (tasks.n_possible_inputs, tasks.n_possible_functions) == (15_444, 126)
+def test_the_paper_has_these_many_inputs_and_functions():
+    family = boolean_functions(PAPER)
+    assert (family.n_possible_inputs, family.n_possible_functions) == (15_444, 126)
 
 
 def test_all_five_thousand_inputs_differ_and_have_four_to_ten_ones(tasks):
     parts = [
-        tasks.task(tasks.functions[0], dataset, part).inputs
+        tasks.task(tasks.names[0], dataset, part).inputs
         for dataset in range(1, 6)
         for part in ("test", "validation", "train")
     ]
@@ -30,22 +31,22 @@ def test_all_five_thousand_inputs_differ_and_have_four_to_ten_ones(tasks):
 
 
 def test_a_function_is_its_truth_table_over_the_count_of_ones(tasks):
-    task = replace(tasks, input_coding="raw").task("f0110100", 2, "train")
+    raw = tasks_of(PAPER | {"input_coding": "raw", "n_functions": 126})
+    task = raw.task("f0110100", 2, "train")
     assert task.targets.tolist() == np.isin(task.inputs.sum(axis=1), [5, 6, 8]).tolist()
     assert task.targets.tolist() == tasks.task("f0110100", 2, "train").targets.tolist()
 
 
 def test_functions_are_distinct_and_not_constant(tasks):
-    every = set(replace(tasks, n_functions=126).functions)
-    assert len(every) == 126
-    assert not every & {"f0000000", "f1111111"}
+    assert len(set(tasks.names)) == 126
+    assert not set(tasks.names) & {"f0000000", "f1111111"}
 
 
 @pytest.mark.parametrize("size", [3, 6])
 def test_combinations_cut_the_functions_into_disjoint_groups(tasks, size):
     groups = tasks.combinations(size)
     assert {len(group) for group in groups} == {size}
-    assert sorted(name for group in groups for name in group) == sorted(tasks.functions)
+    assert sorted(name for group in groups for name in group) == sorted(tasks.names)
 
 
 def test_a_smaller_training_set_is_the_start_of_a_larger(tasks):
@@ -53,5 +54,10 @@ def test_a_smaller_training_set_is_the_start_of_a_larger(tasks):
     assert small.tolist() == large[:50].tolist()
 
 
-def test_another_seed_draws_other_functions(tasks):
-    assert set(replace(tasks, seed=1).functions) != set(tasks.functions)
+def test_tasks_on_the_same_rows_hold_the_same_array(tasks):
+    first, second = (tasks.task(name, 1, "train", 50).inputs for name in tasks.names[:2])
+    assert first is second
+
+
+def test_another_seed_draws_other_functions():
+    assert set(tasks_of(PAPER | {"seed": 1}).names) != set(tasks_of(PAPER | {"seed": 2}).names)

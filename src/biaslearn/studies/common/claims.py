@@ -62,5 +62,6 @@ def show_claims(page: Page, claims: Sequence[Claim]) -> None:
     frame = claims_frame(claims).rename(columns=str.capitalize)
     frame["Verdict"] = [claim.verdict.replace("_", " ") for claim in claims]
     shown = frame.filter(["Claim", "Protocol", "Verdict", "Published", "Measured"])
-    page.table(shown, tones=_TONES)
-    page.table(frame[["Claim", "Rule"]].drop_duplicates(), folded="The rule behind each verdict")
+    page.table(shown, name="claims", tones=_TONES)
+    rules = frame[["Claim", "Rule"]].drop_duplicates()
+    page.table(rules, name="claim_rules", folded="The rule behind each verdict")

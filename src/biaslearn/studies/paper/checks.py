@@ -3,22 +3,29 @@
 from typing import Any
 
 from biaslearn import methods, schemas
-from biaslearn.data.tasks import Loss
 from biaslearn.errors import InputError
 from biaslearn.messages import suggestion
 from biaslearn.methods.contract.vetting import vet
 from biaslearn.methods.grids import grid_schema
 from biaslearn.pipeline import bundle
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.paper.plan import candidates_of, tasks_of
+from biaslearn.studies.paper.family_checks import with_family
+from biaslearn.studies.paper.plan import candidates_of
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import network_options
 from biaslearn.training.network import Network
 from biaslearn.training.paths import resolve
 from biaslearn.training.runs import Schedule
 
+# A batch holds a net for each data set and task.
+MAX_NETS = 100_000
+
 
 def complete(config: Config, min_combinations: int = 2) -> Config:
     """The analysis of variance needs two combinations; a paired t test does with one."""
+    if config["n_datasets"] * config["n_functions"] > MAX_NETS:
+        raise InputError(f"n_functions: times n_datasets is above the limit of {MAX_NETS:,}")
+    config = with_family(config)
     _check_sizes(config, min_combinations)
     _check_training(config["training"])
     if config["baseline"] not in config["methods"]:
@@ -50,27 +57,14 @@ def complete(config: Config, min_combinations: int = 2) -> Config:
 
 
 def _check_sizes(config: Config, min_combinations: int) -> None:
-    tasks = tasks_of(config)
-    if not tasks.min_ones < tasks.max_ones <= tasks.n_bits:
-        raise InputError("max_ones: must be above min_ones and at most n_bits")
-    if tasks.n_functions > tasks.n_possible_functions:
-        raise InputError(f"n_functions: there are only {tasks.n_possible_functions} such functions")
-    if tasks.n_families > tasks.n_functions:
-        raise InputError(f"n_families: is above n_functions, {tasks.n_functions}")
-    if tasks.n_datasets * tasks.dataset_size > tasks.n_possible_inputs:
-        raise InputError(
-            f"n_datasets: {tasks.n_datasets} disjoint sets of n_test + n_validation + n_train = "
-            f"{tasks.dataset_size} need more than the {tasks.n_possible_inputs} inputs that exist"
-        )
-    if max(config["train_sizes"]) > tasks.n_train:
-        raise InputError(
-            f"train_sizes: {max(config['train_sizes'])} is above n_train, {tasks.n_train}"
-        )
+    n_tasks, n_train = config["n_functions"], config["n_train"]
+    if max(config["train_sizes"]) > n_train:
+        raise InputError(f"train_sizes: {max(config['train_sizes'])} is above n_train, {n_train}")
     for size in config["combination_sizes"]:
-        if tasks.n_functions % size or tasks.n_functions < min_combinations * size:
+        if n_tasks % size or n_tasks < min_combinations * size:
             count = "two or more " if min_combinations > 1 else ""
             raise InputError(
-                f"combination_sizes: {size} must cut n_functions, {tasks.n_functions}, into "
+                f"combination_sizes: {size} must cut n_functions, {n_tasks}, into "
                 f"{count}equal combinations"
             )
 
@@ -132,9 +126,10 @@ def _vet(config: Config, grid: dict[str, Any]) -> None:
     listed = dict.fromkeys(
         tuple(hidden) for one in grid["architectures"].values() for hidden in one
     )
-    bases = [Network(config["n_bits"], hidden, **network_options(config)) for hidden in listed]
+    tasks = tasks_of(config)
+    bases = [Network(tasks.n_inputs, hidden, **network_options(config)) for hidden in listed]
     for n_tasks in config["combination_sizes"]:
-        vet(methods.get(grid["method"]), grid, bases, n_tasks, Loss.SIGMOID_SQUARED)
+        vet(methods.get(grid["method"]), grid, bases, n_tasks, tasks.loss)
 
 
 def _check_not_empty(config: Config, label: str) -> None:

@@ -10,7 +10,7 @@ from biaslearn.errors import InputError
 from biaslearn.files import Arrays
 from biaslearn.pipeline.batches import Batch
 from biaslearn.selection import choose
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.tasks import StudyTasks
 from biaslearn.studies.paper.train import (
     cells,
     mean_scores,
@@ -24,15 +24,19 @@ from biaslearn.training.network import Network
 
 @dataclass(frozen=True)
 class Model:
-    """One task's chosen net. `row` is its line of scores.csv, less the test error."""
+    """One task's chosen net. `row` is its line of scores.csv, less the test error.
+
+    `label_scale` is the centre and the scale that turn a regression's outputs into labels.
+    """
 
     row: dict[str, Any]
     network: Network
     weights: np.ndarray
+    label_scale: tuple[float, float] = (0, 1)
 
 
 def chosen_models(
-    tasks: BooleanTasks,
+    tasks: StudyTasks,
     group: tuple[str, int, int],
     batches: Sequence[Batch],
     stored: Sequence[Arrays],
@@ -41,15 +45,13 @@ def chosen_models(
     apart = batches[0].settings["n_tasks"] == 1
     scores = np.stack([mean_scores(arrays) for arrays in stored], axis=1)
     winners = [choose(candidates) for candidates in scores.tolist()]
-    for together, (dataset, combination, functions) in enumerate(cells(tasks, n_tasks)):
-        for position, function in enumerate(functions):
-            run, column = (
-                (row_apart(tasks, dataset, function), 0) if apart else (together, position)
-            )
+    for together, (dataset, combination, names) in enumerate(cells(tasks, n_tasks)):
+        for position, name in enumerate(names):
+            run, column = (row_apart(tasks, dataset, name), 0) if apart else (together, position)
             winner = winners[run]
             if winner is None:
                 raise InputError(
-                    f"every candidate of {label} diverged for {function} on data set {dataset} at "
+                    f"every candidate of {label} diverged for {name} on data set {dataset} at "
                     f"training size {size}; lower training.learning_rate"
                 )
             arrays, settings = stored[winner], batches[winner].settings
@@ -61,7 +63,7 @@ def chosen_models(
                 "method": label,
                 "dataset": dataset,
                 "combination": combination,
-                "task": function,
+                "task": name,
                 "validation_error": arrays["error"][run, column],
                 "validation_mse": float(f"{arrays['mse'][run, column]:.6g}"),
                 "architecture": str(arrays["architecture"][run]),
@@ -70,4 +72,5 @@ def chosen_models(
                 "best_epoch": arrays["best_epoch"][run],
                 **settings_columns(settings["candidate"]),
             }
-            yield Model(row, network, arrays["weights"][run, column, : network.n_parameters])
+            weights = arrays["weights"][run, column, : network.n_parameters]
+            yield Model(row, network, weights, tasks.centre_and_scale(name))

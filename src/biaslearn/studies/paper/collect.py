@@ -15,8 +15,8 @@ from biaslearn.report.tables import write_csv
 from biaslearn.studies.paper import diagnostics
 from biaslearn.studies.paper.choosing import Model, chosen_models
 from biaslearn.studies.paper.evaluation import error_on_test
-from biaslearn.studies.paper.plan import among, choices, tasks_of
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.plan import among, choices
+from biaslearn.studies.paper.tasks import StudyTasks, tasks_of
 from biaslearn.studies.paper.train import SeparateNets, run_scores
 
 MODELS_VERSION = 1
@@ -87,7 +87,7 @@ def with_whole_counts(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**{c: frame[c].convert_dtypes() for c in counts if c in frame})
 
 
-def _scores(tasks: BooleanTasks, models: Sequence[Model]) -> pd.DataFrame:
+def _scores(tasks: StudyTasks, models: Sequence[Model]) -> pd.DataFrame:
     scores = pd.DataFrame([model.row for model in models])
     errors = [
         error_on_test(tasks, model.row["task"], model.row["dataset"], model.network, model.weights)
@@ -107,8 +107,9 @@ def _runs(label: str, batches: Sequence[Batch], stored: Sequence[Arrays]) -> pd.
 def _write_models(path: Path, models: Sequence[Model]) -> None:
     """Row i of scores.csv has the weights `weights[start[i] : start[i + 1]]`.
 
-    Its hidden units are `activation[i]`; where that array is absent, all are tanh. They are the
-    weights of the network that the row's method makes of its architecture.
+    They are the weights of the network that the row's method makes of its architecture. Its hidden
+    units are `activation[i]`, and a regression predicts `centre[i] + scale[i] * output`. Where
+    those arrays are absent, all units are tanh, and outputs are not rescaled.
     """
     arrays = {
         "weights": np.concatenate([model.weights for model in models]),
@@ -116,4 +117,6 @@ def _write_models(path: Path, models: Sequence[Model]) -> None:
     }
     if any(model.network.activation != "tanh" for model in models):
         arrays["activation"] = np.array([model.network.activation for model in models])
+    if any(model.label_scale != (0, 1) for model in models):
+        arrays["centre"], arrays["scale"] = np.transpose([model.label_scale for model in models])
     write_arrays(path, arrays, MODELS_VERSION)

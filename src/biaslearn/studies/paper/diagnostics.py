@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from biaslearn.data.tasks import Loss, Task
 from biaslearn.files import Arrays
 from biaslearn.methods.family_discovery import principal_axes
 from biaslearn.pipeline.batches import Batch
 from biaslearn.seeds import rng_at
 from biaslearn.studies.paper.choosing import Model
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.tasks import StudyTasks
 from biaslearn.studies.paper.train import SeparateNets, architecture_name, cells, network_named
 from biaslearn.training.network import Network
 
@@ -30,16 +31,18 @@ def _row(measurement: str, value: Any, network: Network | None = None, **coordin
     return {"measurement": measurement, **coordinates, "value": float(f"{value:.7g}")}
 
 
-def saturation(network: Network, weights: np.ndarray, inputs: np.ndarray) -> float:
+def saturation(network: Network, weights: np.ndarray, task: Task) -> float:
     """The share of one net's hidden and output activations beyond 0.99 of their range."""
-    *hidden, output = network.activations(weights, inputs)
+    *hidden, output = network.activations(weights, task.inputs)
     if network.activation == "logistic":
         hidden = [2 * values - 1 for values in hidden]
-    return float(np.mean(np.abs(np.hstack([*hidden, np.tanh(output / 2)])) > _SATURATED))
+    # A regression's output is linear, and cannot saturate.
+    bounded = hidden if task.loss == Loss.SQUARED else [*hidden, np.tanh(output / 2)]
+    return float(np.mean(np.abs(np.hstack(bounded)) > _SATURATED)) if bounded else 0.0
 
 
 def of_candidates(
-    tasks: BooleanTasks, batches: Sequence[Batch], stored: Sequence[Arrays]
+    tasks: StudyTasks, batches: Sequence[Batch], stored: Sequence[Arrays]
 ) -> Iterator[Row]:
     status = np.concatenate([arrays["status"] for arrays in stored])
     yield _row("candidates", len(batches))
@@ -57,29 +60,29 @@ def of_candidates(
             yield _row("validation_error_by_setting", errors.mean(), network, **setting)
 
 
-def of_models(tasks: BooleanTasks, size: int, models: Sequence[Model]) -> Iterator[Row]:
+def of_models(tasks: StudyTasks, size: int, models: Sequence[Model]) -> Iterator[Row]:
     shares = defaultdict(list)
     for model in models:
         if not model.network.is_perceptron:
             continue  # its hidden units are unknown
         row = model.row
-        inputs = tasks.task(row["task"], row["dataset"], "train", size).inputs
-        share = saturation(model.network, model.weights, inputs)
+        train = tasks.task(row["task"], row["dataset"], "train", size)
+        share = saturation(model.network, model.weights, train)
         shares[row["dataset"], row["combination"]].append(share)
     for (dataset, combination), values in shares.items():
         yield _row("saturation", np.mean(values), dataset=dataset, combination=combination)
 
 
 def of_warm_starts(
-    tasks: BooleanTasks, size: int, n_tasks: int, separate: SeparateNets
+    tasks: StudyTasks, size: int, n_tasks: int, separate: SeparateNets
 ) -> Iterator[Row]:
-    for dataset, combination, functions in cells(tasks, n_tasks):
+    for dataset, combination, names in cells(tasks, n_tasks):
         coordinates = {"dataset": dataset, "combination": combination}
-        network, start = separate.best_for(dataset, functions)
+        network, start = separate.best_for(dataset, names)
         for index, value in enumerate(principal_axes(start)[1][: n_tasks - 1], start=1):
             yield _row("eigenvalue", value, network, index=index, **coordinates)
-        inputs = [tasks.task(function, dataset, "train", size).inputs for function in functions]
-        fresh = network.random_weights(rng_at(tasks.seed, "fresh", dataset, functions), n_tasks)
+        trained_on = [tasks.task(task, dataset, "train", size) for task in names]
+        fresh = network.random_weights(rng_at(tasks.seed, "fresh", dataset, names), n_tasks)
         for name, nets in (("start_saturation", start), ("fresh_saturation", fresh)):
-            shares = [saturation(network, *pair) for pair in zip(nets, inputs, strict=True)]
+            shares = [saturation(network, *pair) for pair in zip(nets, trained_on, strict=True)]
             yield _row(name, np.mean(shares), network, **coordinates)

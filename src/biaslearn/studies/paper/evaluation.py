@@ -1,28 +1,32 @@
-"""Scores a model that is already chosen. Nothing else in the paper's study reads a test label."""
+"""Scores a model that is already chosen. Nothing else in the paper's design reads a test label."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from biaslearn.data.tasks import Task
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.families.examples import Part
+from biaslearn.studies.paper.tasks import StudyTasks
 from biaslearn.training.network import Network
 
-Classifier = Callable[[np.ndarray], np.ndarray]
+# From inputs to classes, or to a regression's standardised values.
+Predictor = Callable[[np.ndarray], np.ndarray]
 
 
 def error_on_test(
-    tasks: BooleanTasks, function: str, dataset: int, network: Network, weights: np.ndarray
+    tasks: StudyTasks, name: str, dataset: int, network: Network, weights: np.ndarray
 ) -> float:
-    test = tasks.task(function, dataset, "test")
-    return error_of(lambda x: network.predict(weights, x, test.loss).argmax(axis=1), test)
+    def predict(inputs: np.ndarray) -> np.ndarray:
+        predicted = network.predict(weights, inputs, tasks.loss)
+        return predicted if tasks.is_regression else predicted.argmax(axis=1)
+
+    return error_of(predict, tasks, name, dataset, "test")
 
 
-def classifier_error_on_test(
-    tasks: BooleanTasks, function: str, dataset: int, classify: Classifier
-) -> float:
-    return error_of(classify, tasks.task(function, dataset, "test"))
-
-
-def error_of(classify: Classifier, task: Task) -> float:
-    return float(np.mean(classify(task.inputs) != task.targets))
+def error_of(predict: Predictor, tasks: StudyTasks, name: str, dataset: int, part: Part) -> float:
+    """The share of wrong classes, or the mean squared error in the labels' own units."""
+    task = tasks.task(name, dataset, part)
+    labelled = ~np.isnan(task.targets)
+    predicted, labels = predict(task.inputs)[labelled], task.targets[labelled]
+    if tasks.is_regression:
+        return float(np.mean((predicted - labels) ** 2)) * tasks.centre_and_scale(name)[1] ** 2
+    return float(np.mean(predicted != labels))

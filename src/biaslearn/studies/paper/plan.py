@@ -1,7 +1,6 @@
 """Expands the grids into batches: one candidate, on every data set and combination."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
 from itertools import product
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from biaslearn.errors import InputError
 from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch, check_count
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.tasks import CHANGED, n_inputs_in, tasks_of
 from biaslearn.studies.paper.train import network_options
 from biaslearn.training import paths
 from biaslearn.training.network import Network
@@ -22,20 +21,14 @@ Candidate = tuple[list[int] | None, dict[str, Any]]
 # The batches among which each (method's label, training size, combination size) chooses.
 Choices = dict[tuple[str, int, int], list[Batch]]
 Group = TypeVar("Group")
-# Of one candidate: the nets in a batch, and the weights in a net.
-MAX_NETS, MAX_PARAMETERS = 100_000, 100_000
-
-
-def tasks_of(config: Config) -> BooleanTasks:
-    return BooleanTasks(**{field.name: config[field.name] for field in fields(BooleanTasks)})
+MAX_PARAMETERS = 100_000
 
 
 def candidates_of(config: Config, label: str, size: int, n_tasks: int) -> list[Candidate]:
     grid = config["grids"][label]
     method = methods.get(grid["method"])
-    networks = [Network(config["n_bits"], tuple(h)) for h in grid["architectures"][str(size)]]
-    if config["n_datasets"] * config["n_functions"] > MAX_NETS:
-        raise InputError(f"n_functions: times n_datasets is above the limit of {MAX_NETS:,}")
+    n_inputs = tasks_of(config).n_inputs
+    networks = [Network(n_inputs, tuple(hidden)) for hidden in grid["architectures"][str(size)]]
     if any(network.n_parameters > MAX_PARAMETERS for network in networks):
         raise InputError(
             f"architectures: one has more than the limit of {MAX_PARAMETERS:,} weights"
@@ -73,6 +66,8 @@ def among(
 ) -> dict[Group, list[Batch]]:
     """The same groups, of a run's own batches, whose keys hold the source that trains them."""
     by_settings = {batch.settings_digest: batch for batch in planned}
+    if any(b.settings_digest not in by_settings for group in groups.values() for b in group):
+        raise InputError(CHANGED)
     return {name: [by_settings[b.settings_digest] for b in group] for name, group in groups.items()}
 
 
@@ -103,7 +98,7 @@ def _batches(config: Config, label: str, size: int, n_tasks: int) -> list[Batch]
         apart = config["grids"]["separate"] | {"architectures": {str(size): allowed}}
         needs = tuple(_batches(config | {"grids": {"separate": apart}}, "separate", size, 1))
     common = {
-        "tasks": asdict(tasks),
+        "tasks": tasks.settings,
         "schedule": paths.identity(Schedule(**config["training"])),
         **network_options(config),
         "method": grid["method"],
@@ -125,7 +120,7 @@ def _seconds(settings: dict[str, Any]) -> float:
     """A batch's rough cost, fitted to the times that the paper's study records."""
     tasks, schedule = settings["tasks"], settings["schedule"]
     warm_start = settings["hidden"] is None
-    network = Network(tasks["n_bits"], (2, 5, 5) if warm_start else tuple(settings["hidden"]))
+    network = Network(n_inputs_in(settings), (2, 5, 5) if warm_start else tuple(settings["hidden"]))
     size, d = network.n_parameters, settings["candidate"].get("d", 0)
     net = 200 + (settings["train_size"] + 10) * (0.1 * size + 0.4 * sum(network.widths[1:]))
     manifold = d * (size - d) * (0.2 + 0.6 / settings["n_tasks"])

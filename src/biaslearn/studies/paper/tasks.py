@@ -1,102 +1,147 @@
-"""The paper's tasks: Boolean functions that depend only on how many input bits are 1."""
+"""The tasks of one study: a family's examples, cut into data sets and combinations."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
-from math import comb
-from typing import Literal
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from biaslearn.data.tasks import Task
+from biaslearn import families
+from biaslearn.data.tasks import Loss, Task
+from biaslearn.errors import InputError
+from biaslearn.families.boolean import BooleanFunctions
+from biaslearn.families.drawing import draw, instance_of
+from biaslearn.families.examples import Examples, Part, Sampling
 from biaslearn.seeds import rng_at
 
-Part = Literal["test", "validation", "train"]
+CHANGED = "family: its examples changed during the run; run the command again"
 
 
-@dataclass(frozen=True)
-class BooleanTasks:
-    """Everything that one seed draws. The fields are the config keys of the same names.
+class StudyTasks:
+    """Everything that one seed draws. Examples are drawn when they are first needed.
 
-    A function is named by its truth table: `f0110100` is 0 for the lowest count of ones, 1 for the
-    next two, and so on.
-
-    The functions are dealt into `n_families` families. Each family after the first sees its own
-    random half of the bits inverted, so its tasks are as hard as before but count something else.
+    Args:
+        keys: the study keys that decide the examples.
+        table: the file, if the family is a table.
     """
 
-    seed: int
-    n_bits: int
-    min_ones: int
-    max_ones: int
-    n_functions: int
-    n_datasets: int
-    n_test: int
-    n_validation: int
-    n_train: int
-    input_coding: str
-    n_families: int = 1
-
-    @property
-    def counts(self) -> range:
-        return range(self.min_ones, self.max_ones + 1)
-
-    @property
-    def n_possible_inputs(self) -> int:
-        return sum(comb(self.n_bits, count) for count in self.counts)
-
-    @property
-    def n_possible_functions(self) -> int:
-        return 2 ** len(self.counts) - 2
-
-    @property
-    def dataset_size(self) -> int:
-        return self.n_test + self.n_validation + self.n_train
+    def __init__(self, keys: Mapping[str, Any], table: Path | None) -> None:
+        self._keys, self._table = keys, table
+        self.family = keys.get("family", families.BOOLEAN)
+        self.sampling = Sampling(**_fields_of(Sampling, keys))
+        self.seed = self.sampling.seed
+        self._cut_inputs: dict[tuple[Any, ...], Any] = {}
 
     @cached_property
-    def functions(self) -> list[str]:
-        tables = 1 + rng_at(self.seed, "functions").permutation(self.n_possible_functions)
-        return [f"f{table:0{len(self.counts)}b}" for table in tables[: self.n_functions]]
+    def examples(self) -> Examples:
+        if self._table:
+            from biaslearn.families.table import sample
+
+            return sample(self._table, self.family, self._keys["task_kind"], self.sampling)
+        if self.family == families.BOOLEAN:
+            return draw(boolean_functions(self._keys), self.sampling)
+        return draw(instance_of(families.get(self.family)), self.sampling)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a batch notes of its tasks. A digest stands for a user's code or data."""
+        if self.family == families.BOOLEAN:
+            return dict(self._keys)
+        return {**self._keys, "n_inputs": self.n_inputs, "digest": self.examples.digest}
+
+    @cached_property
+    def names(self) -> list[str]:
+        if self._table:
+            return self.family["targets"][: self.sampling.n_functions]
+        return list(self.examples.names)
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
+
+    @property
+    def is_regression(self) -> bool:
+        return self.examples.kind == "regression"
+
+    @property
+    def loss(self) -> Loss:
+        return Loss.SQUARED if self.is_regression else Loss.SIGMOID_SQUARED
+
+    @property
+    def n_inputs(self) -> int:
+        return self.examples.inputs[0].shape[1]
 
     def combinations(self, size: int) -> list[list[str]]:
-        """The functions cut into disjoint groups, afresh for each size."""
-        order = rng_at(self.seed, "combinations", size).permutation(self.n_functions)
-        return [[self.functions[index] for index in group] for group in order.reshape(-1, size)]
+        """The tasks cut into disjoint groups, afresh for each size."""
+        order = rng_at(self.seed, "combinations", size).permutation(len(self.names))
+        return [[self.names[index] for index in group] for group in order.reshape(-1, size)]
 
-    def family(self, function: str) -> int:
-        return self.functions.index(function) % self.n_families if self.n_families > 1 else 0
+    def task(self, name: str, dataset: int, part: Part, size: int | None = None) -> Task:
+        """One task on a part of a data set (counted from 1), or on the part's first `size` rows.
 
-    def task(self, function: str, dataset: int, part: Part, size: int | None = None) -> Task:
-        """One function on a part of a data set (counted from 1), or on its first `size` rows."""
-        return _task(self, function, dataset, part, size)
+        A regression's labels are standardised by `centre_and_scale`.
+        """
+        index, rows = self.position[name], self.sampling.rows(dataset, part)[:size]
+        inputs = self.examples.inputs[index]
+        # Training keeps one copy of the inputs of tasks that hold the very same array.
+        if (key := (id(inputs), dataset, part, size)) not in self._cut_inputs:
+            self._cut_inputs[key] = inputs[rows]
+        centre, scale = self.centre_and_scale(name)
+        labels = ((self.examples.labels[index, rows] - centre) / scale).astype("float32")
+        return Task(self._cut_inputs[key], labels, self.loss)
 
-
-@cache
-def _shuffled_bits(tasks: BooleanTasks) -> np.ndarray:
-    numbers = np.arange(2**tasks.n_bits)
-    numbers = numbers[np.isin(np.bitwise_count(numbers), tasks.counts)]
-    drawn = rng_at(tasks.seed, "inputs").permutation(numbers)
-    return (drawn[: tasks.n_datasets * tasks.dataset_size, None] >> np.arange(tasks.n_bits)) & 1
-
-
-def _bits(tasks: BooleanTasks, dataset: int, part: Part, size: int | None) -> np.ndarray:
-    bits = _shuffled_bits(tasks).reshape(tasks.n_datasets, -1, tasks.n_bits)[dataset - 1]
-    test, validation, train = np.split(bits, [tasks.n_test, tasks.n_test + tasks.n_validation])
-    return {"test": test, "validation": validation, "train": train}[part][:size]
+    def centre_and_scale(self, name: str) -> tuple[float, float]:
+        """A task's label is centre + scale × the label that its nets are trained on."""
+        index = self.position[name]
+        return float(self.examples.centre[index]), float(self.examples.scale[index])
 
 
-@cache
-def _inputs(
-    tasks: BooleanTasks, family: int, dataset: int, part: Part, size: int | None
-) -> np.ndarray:
-    bits = _bits(tasks, dataset, part, size)
-    if family:
-        bits = bits ^ (rng_at(tasks.seed, "family", family).permutation(tasks.n_bits) % 2)
-    return (2 * bits - 1 if tasks.input_coding == "centred" else bits).astype(np.float32)
+def tasks_of(config: Mapping[str, Any]) -> StudyTasks:
+    """The tasks of a study's config, or those that a batch's `settings["tasks"]` describe."""
+    family, keys = config.get("family", families.BOOLEAN), _fields_of(Sampling, config)
+    if family == families.BOOLEAN:
+        return _cached(json.dumps(keys | asdict(boolean_functions(config))), None, None)
+    keys["family"] = family
+    if isinstance(family, str):
+        return _cached(json.dumps(keys), None, families.get(family))
+    table = table_path(config)
+    changed_at = table.stat().st_mtime_ns if table.exists() else None
+    return _cached(json.dumps(keys | {"task_kind": config["task_kind"]}), table, changed_at)
 
 
-@cache
-def _task(tasks: BooleanTasks, function: str, dataset: int, part: Part, size: int | None) -> Task:
-    ones = _bits(tasks, dataset, part, size).sum(axis=1)
-    table = np.array(list(function.removeprefix("f")), np.float32)
-    inputs = _inputs(tasks, tasks.family(function), dataset, part, size)
-    return Task(inputs, table[ones - tasks.min_ones])
+def tasks_to_train(settings: Mapping[str, Any], config: Mapping[str, Any] | None) -> StudyTasks:
+    """A batch's tasks, which must be as they were planned. `config` only finds a table."""
+    tasks = tasks_of(settings["tasks"] | data_folders(config or {}))
+    if tasks.settings.get("digest") != settings["tasks"].get("digest"):
+        raise InputError(f"{CHANGED}. A family must draw the same examples in every process")
+    return tasks
+
+
+def n_inputs_in(settings: Mapping[str, Any]) -> int:
+    """The number of features of a batch's tasks."""
+    return settings["tasks"].get("n_inputs") or settings["tasks"]["n_bits"]
+
+
+def boolean_functions(config: Mapping[str, Any]) -> BooleanFunctions:
+    return BooleanFunctions(**_fields_of(BooleanFunctions, config))
+
+
+def data_folders(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys by which a table's file is found."""
+    return {key: config.get(key) for key in ("data_dir", "study_dir")}
+
+
+def table_path(config: Mapping[str, Any]) -> Path:
+    folder = config.get("data_dir") or config.get("study_dir") or "."
+    return Path(folder, Path(config["family"]["data"]).expanduser()).absolute()
+
+
+def _fields_of(record: type, config: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: config[field.name] for field in fields(record)}
+
+
+@lru_cache(maxsize=4)
+def _cached(keys: str, table: Path | None, version: object) -> StudyTasks:
+    """`version` tells apart two plug-ins of one name, or a table before and after an edit."""
+    return StudyTasks(json.loads(keys), table)

@@ -112,3 +112,11 @@ def test_damaged_scores_are_refused_before_anything_is_written(tmp_path, damage,
     with pytest.raises(InputError, match=f"scores.csv.*{message}"):
         KINDS["boolean"].report(config, tmp_path, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_study_of_other_methods_reports_its_own_findings(tmp_path):
+    out = report(tmp_path, small_config(methods=["separate", "shared_layers", "mine"]))
+    claims = pd.read_csv(out / "claims.csv")["claim"]
+    assert [claim.split()[0] for claim in claims] == ["shared_layers", "mine"]
+    assert "Ghosn" not in (out / "report.html").read_text()
+    assert "published" not in (out / "table1.md").read_text()

@@ -11,7 +11,9 @@ from biaslearn.data.tasks import Task
 from biaslearn.pipeline.config import find, read
 from biaslearn.stats.design import Design
 from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.paper.plan import choices, tasks_of
+from biaslearn.studies.paper.plan import choices
+from biaslearn.studies.paper.report.units import RATE
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.variants.claim_tests import judge
 from biaslearn.studies.paper.variants.contrasts.neighbour import nearest_along
 from biaslearn.studies.paper.variants.hypotheses import complete_claims
@@ -31,7 +33,9 @@ def verdicts(errors_by_size, combinations=4, **claim):
         for size, errors in errors_by_size.items()
     ]
     part = {"methods": list(designs[0].errors), "train_sizes": list(errors_by_size)}
-    claims, tests = judge(complete_claims([CLAIM | claim], {"p": part}), {"p": designs})
+    claims, tests = judge(
+        complete_claims([CLAIM | claim], {"p": part}), {"p": designs}, {"p": RATE}
+    )
     return [claim.verdict for claim in claims], tests, designs
 
 
@@ -164,7 +168,7 @@ def test_other_families_keep_the_labels_and_invert_half_of_the_bits(given):
         tasks_of(resolve(given["design"] | {"n_families": n}, "")) for n in (1, 3)
     )
     flips = []
-    for function in related.functions:
+    for function in related.names:
         before, after = (tasks.task(function, 1, "train") for tasks in (related, unrelated))
         assert np.array_equal(before.targets, after.targets)
         [flip] = np.unique(before.inputs != after.inputs, axis=0)

@@ -3,7 +3,7 @@ import pytest
 
 from biaslearn import InputError
 from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.paper.plan import tasks_of
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import cells
 from biaslearn.studies.paper.variants.transfer.train import new_trial, source_trial
 

@@ -17,7 +17,10 @@ from biaslearn.studies.paper.claims.study_data import StudyData
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """`cells` is the frame of `paper_cells`; `departures` is empty for the paper's full design."""
+    """`cells` is the frame of `paper_cells`; `departures` is empty for the paper's full design.
+
+    A study that is not `about_paper` has neither claims nor departures.
+    """
 
     evidence: StudyData
     designs: Sequence[Design]
@@ -25,10 +28,15 @@ class Assessment:
     cells: pd.DataFrame
     claims: Sequence[Claim]
     departures: Sequence[str]
+    about_paper: bool
 
 
 def assess(
-    config: Mapping[str, Any], scores: pd.DataFrame, diagnostics: pd.DataFrame
+    config: Mapping[str, Any],
+    scores: pd.DataFrame,
+    diagnostics: pd.DataFrame,
+    *,
+    about_paper: bool = True,
 ) -> Assessment:
     designs = arrange(scores)
     comparisons = compare_designs(designs, config["baseline"])
@@ -36,7 +44,8 @@ def assess(
         StudyData(config, scores, diagnostics),
         designs,
         comparisons,
-        paper_cells(comparisons.frame),
-        judge_claims(config, scores, diagnostics),
-        departures(config, diagnostics),
+        paper_cells(comparisons.frame, about_paper=about_paper),
+        judge_claims(config, scores, diagnostics) if about_paper else [],
+        departures(config, diagnostics) if about_paper else [],
+        about_paper,
     )

@@ -11,12 +11,12 @@ from biaslearn.studies.paper.published import BOLD, P_VALUES, CellKey
 AGREES, DIFFERS, REVERSED = "agrees", "differs", "reversed"
 
 
-def paper_cells(comparisons: pd.DataFrame) -> pd.DataFrame:
+def paper_cells(comparisons: pd.DataFrame, *, about_paper: bool = True) -> pd.DataFrame:
     """Add `table`, `bold`, `published_p`, `published_bold` and `agreement` to the comparisons.
 
     A cell `agrees` if its p-value is on the published side of 5%, and otherwise `differs`. One that
     is significant in both, but for the other method, is `reversed`. The agreement is empty where
-    either p-value is lacking.
+    either p-value is lacking, as the published one is in a study that is not `about_paper`.
     """
     rows = comparisons.to_dict("records")
     beaten = {
@@ -24,10 +24,10 @@ def paper_cells(comparisons: pd.DataFrame) -> pd.DataFrame:
         for row in rows
         if row["alternative"] == "two-sided" and row["p_value"] < ALPHA
     }
-    added = []
+    added, p_values = [], P_VALUES if about_paper else {}
     for row in rows:
         first = row["alternative"] == "less"
-        published = P_VALUES.get(CellKey(*(row[name] for name in CellKey._fields)), math.nan)
+        published = p_values.get(CellKey(*(row[name] for name in CellKey._fields)), math.nan)
         best_then = not math.isnan(published) and row["method"] in BOLD[_sizes(row)]
         bold = first and row["p_value"] < ALPHA and (row["method"], *_sizes(row)) not in beaten
         agreement = _agreement(row, published, best_then)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from biaslearn.families import BOOLEAN
 from biaslearn.studies.paper import published
 from biaslearn.studies.paper.claims.study_data import architectures_of, grid_of
 
@@ -14,6 +15,12 @@ _COUNTED = {
     "n_validation": "validation examples",
     "n_test": "test examples",
 }
+
+
+def is_about_paper(config: Mapping[str, Any]) -> bool:
+    """Whether a study has the paper's tasks, and either only its methods or all four of them."""
+    ours, theirs = set(config["methods"]), set(published.METHODS)
+    return config.get("family", BOOLEAN) == BOOLEAN and (ours <= theirs or ours >= theirs)
 
 
 def departures(config: Mapping[str, Any], diagnostics: pd.DataFrame) -> list[str]:

@@ -11,17 +11,20 @@ from biaslearn.report.figures import add_legend, new_figure, shortened, style
 from biaslearn.report.intervals import interval_plot, positions
 from biaslearn.stats.design import Design
 from biaslearn.studies.paper.report.tables import pairs_of, sorted_cells
+from biaslearn.studies.paper.report.units import ErrorUnit
 
 # Three figures this many inches wide fit side by side, and one fits a phone.
 _THIRD = 3.5
 
 
-def error_by_size(means: pd.DataFrame, methods: Sequence[str], title: str) -> Figure:
+def error_by_size(
+    means: pd.DataFrame, methods: Sequence[str], title: str, unit: ErrorUnit
+) -> Figure:
     """Each method's learning curve, from its `error`, `ci_low` and `ci_high` by `train_size`."""
-    rows = _in_percent(means, methods)
+    rows = _as_shown(means, methods, unit)
     figure = interval_plot(
         rows.assign(category=rows["train_size"], series=rows["method"]),
-        "test error (%)",
+        f"test {unit.measure}{unit.axis}",
         styles={method: {"linestyle": "-", "capsize": 2} for method in methods},
         vertical=True,
         spacing=0.07,
@@ -31,33 +34,44 @@ def error_by_size(means: pd.DataFrame, methods: Sequence[str], title: str) -> Fi
     return figure
 
 
-def error_by_method(means: pd.DataFrame, methods: Sequence[str], title: str) -> Figure:
+def error_by_method(
+    means: pd.DataFrame, methods: Sequence[str], title: str, unit: ErrorUnit
+) -> Figure:
     """The same means as `error_by_size` takes, for many methods at few sizes."""
-    rows = _in_percent(means, methods)
+    rows = _as_shown(means, methods, unit)
     rows = rows.assign(category=rows["method"], series=rows["train_size"].map("{} examples".format))
-    figure = interval_plot(rows, "test error (%)", height=1.4 + 0.34 * len(methods))
+    figure = interval_plot(
+        rows, f"test {unit.measure}{unit.axis}", height=1.4 + 0.34 * len(methods)
+    )
     figure.axes[0].set_title(title)
     return figure
 
 
-def _in_percent(means: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+def _as_shown(means: pd.DataFrame, methods: Sequence[str], unit: ErrorUnit) -> pd.DataFrame:
     rows = means.sort_values("train_size").set_index("method").loc[list(methods)].reset_index()
-    rows[["mean", "low", "high"]] = 100 * rows[["error", "ci_low", "ci_high"]].clip(0, 1)
+    rows[["mean", "low", "high"]] = unit.factor * rows[["error", "ci_low", "ci_high"]].clip(
+        0, unit.largest
+    )
     return rows
 
 
-def paired_differences(cells: pd.DataFrame, designs: Sequence[Design], title: str) -> Figure:
+def paired_differences(
+    cells: pd.DataFrame, designs: Sequence[Design], title: str, unit: ErrorUnit
+) -> Figure:
     """Each pair's mean difference and interval at one training size, over its single cells."""
     pairs, rows = pairs_of(cells), sorted_cells(cells)
     rows["category"] = rows.groupby(["method", "versus"]).ngroup()
     rows["series"] = rows["combination_size"].map("{} tasks".format)
-    rows[["mean", "low", "high"]] = 100 * rows[["mean_difference", "ci_low", "ci_high"]]
-    label, height = "difference in test error (points)", 1.4 + 0.6 * len(pairs)
+    rows[["mean", "low", "high"]] = unit.factor * rows[["mean_difference", "ci_low", "ci_high"]]
+    label, height = (
+        f"difference in test {unit.measure}{unit.difference_axis}",
+        1.4 + 0.6 * len(pairs),
+    )
     figure = interval_plot(rows, label, reference=0, width=_THIRD, height=height)
     axes, rows["position"] = figure.axes[0], positions(rows)
     for index, design in enumerate(designs):
         for row in rows[rows["combination_size"] == design.split["combination_size"]].itertuples():
-            single = 100 * design.cells(row.method, row.versus)[0].ravel()
+            single = unit.factor * design.cells(row.method, row.versus)[0].ravel()
             heights = np.full(len(single), row.position)
             axes.plot(single, heights, "|", color=style(index)["color"], alpha=0.3, markersize=7)
     across = axes.get_yaxis_transform()
@@ -90,15 +104,17 @@ def architectures(shares: pd.DataFrame, title: str) -> Figure:
     return figure
 
 
-def error_by_setting(rows: pd.DataFrame, lambdas: Sequence[float], title: str) -> Figure:
+def error_by_setting(
+    rows: pd.DataFrame, lambdas: Sequence[float], title: str, unit: ErrorUnit
+) -> Figure:
     """Validation error over d, a line for each λ, for one architecture and training size."""
     figure, axes = new_figure(width=_THIRD)
     n = rows["n_parameters"].iloc[0]
     axes.axvspan(0.3 * n, 0.7 * n, color="#f0f0f0", zorder=0)
     errors = rows.groupby(["d", "lambda"])["value"].mean().unstack().reindex(columns=lambdas)
     for index, weight in enumerate(lambdas):
-        axes.errorbar(errors.index, 100 * errors[weight], **style(index))
-    axes.set(title=title, xlabel=f"d (N = {n:g})", ylabel="validation error (%)")
+        axes.errorbar(errors.index, unit.factor * errors[weight], **style(index))
+    axes.set(title=title, xlabel=f"d (N = {n:g})", ylabel=f"validation {unit.measure}{unit.axis}")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     add_legend(axes, [f"λ = {weight:g}" for weight in lambdas])
     return figure

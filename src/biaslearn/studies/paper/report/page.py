@@ -1,4 +1,4 @@
-"""The study's report: first what replicated and what did not, then the evidence."""
+"""The study's report: first its verdicts, then the evidence."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from biaslearn.report.comparisons import anova_tables
+from biaslearn.report.comparisons import anova_tables, latex_tables
 from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable, format_p
 from biaslearn.stats.comparisons import analyse
@@ -15,31 +15,61 @@ from biaslearn.studies.common.claims import show_claims, tally
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.claims.assessment import Assessment, assess
 from biaslearn.studies.paper.claims.cells import AGREES, DIFFERS, REVERSED
+from biaslearn.studies.paper.claims.scope import is_about_paper
 from biaslearn.studies.paper.report import figures, tables
+from biaslearn.studies.paper.report.findings import describe_tasks, findings, show_findings
 from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
 from biaslearn.studies.paper.report.training_sections import (
     show_architectures,
     show_settings,
     show_training,
 )
+from biaslearn.studies.paper.report.units import ErrorUnit, unit_of
 
 
 def write_page(config: Mapping[str, Any], folder: Path, out: Path) -> None:
     scores = read_scores(folder / "scores.csv", config)
-    outcome = assess(config, scores, read_diagnostics(folder / "diagnostics.csv", config))
+    diagnostics = read_diagnostics(folder / "diagnostics.csv", config)
+    outcome = assess(config, scores, diagnostics, about_paper=is_about_paper(config))
     build_page(outcome).save(folder, out)
 
 
 def build_page(outcome: Assessment) -> StudyReport:
+    unit = unit_of(outcome.evidence.config)
+    page = _beside_the_paper(outcome) if outcome.about_paper else _own_findings(outcome, unit)
+    _show_errors(page, outcome, unit)
+    _show_differences(page, outcome, unit)
+    show_architectures(page, outcome.evidence)
+    show_settings(page, outcome.evidence)
+    show_training(page, outcome.evidence)
+    _show_sensitivity(page, outcome)
+    _show_anova(page, outcome)
+    if not outcome.cells.empty:
+        for name, table in latex_tables(outcome.comparisons).items():
+            page.export(name, table)
+    return page
+
+
+def _own_findings(outcome: Assessment, unit: ErrorUnit) -> StudyReport:
+    config = outcome.evidence.config
+    subtitle = f"{describe_tasks(config)}. Seed {config['seed']}."
+    page = StudyReport(f"Study “{config['name']}”", findings(outcome.cells, unit), subtitle)
+    page.section("Findings")
+    show_findings(page, page.claims, config["baseline"])
+    page.subsection("The two tables")
+    _show_tables(page, outcome)
+    return page
+
+
+def _beside_the_paper(outcome: Assessment) -> StudyReport:
     config = outcome.evidence.config
     page = StudyReport(
         f"Study “{config['name']}”"
         if outcome.departures
         else "Replicating Ghosn and Bengio (2000)",
         outcome.claims,
-        f"{config['n_functions']} Boolean functions on {config['n_datasets']} data sets, with "
-        f"{config['input_coding']} inputs and seed {config['seed']}, beside “Bias Learning, "
-        "Knowledge Sharing”.",
+        f"{describe_tasks(config)} and seed {config['seed']}, beside “Bias Learning, Knowledge "
+        "Sharing”.",
     )
     if outcome.departures:
         page.callout(
@@ -47,18 +77,6 @@ def build_page(outcome: Assessment) -> StudyReport:
             f"from the paper's design: {'; '.join(outcome.departures)}.",
             "warning",
         )
-    _show_verdicts(page, outcome)
-    _show_errors(page, outcome)
-    _show_differences(page, outcome)
-    show_architectures(page, outcome.evidence)
-    show_settings(page, outcome.evidence)
-    show_training(page, outcome.evidence)
-    _show_sensitivity(page, outcome.cells)
-    _show_anova(page, outcome)
-    return page
-
-
-def _show_verdicts(page: Page, outcome: Assessment) -> None:
     page.section("Beside the paper" if outcome.departures else "What replicated")
     page.callout(f"{_cell_tally(outcome.cells)} Of the paper's claims: {tally(outcome.claims)}.")
     page.bullets(_gains(outcome.cells))
@@ -70,11 +88,21 @@ def _show_verdicts(page: Page, outcome: Assessment) -> None:
         "not digits. The paper calls affine_manifold the new method, and shared_layers internal "
         "representations."
     )
-    for number in sorted(set(outcome.cells["table"])):
-        page.table(tables.layout(outcome.cells, number, outcome.evidence.config["baseline"]))
+    _show_tables(page, outcome)
     unlike = outcome.cells[outcome.cells["agreement"].isin([DIFFERS, REVERSED])]
     if not unlike.empty:
-        page.table(tables.details(unlike), folded="The cells that differ from the paper")
+        table = tables.details(unlike, unit_of(config))
+        page.table(table, name="differing_cells", folded="The cells that differ from the paper")
+    return page
+
+
+def _show_tables(page: Page, outcome: Assessment) -> None:
+    for number in (1, 2):
+        table = tables.layout(outcome.cells, number, outcome.evidence.config)
+        if (outcome.cells["table"] == number).any():
+            page.table(table, name=f"table{number}")
+        else:
+            page.export(f"table{number}", table)
 
 
 def _cell_tally(cells: pd.DataFrame) -> str:
@@ -105,7 +133,7 @@ def _gains(cells: pd.DataFrame) -> Iterator[str]:
         yield f"Better than {baseline} at 5% with {size} examples: {', '.join(winners) or 'none'}."
 
 
-def _show_errors(page: Page, outcome: Assessment) -> None:
+def _show_errors(page: Page, outcome: Assessment, unit: ErrorUnit) -> None:
     page.section("Error by training size")
     methods = tables.in_order(outcome.designs[0].errors)
     means = pd.DataFrame(
@@ -117,29 +145,30 @@ def _show_errors(page: Page, outcome: Assessment) -> None:
     )
     groups = list(means.groupby("combination_size"))
     page.figure(
-        [figures.error_by_size(rows, methods, f"Combinations of {m}") for m, rows in groups],
+        [figures.error_by_size(rows, methods, f"Combinations of {m}", unit) for m, rows in groups],
         [f"Each method's test error by training size, in combinations of {m}" for m, _ in groups],
-        "Mean test error with 95% intervals, cut at 0 and 100%, over data sets and combinations. "
-        "They include how hard the functions are, so judge methods by their paired difference.",
+        f"Mean test {unit.measure} with 95% intervals over data sets and combinations, cut to the "
+        "possible values. They include how hard the tasks are, so judge methods by their paired "
+        "difference.",
         names=[f"error_in_combinations_of_{m}" for m, _ in groups],
     )
-    means["text"] = [
-        f"{row.error:.2%}"
-        + ("" if pd.isna(row.ci_low) else f" [{max(row.ci_low, 0):.2%}, {min(row.ci_high, 1):.2%}]")
-        for row in means.itertuples()
-    ]
+    low, high = (means[end].clip(0, unit.largest).map(unit.error) for end in ("ci_low", "ci_high"))
+    intervals = (" [" + low + ", " + high + "]").where(means["ci_low"].notna(), "")
+    means["text"] = means["error"].map(unit.error) + intervals
     frame = means.pivot(index=["combination_size", "train_size"], columns="method", values="text")
-    page.table(frame[methods].rename_axis(["M", "n"]).reset_index(allow_duplicates=True))
+    frame = frame[methods].rename_axis(["M", "n"]).reset_index(allow_duplicates=True)
+    caption = f"Mean test {unit.measure} and its 95% interval, for M tasks and n examples."
+    page.table(ReportTable(frame, caption), name="errors")
 
 
-def _show_differences(page: Page, outcome: Assessment) -> None:
+def _show_differences(page: Page, outcome: Assessment, unit: ErrorUnit) -> None:
     if outcome.cells.empty:
         return
     page.section("Paired differences")
     drawn, alts = [], []
     for size, cells in outcome.cells.groupby("train_size"):
         designs = [design for design in outcome.designs if design.split["train_size"] == size]
-        drawn.append(figures.paired_differences(cells, designs, f"{size} examples"))
+        drawn.append(figures.paired_differences(cells, designs, f"{size} examples", unit))
         alts.append(f"The difference in test error for each pair of methods at {size} examples")
     page.figure(
         drawn,
@@ -149,17 +178,23 @@ def _show_differences(page: Page, outcome: Assessment) -> None:
         names=[f"differences_at_{size}" for size in sorted(set(outcome.cells["train_size"]))],
     )
     for number, cells in outcome.cells.groupby("table"):
-        page.table(tables.details(cells), folded=f"Table {number} with intervals and Holm p-values")
+        page.table(
+            tables.details(cells, unit),
+            name=f"table{number}_details",
+            folded=f"Table {number} with intervals and Holm p-values",
+        )
 
 
-def _show_sensitivity(page: Page, cells: pd.DataFrame) -> None:
+def _show_sensitivity(page: Page, outcome: Assessment) -> None:
+    cells = outcome.cells
     if cells["p_value"].isna().all():
         return
     page.section("Other tests")
     page.paragraph(
-        "The paper does not give its model. Ours takes data sets and combinations as random. The "
-        "quasi-F is another test of that model. The fixed-effects test speaks only of these very "
-        "data sets and functions, and so finds more."
+        ("The paper does not give its model. " if outcome.about_paper else "")
+        + "Our test takes data sets and combinations as random. The quasi-F is another test of "
+        "that model. The fixed-effects test speaks only of these very data sets and tasks, and so "
+        "finds more."
     )
     rows = []
     for column, name in tables.TESTS.items():
@@ -168,8 +203,11 @@ def _show_sensitivity(page: Page, cells: pd.DataFrame) -> None:
         same = (compared[column] < ALPHA) == (compared["published_p"] < ALPHA)
         significant = f"{(tested[column] < ALPHA).sum()} of {len(tested)}"
         rows.append((name, significant, f"{same.sum()} of {len(compared)}"))
-    page.table(pd.DataFrame(rows, columns=["test", "under 5%", "on the published side of 5%"]))
-    page.table(tables.sensitivity(cells), folded="Every cell under each test")
+    counts = pd.DataFrame(rows, columns=["test", "under 5%", "on the published side of 5%"])
+    page.table(counts if outcome.about_paper else counts.iloc[:, :2], name="other_tests")
+    page.table(
+        tables.sensitivity(cells), name="other_tests_by_cell", folded="Every cell under each test"
+    )
 
 
 def _show_anova(page: Page, outcome: Assessment) -> None:
@@ -182,9 +220,11 @@ def _show_anova(page: Page, outcome: Assessment) -> None:
         return
     page.section("ANOVA tables")
     page.paragraph(
-        "From statsmodels, on the differences in error as fractions. F and PR(>F) ask whether a "
-        "difference varies between data sets or combinations; they do not test its mean."
+        "From statsmodels, on the differences in error as scores.csv has it. F and PR(>F) ask "
+        "whether a difference varies between data sets or combinations; they do not test its mean."
     )
     for title, parts in by_size.items():
         frame = pd.concat(parts, ignore_index=True)
-        page.table(ReportTable(frame, formats={"PR(>F)": format_p}), folded=title)
+        page.table(
+            ReportTable(frame, formats={"PR(>F)": format_p}), name=f"anova {title}", folded=title
+        )

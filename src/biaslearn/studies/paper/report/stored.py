@@ -11,6 +11,7 @@ from biaslearn.errors import InputError
 from biaslearn.report.escape import csv_cell
 from biaslearn.stats.design import Design, arrange, describe
 from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SHARED
+from biaslearn.studies.paper.report.units import RATE, unit_of
 
 _SIZES = ["train_size", "combination_size"]
 _CELL = ["dataset", "combination"]
@@ -74,7 +75,8 @@ def _read_scores(
     table, scores = read_rows(path, config, labels, [*numeric, *further], part)
     _require(table, scores, ["method", "task", *_SIZES, *_CELL, *_ERRORS])
     for name in _ERRORS:
-        _refuse(table, ~scores[name].between(0, 1), f"{name} is not a fraction from 0 to 1")
+        needed = "a fraction from 0 to 1" if unit_of(config) is RATE else "a mean squared error"
+        _refuse(table, ~scores[name].between(0, unit_of(config).largest), f"{name} is not {needed}")
     for name in [*_SIZES, *_CELL]:
         whole = (scores[name] % 1 == 0) & scores[name].between(1, 1e9)
         _refuse(table, ~whole, f"{name} is not a positive whole number")
@@ -118,8 +120,10 @@ def read_rows(
     numeric: Sequence[str],
     part: Mapping[str, str],
 ) -> tuple[Table, pd.DataFrame]:
+    family = config.get("family")
+    targets = family["targets"] if isinstance(family, Mapping) else []
     options = ReadOptions(
-        not_missing=("none", *config["methods"], *part.values()),
+        not_missing=("none", *config["methods"], *part.values(), *targets),
         decimal=".",
         delimiter=",",
         header_line=1,

@@ -7,6 +7,7 @@ from biaslearn.report.tables import ReportTable
 from biaslearn.studies.paper.claims.study_data import CHOICE, StudyData
 from biaslearn.studies.paper.report import figures
 from biaslearn.studies.paper.report.tables import in_order
+from biaslearn.studies.paper.report.units import unit_of
 
 _SHORT = {"combination_size": "M", "train_size": "n", "n_parameters": "N"}
 _HEALTH = {
@@ -37,8 +38,8 @@ def show_architectures(page: Page, data: StudyData) -> None:
         drawn,
         alts,
         "The per cent of each method's tasks that got each architecture, chosen on validation "
-        "error. A method may have had a shorter list, and family discovery takes the one that "
-        "did best in separate training.",
+        "error. A method may have had a shorter list. One that starts from the separate nets "
+        "takes the architecture that did best in separate training.",
         names=[f"architectures_at_{size}" for size in sorted(set(scores["train_size"]))],
     )
 
@@ -48,6 +49,7 @@ def show_settings(page: Page, data: StudyData) -> None:
     grids = diagnostics[diagnostics["measurement"] == "validation_error_by_setting"]
     if grids.empty:
         return
+    unit = unit_of(data.config)
     page.section("Error over d and λ")
     for method in in_order(grids["method"]):
         grid = grids[grids["method"] == method]
@@ -59,7 +61,7 @@ def show_settings(page: Page, data: StudyData) -> None:
             net = counts.reindex(sorted(set(rows["architecture"])), fill_value=0).idxmax()
             title = f"{size:g} examples, net {net}"
             drawn.append(
-                figures.error_by_setting(rows[rows["architecture"] == net], lambdas, title)
+                figures.error_by_setting(rows[rows["architecture"] == net], lambdas, title, unit)
             )
             alts.append(f"Validation error of {method} over d for each λ: {title}")
         page.figure(
@@ -71,9 +73,10 @@ def show_settings(page: Page, data: StudyData) -> None:
         keys = ["train_size", "architecture", "n_parameters", "d"]
         frame = grid.groupby([*keys, "lambda"])["value"].mean().unstack()
         frame.columns = [f"λ = {weight:g}" for weight in frame.columns]
-        formats = dict.fromkeys(frame.columns, ".2%")
+        formats = dict.fromkeys(frame.columns, unit.error)
         page.table(
             ReportTable(frame.reset_index().rename(columns=_SHORT), formats=formats),
+            name=f"{method}_settings",
             folded=f"Validation error of {method} for every architecture",
         )
 
@@ -92,4 +95,8 @@ def show_training(page: Page, data: StudyData) -> None:
     )
     names = {key: name for key, (name, _) in _HEALTH.items() if key in frame.columns}
     frame = frame[list(names)].reset_index().rename(columns=_SHORT | names)
-    page.table(ReportTable(frame, formats=dict(_HEALTH.values())), folded="Runs of each method")
+    page.table(
+        ReportTable(frame, formats=dict(_HEALTH.values())),
+        name="training",
+        folded="Runs of each method",
+    )

@@ -14,6 +14,7 @@ from biaslearn.stats.paired import paired_t
 from biaslearn.stats.result import ALPHA, Alternative, Comparison, subtract
 from biaslearn.studies.common.claims import Claim, Verdict
 from biaslearn.studies.common.rules import decide
+from biaslearn.studies.paper.report.units import RATE, ErrorUnit
 from biaslearn.studies.paper.variants.hypotheses import Hypothesis
 
 
@@ -26,12 +27,15 @@ def compare(first: np.ndarray, second: np.ndarray, alternative: Alternative) -> 
 
 
 def judge(
-    hypotheses: Sequence[Hypothesis], parts: Mapping[str, Sequence[Design]]
+    hypotheses: Sequence[Hypothesis],
+    parts: Mapping[str, Sequence[Design]],
+    units: Mapping[str, ErrorUnit],
 ) -> tuple[list[Claim], pd.DataFrame]:
     """The claims, and a row for each test behind them."""
     claims, frames = [], []
     for number, hypothesis in enumerate(hypotheses, start=1):
         tests = pd.DataFrame(_tests(hypothesis, parts[hypothesis["part"]]))
+        unit = units[hypothesis["part"]]
         frames.append(tests.assign(claim=number)[["claim", *tests]])
         for size, rows in (
             tests.groupby("train_size") if hypothesis["each_size"] else [(None, tests)]
@@ -39,7 +43,9 @@ def judge(
             text = f"{number}. {hypothesis['claim']}" + (f", at {size} examples" if size else "")
             published = hypothesis["published"]
             claims.append(
-                Claim(text, published, _measured(rows), _verdict(rows), _rule(hypothesis))
+                Claim(
+                    text, published, _measured(rows, unit), _verdict(rows), _rule(hypothesis, unit)
+                )
             )
     return claims, pd.concat(frames, ignore_index=True)
 
@@ -71,11 +77,11 @@ def _verdict(tests: pd.DataFrame) -> Verdict:
     return decide(replicated=(tests["p_value"] < ALPHA).all(), refuted=bool(opposed.any()))
 
 
-def _measured(tests: pd.DataFrame) -> str:
+def _measured(tests: pd.DataFrame, unit: ErrorUnit) -> str:
     weakest = tests.loc[tests["p_value"].fillna(2).idxmax()]
     text = (
-        f"{weakest['error']:.2%} against {weakest['versus_error']:.2%} for {weakest['versus']}, "
-        + state_p(weakest["p_value"])
+        f"{unit.error(weakest['error'])} against {unit.error(weakest['versus_error'])} for "
+        f"{weakest['versus']}, {state_p(weakest['p_value'])}"
     )
     if len(tests) == 1:
         return text
@@ -85,13 +91,14 @@ def _measured(tests: pd.DataFrame) -> str:
     )
 
 
-def _rule(hypothesis: Hypothesis) -> str:
+def _rule(hypothesis: Hypothesis, unit: ErrorUnit) -> str:
     factor, margin = hypothesis["factor"], hypothesis["margin"]
     times = f"{factor:g} times " if factor != 1 else ""
-    plus = f" plus {100 * margin:g} points" if margin else ""
+    plus = f" plus {unit.factor * margin:g}{' points' if unit is RATE else ''}" if margin else ""
     bound = f"{times}that of {', '.join(hypothesis['versus'])}{plus}"
     return (
-        f"In {hypothesis['part']}, the test error of {hypothesis['method']} is below {bound}. "
+        f"In {hypothesis['part']}, the test {unit.measure} of {hypothesis['method']} is below "
+        f"{bound}. "
         "Replicated if every one-sided test shows that at 5%. Not replicated if any shows the "
         "opposite, after Holm's adjustment. Otherwise inconclusive."
     )

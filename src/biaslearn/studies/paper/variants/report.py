@@ -15,7 +15,7 @@ from biaslearn.stats.design import Design
 from biaslearn.studies.common.claims import tally
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.report.figures import error_by_method, error_by_size
-from biaslearn.studies.paper.report.tables import points
+from biaslearn.studies.paper.report.units import RATE, ErrorUnit
 from biaslearn.studies.paper.variants.claim_tests import compare, judge
 
 # With this many training sizes, errors are drawn as learning curves.
@@ -39,21 +39,22 @@ class PartScores:
     baseline: str
     candidates: Mapping[tuple[str, int, int], int]
     seeds: Sequence[int] = ()
+    unit: ErrorUnit = RATE
 
 
 def write_parts_report(
     config: Mapping[str, Any], parts: Sequence[PartScores], folder: Path, out: Path
 ) -> None:
     """Write errors.csv, comparisons.csv, claim_tests.csv, claims.csv and report.html."""
-    claims, tests = judge(config["claims"], {part.name: part.designs for part in parts})
-    subtitle = f"Study “{config['name']}”, on tasks of Ghosn and Bengio (2000)."
-    page = StudyReport(config["title"], claims, subtitle)
+    units = {part.name: part.unit for part in parts}
+    claims, tests = judge(config["claims"], {part.name: part.designs for part in parts}, units)
+    page = StudyReport(config["title"], claims, f"Study “{config['name']}”")
     page.callout(
         f"Claims: {tally(claims)}. They are this study's own, so “replicated” means that the "
         "scores support one, and “not replicated” that they contradict it."
     )
     page.claims_section("The claims")
-    page.table(_test_table(tests), folded="The tests behind the claims")
+    page.table(_test_table(tests, units), name="claim_tests", folded="The tests behind the claims")
     errors, comparisons = [], []
     for part in parts:
         errors.append(_errors(part))
@@ -94,16 +95,17 @@ def _show_part(
     page.section(part.name.replace("_", " ").capitalize())
     for text in filter(None, part.about):
         page.paragraph(text)
+    unit = part.unit
     order = list(errors.groupby("method")["error"].mean().sort_values(kind="stable").index)
     draw = error_by_size if errors["train_size"].nunique() >= _CURVE else error_by_method
     page.figure(
         [
-            draw(rows, order, f"{m} tasks together")
+            draw(rows, order, f"{m} tasks together", unit)
             for m, rows in errors.groupby("combination_size")
         ],
-        "Each method's test error at each training size",
-        "Mean test error with 95% intervals, cut at 0. They include how hard the functions are, "
-        "so judge methods by their paired difference.",
+        f"Each method's test {unit.measure} at each training size",
+        f"Mean test {unit.measure} with 95% intervals, cut at 0. They include how hard the tasks "
+        "are, so judge methods by their paired difference.",
     )
     errors = errors.assign(
         sizes=[f"n = {r.train_size}, M = {r.combination_size}" for r in errors.itertuples()]
@@ -114,15 +116,19 @@ def _show_part(
         lambda n: "–".join(map(str, sorted({n.min(), n.max()})))
     )
     frame = by_size.join(counts).reset_index()
-    caption = "Mean test error with n examples and M tasks, and the candidates chosen from."
-    page.table(ReportTable(frame, caption, dict.fromkeys(by_size, ".2%")))
+    caption = f"Mean test {unit.measure} with n examples and M tasks, and the candidates tried."
+    page.table(
+        ReportTable(frame, caption, dict.fromkeys(by_size, unit.error)), name=f"{part.name}_errors"
+    )
     if part.seeds:
-        page.table(_seed_table(part))
-    differences = dict.fromkeys(["mean_difference", "ci_low", "ci_high"], points)
+        page.table(_seed_table(part), name=f"{part.name}_seeds")
+    differences = dict.fromkeys(["mean_difference", "ci_low", "ci_high"], unit.difference)
     headings = _headings("method", *_SIZES, *differences, "p_value", "p_holm", "note")
-    caption = "Differences and their 95% intervals in points of test error; p is one-sided."
+    caption = f"Differences and their 95% intervals in {unit.differences_in}; p is one-sided."
     table = ReportTable.of_columns(comparisons, headings, caption, **differences)
-    page.table(table, folded=f"Each method against {part.baseline}")
+    page.table(
+        table, name=f"{part.name}_comparisons", folded=f"Each method against {part.baseline}"
+    )
 
 
 def _seed_table(part: PartScores) -> ReportTable:
@@ -132,15 +138,18 @@ def _seed_table(part: PartScores) -> ReportTable:
         for design in part.designs
         for method, errors in design.errors.items()
     )
-    caption = "Mean test error on each seed."
-    return ReportTable(frame.rename(columns=_NAMES), caption, dict.fromkeys(seeds, ".2%"))
+    caption = f"Mean test {part.unit.measure} on each seed."
+    return ReportTable(frame.rename(columns=_NAMES), caption, dict.fromkeys(seeds, part.unit.error))
 
 
-def _test_table(tests: pd.DataFrame) -> ReportTable:
-    errors = dict.fromkeys(["error", "versus_error", "bound"], ".2%")
+def _test_table(tests: pd.DataFrame, units: Mapping[str, ErrorUnit]) -> ReportTable:
+    errors = {
+        name: [units[part].error(value) for part, value in tests[["part", name]].to_numpy()]
+        for name in ("error", "versus_error", "bound")
+    }
     headings = _headings("claim", "method", "versus", *_SIZES, *errors, "p_value", "p_opposite")
     caption = "p tests that the error is below the bound, and p_opposite that it is above."
-    return ReportTable.of_columns(tests, headings, caption, **errors)
+    return ReportTable.of_columns(tests.assign(**errors), headings, caption)
 
 
 def _headings(*columns: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from biaslearn.studies.paper.variants.contrasts.plan import NEIGHBOUR, designs_o
 def collect(config: Config, batches: list[Batch], store: Store, out: Path) -> None:
     parts = {}
     for part in config["parts"]:
-        for seed, design in designs_of(part).items():
+        for seed, design in designs_of(config, part).items():
             nets = gather(design, batches, store)
             parts[part["name"], seed] = with_neighbour(design, nets) if part[NEIGHBOUR] else nets
     write_parts(parts, ["part", "seed"], out)

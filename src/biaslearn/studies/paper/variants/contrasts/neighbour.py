@@ -13,8 +13,8 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.seeds import rng_at
 from biaslearn.studies.paper.choosing import Model
 from biaslearn.studies.paper.collect import Collected
-from biaslearn.studies.paper.evaluation import Classifier, classifier_error_on_test, error_of
-from biaslearn.studies.paper.plan import tasks_of
+from biaslearn.studies.paper.evaluation import Predictor, error_of
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import cells
 from biaslearn.studies.paper.variants.contrasts.plan import NEIGHBOUR
 from biaslearn.training.network import Network
@@ -23,14 +23,14 @@ from biaslearn.training.network import Network
 def with_neighbour(design: Config, nets: Collected) -> Collected:
     """Add the control's scores. Their rows have no weights in models.npz."""
     rows = list(_rows(design))
-    no_net = Network(design["n_bits"], ()), np.zeros(0, np.float32)
+    no_net = Network(tasks_of(design).n_inputs, ()), np.zeros(0, np.float32)
     return nets._replace(
         scores=pd.concat([nets.scores, pd.DataFrame(rows)], ignore_index=True),
         models=[*nets.models, *(Model(row, *no_net) for row in rows)],
     )
 
 
-def nearest_along(direction: np.ndarray, train: Task) -> Classifier:
+def nearest_along(direction: np.ndarray, train: Task) -> Predictor:
     known = train.inputs @ direction
     return lambda inputs: train.targets[np.abs((inputs @ direction)[:, None] - known).argmin(1)]
 
@@ -41,10 +41,9 @@ def _rows(design: Config) -> Iterator[dict[str, Any]]:
         for dataset, combination, functions in cells(tasks, n_tasks):
             train = [tasks.task(function, dataset, "train", size) for function in functions]
             found = directions(rng_at(tasks.seed, NEIGHBOUR, dataset, size, functions), train, 1)
-            direction = found[1][0] if found else np.zeros(tasks.n_bits)
+            direction = found[1][0] if found else np.zeros(tasks.n_inputs)
             for function, examples in zip(functions, train, strict=True):
-                classify = nearest_along(direction, examples)
-                validation = tasks.task(function, dataset, "validation")
+                predict = nearest_along(direction, examples)
                 yield {
                     "train_size": size,
                     "combination_size": n_tasks,
@@ -52,6 +51,6 @@ def _rows(design: Config) -> Iterator[dict[str, Any]]:
                     "dataset": dataset,
                     "combination": combination,
                     "task": function,
-                    "error": classifier_error_on_test(tasks, function, dataset, classify),
-                    "validation_error": error_of(classify, validation),
+                    "error": error_of(predict, tasks, function, dataset, "test"),
+                    "validation_error": error_of(predict, tasks, function, dataset, "validation"),
                 }

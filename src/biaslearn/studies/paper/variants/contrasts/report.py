@@ -8,7 +8,9 @@ import numpy as np
 from biaslearn.errors import InputError
 from biaslearn.pipeline.kinds import Config
 from biaslearn.stats.design import Design, arrange
+from biaslearn.studies.paper.report.findings import describe_tasks
 from biaslearn.studies.paper.report.stored import read_all_scores, read_diagnostics, read_scores
+from biaslearn.studies.paper.report.units import unit_of
 from biaslearn.studies.paper.variants.contrasts.plan import NEIGHBOUR, as_scored
 from biaslearn.studies.paper.variants.report import PartScores, write_parts_report
 
@@ -38,7 +40,7 @@ def _part(part: Config, folder: Path) -> PartScores:
     if len(candidates) != len(designs) * len(design["methods"]):
         raise InputError(f"{folder / 'diagnostics.csv'}: lacks a count of candidates for {name}")
     about = [part["about"], _facts(design, seeds)]
-    return PartScores(name, about, designs, design["baseline"], candidates, seeds)
+    return PartScores(name, about, designs, design["baseline"], candidates, seeds, unit_of(design))
 
 
 def _over_seeds(designs: Sequence[Design]) -> Design:
@@ -51,10 +53,5 @@ def _over_seeds(designs: Sequence[Design]) -> Design:
 
 
 def _facts(design: Config, seeds: Sequence[int]) -> str:
-    families = f" in {design['n_families']} families" if design["n_families"] > 1 else ""
     drawn = f"Tests are paired over {len(seeds)} seeds" if seeds else f"Seed {design['seed']}"
-    return (
-        f"{design['n_functions']} functions{families} on {design['n_datasets']} data sets, with "
-        f"{design['input_coding']} inputs and {len(design['architectures'])} architectures. "
-        f"{drawn}."
-    )
+    return f"{describe_tasks(design)}. {len(design['architectures'])} architectures. {drawn}."

@@ -11,7 +11,8 @@ from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import claims_frame
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.published import PAIRS
-from biaslearn.studies.paper.report.tables import PAIR_HEADINGS, points
+from biaslearn.studies.paper.report.tables import PAIR_HEADINGS
+from biaslearn.studies.paper.report.units import RATE
 from biaslearn.studies.paper.variants.multiverse import analysis, curves, distance, effects
 from biaslearn.studies.paper.variants.multiverse.plan import FAMILY_CONTROL, SHARED_MATCHED
 
@@ -90,7 +91,7 @@ def _claims(page: Page, claims: pd.DataFrame, each: pd.DataFrame) -> None:
     shares = {"share_replicated": "holds", "share_failed": "fails"}
     headings = {"claim": "claim"} | shares | _PATTERN
     table = ReportTable.of_columns(claims, headings, "", **dict.fromkeys(shares, ".0%"))
-    page.table(table, tones=_TONES)
+    page.table(table, name="claims", tones=_TONES)
     page.table(claims[["claim", "verdict", "measured", "rule"]], folded="Each verdict and its rule")
     each = each.sort_values("claim", key=lambda names: names.factorize()[0], kind="stable")
     columns = ["claim", "specification", "verdict", "measured"]
@@ -105,7 +106,7 @@ def _cells(page: Page, cells: pd.DataFrame) -> None:
         table = ReportTable.of_columns(
             rows, headings, caption, published_p=format_p, share_agreeing=".0%"
         )
-        page.table(table, tones=_TONES)
+        page.table(table, name=f"table{number}", tones=_TONES)
     page.table(_spread(cells), folded="The differences behind the cells")
 
 
@@ -118,7 +119,9 @@ def _spread(rows: pd.DataFrame) -> ReportTable:
         "specifications in which the method's error is lower or higher at 5%."
     )
     deviations = dict.fromkeys(["sd", "seed_sd"], lambda value: f"{100 * value:.2f}")
-    return ReportTable.of_columns(rows, headings, caption, mean_difference=points, **deviations)
+    return ReportTable.of_columns(
+        rows, headings, caption, mean_difference=RATE.difference, **deviations
+    )
 
 
 def _curves(page: Page, config: Config, results: analysis.Results) -> None:
@@ -155,7 +158,7 @@ def _matched(page: Page, matched: pd.DataFrame) -> None:
         "starting nets, trained on with weight 0. Each control still has fewer candidates than "
         "the method that it is compared with. These tests are two-sided."
     )
-    page.table(_spread(matched))
+    page.table(_spread(matched), name="matched")
 
 
 def _effects(page: Page, config: Config, all_effects: pd.DataFrame) -> None:
@@ -182,8 +185,8 @@ def _effects(page: Page, config: Config, all_effects: pd.DataFrame) -> None:
         return ReportTable(frame, caption, dict.fromkeys(columns.values(), how), bold)
 
     page.table(table("agreement", "On agreement with the paper.", "+z.2f"))
-    page.table(table("error", "On each method's test error, in points.", points))
-    page.table(table("difference", "In points.", points), folded="On each difference")
+    page.table(table("error", "On each method's test error, in points.", RATE.difference))
+    page.table(table("difference", "In points.", RATE.difference), folded="On each difference")
 
 
 def _specifications(page: Page, specifications: pd.DataFrame) -> None:

@@ -7,13 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from biaslearn.pipeline.kinds import Config
-from biaslearn.report.tables import ReportTable, write_csv, write_latex, write_markdown
+from biaslearn.report.latex import write_document
+from biaslearn.report.tables import ReportTable, write_csv, write_markdown
 from biaslearn.studies.common.claims import claims_frame, tally
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.claims.assessment import Assessment, assess
 from biaslearn.studies.paper.claims.cells import AGREES
 from biaslearn.studies.paper.report import tables
 from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
+from biaslearn.studies.paper.report.units import RATE
 from biaslearn.studies.paper.variants.replication.counts import (
     count_cells,
     count_claims,
@@ -65,19 +67,25 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     page.callout(f"{_summary(counts, cells)} Of the paper's claims: {tally(claims)}.")
     page.claims_section("The claims")
     measured = by_seed.sort_values("claim", key=lambda c: c.factorize()[0], kind="stable")
-    page.table(measured[["claim", "seed", "verdict", "measured"]], folded="Each seed's measurement")
+    page.table(
+        measured[["claim", "seed", "verdict", "measured"]],
+        name="claims_by_seed",
+        folded="Each seed's measurement",
+    )
     page.section("The cells")
     for number in _CAPTIONS:
         rows = counts[counts["table"] == number]
         table = _cell_table(rows, list(studies), number)
         table = replace(table, caption=f"{table.caption} {caveat}".strip())
-        if not rows.empty:
-            page.table(table)
+        if rows.empty:
+            page.export(f"table{number}", table)
+        else:
+            page.table(table, name=f"table{number}")
         write_csv(out / f"table{number}.csv", rows.drop(columns="table"))
         write_markdown(out / f"table{number}.md", table)
-        write_latex(out / f"table{number}.tex", table)
+        write_document(out / f"table{number}.tex", table)
     page.section("Error by seed")
-    page.table(_errors(outcomes))
+    page.table(_errors(outcomes), name="errors")
     page.save(folder, out, comparisons=cells, claims_by_seed=by_seed.drop(columns="rule"))
 
 
@@ -109,7 +117,7 @@ def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> ReportTa
     )
     table = tables.p_value_table(counts, p_names, caption)
     frame = table.frame.assign(agrees=agrees, difference=counts["mean_difference"])
-    return replace(table, frame=frame, formats={**table.formats, "difference": tables.points})
+    return replace(table, frame=frame, formats={**table.formats, "difference": RATE.difference})
 
 
 def _errors(outcomes: Mapping[int, Assessment]) -> ReportTable:

@@ -15,7 +15,7 @@ from biaslearn.report.tables import write_csv
 from biaslearn.selection import choose
 from biaslearn.studies.paper.evaluation import error_on_test
 from biaslearn.studies.paper.plan import among
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import (
     architecture_name,
     cells,
@@ -34,7 +34,7 @@ def collect(config: Config, batches: list[Batch], store: Store, out: Path) -> No
 
 def _rows(label: str, batches: Sequence[Batch], store: Store) -> Iterator[dict[str, Any]]:
     stored, common = [store.load(batch) for batch in batches], batches[0].settings
-    tasks, n_sources = BooleanTasks(**common["tasks"]), common["n_sources"]
+    tasks, n_sources = tasks_of(common["tasks"]), common["n_sources"]
     groups = cells(tasks, n_sources + common["n_new"])
     for place in np.ndindex(stored[0]["error"].shape):
         size, (dataset, combination, functions) = common["train_sizes"][place[0]], groups[place[1]]

@@ -1,14 +1,13 @@
 """Learning curves of a new task, under what other tasks have learned or from nothing."""
 
-from dataclasses import asdict
-
 from biaslearn import methods
 from biaslearn.errors import InputError
 from biaslearn.methods.transfer import Transfer
 from biaslearn.pipeline import fingerprint
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
-from biaslearn.studies.paper.plan import candidates_of, tasks_of
+from biaslearn.studies.paper.plan import candidates_of
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import network_options
 from biaslearn.studies.paper.variants.designs import complete_design
 from biaslearn.studies.paper.variants.hypotheses import complete_claims
@@ -44,7 +43,7 @@ def _batches(config: Config, label: str) -> list[Batch]:
     design, name = config["design"], config["design"]["grids"][label]["method"]
     source = fingerprint.of_class(type(methods.get(name)))
     common = {key: config[key] for key in ("n_sources", "n_new", "source_size", "train_sizes")} | {
-        "tasks": asdict(tasks_of(design)),
+        "tasks": tasks_of(design).settings,
         "schedule": paths.identity(Schedule(**design["training"])),
         **network_options(design),
         "method": name,

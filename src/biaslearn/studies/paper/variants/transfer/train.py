@@ -16,7 +16,7 @@ from biaslearn.files import Arrays
 from biaslearn.methods.base import Settings, Trial
 from biaslearn.methods.transfer import Transfer
 from biaslearn.seeds import seed_at
-from biaslearn.studies.paper.tasks import BooleanTasks
+from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import (
     Cell,
     architecture_name,
@@ -29,7 +29,7 @@ from biaslearn.training.paths import schedule_of
 
 
 def source_trial(settings: Settings, cell: Cell) -> Trial:
-    tasks, (dataset, _, functions) = BooleanTasks(**settings["tasks"]), cell
+    tasks, (dataset, _, functions) = tasks_of(settings["tasks"]), cell
     sources = functions[: settings["n_sources"]]
     return Trial(
         [tasks.task(name, dataset, "train", settings["source_size"]) for name in sources],
@@ -41,7 +41,7 @@ def source_trial(settings: Settings, cell: Cell) -> Trial:
 
 def new_trial(settings: Settings, dataset: int, function: str, size: int) -> Trial:
     """`size` rows to train on and as many to validate on, none of which a source task has seen."""
-    unseen = BooleanTasks(**settings["tasks"]).task(function, dataset, "train")
+    unseen = tasks_of(settings["tasks"]).task(function, dataset, "train")
     inputs, targets = (part[settings["source_size"] :] for part in (unseen.inputs, unseen.targets))
     trial = Trial(
         [Task(inputs[:size], targets[:size])],
@@ -59,7 +59,7 @@ def _seed(settings: Settings, *coordinates: Any) -> int:
 
 
 def train_batch(settings: Settings, needs: Sequence[Arrays], config: Settings) -> Arrays:
-    tasks, method = BooleanTasks(**settings["tasks"]), methods.get(settings["method"])
+    tasks, method = tasks_of(settings["tasks"]), methods.get(settings["method"])
     network = trained_network(settings, network_of(settings, settings["hidden"]))
     schedule, sizes = schedule_of(settings["schedule"]), settings["train_sizes"]
     groups = cells(tasks, settings["n_sources"] + settings["n_new"])
@@ -82,7 +82,7 @@ def train_batch(settings: Settings, needs: Sequence[Arrays], config: Settings) -
 
 
 def run_scores(settings: Settings, arrays: Arrays) -> dict[str, Any]:
-    groups = cells(BooleanTasks(**settings["tasks"]), settings["n_sources"] + settings["n_new"])
+    groups = cells(tasks_of(settings["tasks"]), settings["n_sources"] + settings["n_new"])
     rows = [
         (size, dataset, combination, function)
         for size in settings["train_sizes"]
