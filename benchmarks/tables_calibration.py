@@ -29,8 +29,7 @@ import pandas as pd
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.table.choosing import BEST_SEPARATE, BEST_SHARING
-from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.evidence import BEST_SEPARATE, BEST_SHARING, Evidence
 from biaslearn.studies.table.verdict import Outcome
 
 KIND = KINDS["table"]

@@ -120,7 +120,7 @@ def test_a_frame_gives_the_numbers_of_the_command(tmp_path, in_process):
         ({"weight": "x0"}, InputError, r"the table, row \d+, column 'x0'.*negative"),
         ({"weight": np.ones(160)}, InputError, "weight: must be one name"),
         ({"estimators": {"mine": Ridge}}, InputError, "must be a scikit-learn estimator"),
-        ({"estimators": {"linear": Ridge()}}, InputError, "needs another name"),
+        ({"estimators": {"mean": Ridge()}}, InputError, "needs another name"),
         ({"estimators": [Ridge()]}, InputError, "must be a dict"),
         ({"metric": "auc"}, InputError, "not a metric"),
         ({"cores": 0}, InputError, "cores"),

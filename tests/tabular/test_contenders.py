@@ -10,7 +10,8 @@ from biaslearn.tabular.budget import budget_for
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.models import predict_examples
-from biaslearn.tabular.saving import from_arrays, json_of, to_arrays
+from biaslearn.tabular.results import Result
+from biaslearn.tabular.saving import from_arrays, to_arrays
 from biaslearn.tabular.tuning import tune
 
 APART = ["linear", "extra_trees", "boosting"]
@@ -85,9 +86,9 @@ def test_weak_members_do_not_spoil_a_blend_and_equal_ones_improve_it():
 
     def blended(**errors):
         made = {name: truth + rng.normal(0, sd, truth.shape) for name, sd in errors.items()}
-        results = {name: {"held_out": one, "test": one} for name, one in made.items()}
+        results = {name: Result((0, 0), {}, one, one) for name, one in made.items()}
         found = blend(results, train, train.row % 3, METRICS["rmse"])
-        return json_of(found["settings"])["members"], np.std(found["test"] - truth)
+        return list(found.weights), np.std(found.assembled(results).test - truth)
 
     members, error = blended(weak=3, good=0.3, weaker=5)
     assert members == ["good"]

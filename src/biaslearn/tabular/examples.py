@@ -1,5 +1,6 @@
 """Encoded rows and their labels, in one form for long and wide tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -102,6 +103,19 @@ class Examples:
             weights=self.weights_at(keep),
             times=None if self.times is None else self.times[keep],
         )
+
+    def with_tasks(
+        self, tasks: Sequence[int], main: int | None = None
+    ) -> tuple["Examples", np.ndarray]:
+        """The examples of these tasks, renumbered in this order, and their indices here."""
+        taken = np.concatenate([np.arange(len(self))[self.spans[task]] for task in tasks])
+        classes = tuple(self.layout.classes[task] for task in tasks)
+        labels = self.layout.labels and tuple(self.layout.labels[task] for task in tasks)
+        rows, row = np.unique(self.row[taken], return_inverse=True)
+        task = np.repeat(np.arange(len(tasks)), self.counts[list(tasks)])
+        layout = replace(self.layout, classes=classes, labels=labels, main=main)
+        targets, weights = self.targets[taken], self.weights_at(taken)
+        return Examples(layout, self.inputs[rows], row, task, targets, weights), taken
 
     def judged(self) -> "Examples":
         return self if self.layout.main is None else self.where(self.task == self.layout.main)

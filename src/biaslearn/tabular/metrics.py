@@ -157,6 +157,20 @@ def kinds_of(layout: Layout) -> set[str]:
     return {names.get(layout.classes[task], "multiclass") for task in layout.judged}
 
 
+def default_metric(labels: Examples, folds: int) -> Metric:
+    """The metric for these labels, when they are scored in so many folds."""
+    layout, kinds = labels.layout, kinds_of(labels.layout)
+    if kinds == {"regression"}:
+        return METRICS["nrmse" if layout.wide and layout.main is None else "rmse"]
+    if kinds == {"binary"}:
+        # AUC needs both classes in a task's share of a fold, and says little with one of each.
+        positives = np.bincount(labels.task, labels.targets, layout.n_tasks)
+        rarer = np.minimum(positives, labels.counts - positives)[layout.judged]
+        if np.quantile(rarer, 0.1) >= 2 * folds:
+            return METRICS["auc"]
+    return METRICS["relative_loss" if "regression" in kinds else "log_loss"]
+
+
 _VALUES, _CLASSES = frozenset({"regression"}), frozenset({"binary", "multiclass"})
 METRICS = {
     metric.name: metric

@@ -6,23 +6,14 @@ from small_tables import LONG, Memory, collected, configure, sites
 
 from biaslearn.selection import choose
 from biaslearn.studies.kinds import KINDS
-from biaslearn.studies.table.choosing import over_splits
 from biaslearn.studies.table.evidence import Evidence
-from biaslearn.tabular.saving import json_array, json_of
+from biaslearn.tabular.blending import mean_weights
 
 
 def test_a_blends_weights_are_averaged_and_a_member_that_seldom_counts_is_dropped():
-    def split(**weights):
-        settings = json_array({"members": list(weights), "weights": list(weights.values())})
-        found = {"sharing_blend": {"score": np.ones(2), "settings": settings}}
-        for value, name in enumerate("abc"):
-            found[name] = {"score": np.ones(2), "test": np.full(3, value)}
-        return found
-
-    splits = [split(b=1), split(b=0.9, c=0.1), split(a=1)]
-    found = over_splits(splits[-1], splits)["sharing_blend"]
-    assert json_of(found["settings"])["members"] == ["b", "a"]
-    assert found["test"] == pytest.approx([1.9 / 2.9] * 3)
+    found = mean_weights([{"b": 1}, {"b": 0.9, "c": 0.1}, {"a": 1}])
+    assert list(found) == ["b", "a"]
+    assert found["b"] == pytest.approx(1.9 / 2.9)
 
 
 def test_one_lucky_validation_does_not_decide_the_saved_model(tmp_path):

@@ -11,7 +11,6 @@ from biaslearn import load_model
 from biaslearn.cli import main
 from biaslearn.pipeline.replay import Replay
 from biaslearn.studies.kinds import KINDS
-from biaslearn.studies.table import costs
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.report import summary, wording
 from biaslearn.studies.table.source import source_of
@@ -70,7 +69,9 @@ def test_a_generous_limit_changes_no_batch(tmp_path):
 
 
 def test_costly_methods_get_shortcuts_which_are_all_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(costs, "seconds", lambda _, __, counts, *___, **____: sum(counts) / 100)
+    monkeypatch.setattr(
+        learners.Learner, "batch_seconds", lambda _, __, counts, *___, **____: sum(counts) / 100
+    )
     config = configure(sites(rows=200), tmp_path, *LONG, *LINEAR, "--minutes", 1)
     taken = config["shortcuts"]
     assert list(taken) == ["repeats", "holdout", "lean", "train_rows"]

@@ -1,17 +1,16 @@
 """What the test rows said, as stored: all that the verdict and the report are made from."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Final, NotRequired, TypedDict
 
 import numpy as np
 
 from biaslearn.files import read_json, write_json
 from biaslearn.stats.paired import block_bootstrap, corrected_resampled_t, paired_t
 from biaslearn.stats.result import Comparison, t_test
-from biaslearn.studies.table.choosing import BEST_SEPARATE, BEST_SHARING
 from biaslearn.tabular.metrics import METRICS, Metric
 
 # Version 2 weighted the counts, and added the scheme `holdout` and these keys of `about`:
@@ -22,18 +21,100 @@ MIN_ROWS_TO_JUDGE, MIN_OUTSIDE_COMMONEST_CLASS = 10, 3
 TOO_SMALL = "too small to judge"
 _NAN = float("nan")
 
+# A procedure takes, on each split, the method of these sides that does best in validation.
+BEST_SEPARATE, BEST_SHARING, RECOMMENDED = "best_separate", "best_sharing", "recommended"
+PROCEDURES = {
+    BEST_SEPARATE: ("separate",),
+    BEST_SHARING: ("sharing",),
+    RECOMMENDED: ("separate", "sharing"),
+}
+# Selected from every candidate on request; it takes no part in the verdict.
+ENSEMBLE: Final = "ensemble"
+
+
+def variant_name(column: str, role: str) -> str:
+    """What the recommended procedure is called when a doubtful column has another role."""
+    return f"{column} as {role}" if role != "unused" else f"{column} unused"
+
+
+class MethodFacts(TypedDict):
+    """`settings` are those chosen on all rows."""
+
+    side: str
+    summary: str
+    settings: Mapping[str, Any]
+
+
+class TaskFacts(TypedDict):
+    """What a task's own test rows say; see `scoring.task_facts`."""
+
+    units: int
+    std_error: float | None
+    rarer: int | None
+
+
+class ModelFacts(TypedDict):
+    """The saved model as `tabular.inspection` describes it."""
+
+    importance: list[tuple[str, float | None]]
+    differences: list[dict[str, Any]]
+    classes: Sequence[str]
+    reliability: dict[str, list[float]]
+
+
+class About(TypedDict):
+    """The facts that are stored beside the sums. An older file lacks those not required."""
+
+    # The table.
+    data: str
+    test: str | None
+    rows: int
+    features: list[str]
+    kind: str
+    wide: bool
+    tasks: dict[str, int]
+    main: int | None
+    dropped: dict[str, str]
+    warnings: list[str]
+    notes: list[str]
+    # How it was split and scored.
+    metric: str
+    equal_tasks: bool
+    scheme: str
+    in_time: bool
+    group: str | None
+    time: str | None
+    horizon: NotRequired[dict[str, Any] | None]
+    weight: NotRequired[str | None]
+    folds: int
+    repeats: int
+    budget: dict[str, Any]
+    time_limit: NotRequired[dict[str, Any]]
+    # What was tried and chosen.
+    methods: dict[str, MethodFacts]
+    skipped: dict[str, str]
+    choices: list[dict[str, str]]
+    final_choices: dict[str, str]
+    roles: dict[str, str]
+    ensemble: NotRequired[dict[str, Any]]
+    # What was measured besides the sums.
+    fold_of_part: list[int]
+    by_task: NotRequired[list[TaskFacts]]
+    model: NotRequired[ModelFacts]
+    new_tasks: NotRequired[dict[Any, Any]]
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Sums of the metric's values over the parts of the test.
 
     Attributes:
-        about: JSON facts of the table, the protocol and the choices; see `collect.py`.
+        about: facts of the table, the protocol and the choices.
         totals: for each method or procedure, [parts, tasks].
         counts: the examples in those sums, or their weight, [parts, tasks].
     """
 
-    about: dict[str, Any]
+    about: About
     totals: dict[str, np.ndarray]
     counts: np.ndarray
 

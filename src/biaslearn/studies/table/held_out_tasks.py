@@ -4,30 +4,28 @@ Every method is trained on the other tasks, and the one that validation recommen
 Beside it, the separate methods learn from the same few rows alone. All are tested on the same rows.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from biaslearn.data.encoding import Encoder
 from biaslearn.data.splits import stratified_folds
 from biaslearn.errors import InputError
-from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at, seed_at
-from biaslearn.studies.table.relations.subsets import with_tasks
 from biaslearn.studies.table.source import Source
+from biaslearn.studies.table.work import NewTaskWork
 from biaslearn.tabular import learners
-from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.encoding import examples_of
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import METRICS
-from biaslearn.tabular.saving import json_array, to_arrays
+from biaslearn.tabular.results import Failure, Result
 from biaslearn.tabular.tuning import tune
 
-# A batch's settings have this key. Its value is KNOWN, with a fold, or ALONE, with a count of rows.
-KEY, KNOWN, ALONE = "new_tasks", "known", "alone"
+# The two stages. KNOWN trains on all tasks but a fold of them, and its index is that fold. ALONE
+# trains each held-out task on its first few rows, and its index is their number.
+KNOWN, ALONE = "known", "alone"
+_SEED_LABEL = "new_tasks"
 MIN_ROWS_TO_TUNE = 4
 _SIZES = (1, 2, 4, 8, 16, 32, 64)
 _MAX_TASKS, _ENOUGH_TASKS, _MAX_TEST_ROWS = 60, 10, 200
@@ -67,18 +65,18 @@ class HeldOutTasks:
         problem, rows = self.source.problem(), np.sort(np.concatenate(self.rows(stage, index)))
         encoder = Encoder.fit(problem.features, rows)
         every = examples_of(problem, rows, self.source.layout(METRICS[metric]), encoder)
-        train, taken = with_tasks(every, self.tasks(stage, index))
+        train, taken = every.with_tasks(self.tasks(stage, index))
         if stage == KNOWN:
             folds = self.source.protocol.inner_folds(rows, inner_folds, index)[every.row[taken]]
             if folds.any():
                 return train, folds, encoder
-        rng = rng_at(self.source.design["seed"], KEY, stage, index)
+        rng = rng_at(self.source.seed, _SEED_LABEL, stage, index)
         return train, stratified_folds(train.task, inner_folds, rng), encoder
 
 
 @lru_cache(maxsize=1)
 def held_out_tasks(source: Source) -> HeldOutTasks:
-    problem, rng = source.problem(), rng_at(source.design["seed"], KEY)
+    problem, rng = source.problem(), rng_at(source.seed, _SEED_LABEL)
     problem.schema.require_long_form("--new-tasks")
     if source.main is not None or len(problem.tasks) < 3:
         raise InputError("--new-tasks: needs three tasks or more, and no --main")
@@ -123,19 +121,11 @@ def _rows_to_test(source: Source, rows: np.ndarray, offered: int) -> np.ndarray:
     return later
 
 
-def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
-    budget, name, at = Budget(**settings["budget"]), settings["method"], settings[KEY]
-    train, folds, _ = held_out_tasks(source).training(
-        at[0], at[1], settings["metric"], budget.inner_folds
-    )
-    seed = seed_at(source.design["seed"], KEY, *at, name)
-    tuned = tune(learners.get(name), train, folds, METRICS[settings["metric"]], budget, seed)
-    if tuned is None:
-        return {"score": np.full(2, np.inf)}
-    return {
-        "score": np.array(tuned.score),
-        "settings": json_array(tuned.settings),
-        "held_out": tuned.held_out,
-        "test": tuned.held_out[:0],
-        **to_arrays(tuned.model, "model"),
-    }
+def train_method(source: Source, work: NewTaskWork) -> Result | Failure:
+    budget, plan = work.budget, held_out_tasks(source)
+    train, folds, _ = plan.training(*work.new_tasks, work.metric, budget.inner_folds)
+    seed = seed_at(source.seed, _SEED_LABEL, *work.new_tasks, work.method)
+    tuned = tune(learners.get(work.method), train, folds, METRICS[work.metric], budget, seed)
+    if tuned is None or not np.isfinite(tuned.score).all():
+        return Failure()
+    return Result(tuned.score, tuned.settings, tuned.held_out, tuned.held_out[:0], tuned.model)

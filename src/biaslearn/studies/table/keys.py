@@ -21,7 +21,7 @@ from biaslearn.tabular.learners import Learner
 def source_digest(learner: Learner, data: str) -> str:
     code = [fingerprint.of_class(cls, READER) for cls in learner.classes()]
     code += [fingerprint.of_file(Path(file), READER) for file in learner.files()]
-    return digest(code, learner.kernel(), version("scikit-learn"), data)
+    return digest(code, learner.identity(), version("scikit-learn"), data)
 
 
 def data_digest(source: Source) -> str:

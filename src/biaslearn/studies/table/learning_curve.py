@@ -1,47 +1,37 @@
 """From the batches of `--new-tasks` to a new task's error against the rows that it brings."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from biaslearn.data.encoding import Encoder
-from biaslearn.files import Arrays
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.table.choosing import RECOMMENDED, blends, procedures
-from biaslearn.studies.table.held_out_tasks import ALONE, KEY, KNOWN, held_out_tasks
+from biaslearn.studies.table.choosing import blends_of, choice_among, load_results
+from biaslearn.studies.table.held_out_tasks import ALONE, KNOWN, held_out_tasks
+from biaslearn.studies.table.request import Request
 from biaslearn.studies.table.scoring import score_rows
-from biaslearn.studies.table.source import Source
-from biaslearn.tabular import learners
-from biaslearn.tabular.blending import BLENDS
-from biaslearn.tabular.budget import inner_folds_for
+from biaslearn.studies.table.work import NewTaskWork, batches_of
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.means import task_means
-from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.models import Model, predict_rows
 from biaslearn.tabular.new_tasks import Design, reference_tasks
-from biaslearn.tabular.saving import from_arrays
-
-FILE_NAME = "new_tasks.csv"
+from biaslearn.tabular.results import Result
 
 
-def learning_curve(
-    config: Mapping[str, Any], source: Source, batches: list[Batch], store: Store
-) -> pd.DataFrame:
+def learning_curve(request: Request, batches: Sequence[Batch], store: Store) -> pd.DataFrame:
     """For each number of `rows`, the metric when `adapted` and when trained `alone`."""
-    plan, problem, metric = held_out_tasks(source), source.problem(), METRICS[config["metric"]]
-    by_stage: dict[tuple[str, int], list[Batch]] = defaultdict(list)
-    for batch in batches:
-        by_stage[tuple(batch.settings[KEY])].append(batch)
+    source, metric = request.source, request.metric
+    plan, problem = held_out_tasks(source), source.problem()
+    by_stage: dict[tuple[str, int], dict[str, Batch]] = defaultdict(dict)
+    for work, batch in batches_of(NewTaskWork, batches):
+        by_stage[work.new_tasks][work.method] = batch
 
     def recommended(stage: str, index: int) -> tuple[Model, float, Encoder]:
-        count = inner_folds_for(config["quick"])
-        train, folds, encoder = plan.training(stage, index, metric.name, count)
-        results = {one.settings["method"]: store.load(one) for one in by_stage[stage, index]}
-        return *_best(config, results, train, folds), encoder
+        train, folds, encoder = plan.training(stage, index, metric.name, request.inner_folds)
+        return *_best(request, load_results(by_stage[stage, index], store), train, folds), encoder
 
     adapted: dict[int, dict[int, np.ndarray]] = {size: {} for size in (0, *plan.sizes)}
     for fold, tasks in enumerate(plan.folds):
@@ -73,15 +63,13 @@ def learning_curve(
 
 
 def _best(
-    config: Mapping[str, Any], results: dict[str, Arrays], train: Examples, folds: np.ndarray
+    request: Request, results: dict[str, Result], train: Examples, folds: np.ndarray
 ) -> tuple[Model, float]:
     """The model that validation recommends, and its RMS error. Too few rows give only means."""
-    results = {name: one for name, one in results.items() if np.isfinite(one["score"]).all()}
     if not results:
         return task_means(train), float(train.targets.std()) or 1.0
-    sides: dict[str, str] = {name: learners.get(name).side for name in results}
-    if config["blend"]:
-        results |= blends(results, train, folds, METRICS[config["metric"]])
-    best = results[procedures(results, sides | BLENDS)[RECOMMENDED]]
-    error = np.average((best["held_out"][:, 0] - train.targets) ** 2, weights=train.weights)
-    return from_arrays(best, "model"), float(np.sqrt(error)) or 1.0
+    blends = blends_of(results, train, folds, request.metric) if request.options.blend else {}
+    best = choice_among(results, blends).recommended
+    assert best.model is not None
+    error = np.average((best.held_out[:, 0] - train.targets) ** 2, weights=train.weights)
+    return best.model, float(np.sqrt(error)) or 1.0

@@ -1,7 +1,8 @@
-"""The only reader of test labels. It is handed predictions of models that are already chosen."""
+"""The fifth step, and the only reader of test labels: score the models that were chosen."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,108 @@ import pandas as pd
 
 from biaslearn.data.problem import Problem
 from biaslearn.data.splits import time_blocks
+from biaslearn.pipeline.store import stacked
 from biaslearn.seeds import rng_at
+from biaslearn.studies.table.choosing import Choices, side_of
+from biaslearn.studies.table.evidence import (
+    BEST_SEPARATE,
+    BEST_SHARING,
+    About,
+    Evidence,
+    MethodFacts,
+    TaskFacts,
+)
+from biaslearn.studies.table.request import Request
 from biaslearn.studies.table.source import Source
+from biaslearn.tabular import learners
+from biaslearn.tabular.blending import BLENDS, describe
 from biaslearn.tabular.encoding import labelled_rows, labels_in, without_inputs
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import Metric, scales_of, sums
+from biaslearn.tabular.results import Result
 
 _PARTS = 100
 _MANY_VALUES = 20
+
+
+def score(request: Request, choices: Choices) -> Evidence:
+    source, metric, predictions = request.source, request.metric, choices.predictions
+    totals, counts = zip(
+        *(
+            score_split(source, split, metric, [one[split] for one in predictions.values()])
+            for split in source.tested
+        ),
+        strict=True,
+    )
+    fold_of_part = [fold for fold, parts in enumerate(counts, start=1) for _ in parts]
+    about = _about(request, choices, fold_of_part)
+    if request.options.minutes:
+        limit = {"minutes": request.options.minutes, "shortcuts": request.shortcuts}
+        about["time_limit"] = limit | {"left_out": choices.untrained}
+    if ensemble := choices.ensemble:
+        about["ensemble"] = {"library": ensemble.library, "members": ensemble.members}
+    if BEST_SHARING in predictions:
+        sides = predictions[BEST_SHARING], predictions[BEST_SEPARATE]
+        about["by_task"] = task_facts(source, metric, *sides)
+    by_model = np.concatenate(totals).swapaxes(0, 1)
+    return Evidence(about, dict(zip(predictions, by_model, strict=True)), np.concatenate(counts))
+
+
+def _about(request: Request, choices: Choices, fold_of_part: list[int]) -> About:
+    source, problem = request.source, request.source.problem()
+    columns, (notes, warnings) = problem.schema.options, source.messages()
+    out_of_time = dict.fromkeys(choices.untrained, "there was no time for it")
+    return {
+        "data": source.data.name,
+        "test": source.test.name if source.test else None,
+        "rows": len(labelled_rows(problem)),
+        "features": list(problem.features.columns),
+        "kind": problem.kind,
+        "wide": problem.wide,
+        "tasks": {task.name: len(task.rows) for task in problem.tasks},
+        "main": source.main,
+        "dropped": problem.dropped,
+        "warnings": warnings,
+        "notes": notes,
+        "metric": request.metric.name,
+        "equal_tasks": source.layout(request.metric).equal_tasks,
+        "scheme": source.scheme,
+        "in_time": source.test_rows(source.final)[0].times is not None,
+        "group": columns.group,
+        "time": columns.time,
+        "horizon": horizon(source),
+        "weight": columns.weight,
+        "folds": request.options.folds,
+        "repeats": request.options.repeats or 1,
+        "budget": asdict(request.budget()),
+        "methods": {name: _method_facts(name, one) for name, one in choices.final.results.items()},
+        "skipped": request.skip_reasons() | choices.failed | out_of_time,
+        "choices": choices.procedures,
+        "final_choices": choices.final.procedures,
+        "roles": choices.roles,
+        "fold_of_part": fold_of_part,
+    }
+
+
+def _method_facts(name: str, result: Result) -> MethodFacts:
+    summary = describe(result.settings) if name in BLENDS else learners.get(name).summary
+    return {"side": side_of(name), "summary": summary, "settings": result.settings}
+
+
+def score_table(request: Request, evidence: Evidence) -> pd.DataFrame:
+    """scores.csv: a row for each method or procedure, fold and task that could be scored."""
+    about, metric = evidence.about, evidence.metric
+    names, parts = np.array(list(about["tasks"]), object), []
+    for fold, split in enumerate(request.source.tested, start=1):
+        in_fold = np.array(about["fold_of_part"]) == fold
+        counts = evidence.counts[in_fold].sum(axis=0)
+        scored, rows = counts > 0, tested_in(request.source, split, metric)[0].counts
+        tasks = {"fold": fold, "task": names[scored], "rows": rows[scored], "metric": metric.name}
+        for method, totals in evidence.totals.items():
+            scores = metric.of_tasks(totals[in_fold].sum(axis=0), counts)[scored]
+            chosen = about["choices"][fold - 1].get(method)
+            parts.append({"method": method, **tasks, "score": scores, "chosen": chosen})
+    return stacked(parts)
 
 
 def score_split(
@@ -61,12 +156,12 @@ def tested_once(
     return once, np.concatenate(list(predictions.values()))[first]
 
 
-def task_evidence(
+def task_facts(
     source: Source,
     metric: Metric,
     first: Mapping[int, np.ndarray],
     second: Mapping[int, np.ndarray],
-) -> list[dict[str, Any]]:
+) -> list[TaskFacts]:
     """For each task: its distinct test rows, and what they say of first's score minus second's.
 
     That difference is a sum of one part for each row, however often the row was tested. Its
@@ -96,7 +191,7 @@ def task_evidence(
     order, found = np.argsort(task, kind="stable"), []
     for index, own in enumerate(np.split(order, np.searchsorted(task[order], range(1, n_tasks)))):
         units, unit_of = np.unique(unit[own], return_inverse=True)
-        facts: dict[str, Any] = {"units": len(units), "std_error": None, "rarer": None}
+        facts: TaskFacts = {"units": len(units), "std_error": None, "rarer": None}
         if len(units) > 1:
             total = shares[own].sum()
             centred = np.bincount(unit_of, parts[own] - shares[own] * parts[own].sum() / total)
@@ -173,4 +268,4 @@ def _parts(source: Source, split: int, rows: np.ndarray) -> np.ndarray:
     units, unit_of = np.unique(
         rows if problem.groups is None else problem.groups[rows], return_inverse=True
     )
-    return rng_at(source.design["seed"], "parts").permutation(len(units))[unit_of] % _PARTS
+    return rng_at(source.seed, "parts").permutation(len(units))[unit_of] % _PARTS

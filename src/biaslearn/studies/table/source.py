@@ -68,6 +68,14 @@ class Source:
             self._problems[variant] = _built(self.table, self._options(variant))
         return self._problems[variant]
 
+    @property
+    def seed(self) -> int:
+        return self.design["seed"]
+
+    def counts(self, variant: Variant = AS_GIVEN) -> list[int]:
+        """Each task's labelled rows."""
+        return [len(task.rows) for task in self.problem(variant).tasks]
+
     def n_inputs(self, variant: Variant = AS_GIVEN) -> int:
         """The columns that its features need."""
         return _n_inputs(self.problem(variant))
@@ -120,7 +128,7 @@ class Source:
 
     @cached_property
     def protocol(self) -> Protocol:
-        return Protocol(self.problem(), self.main, self.design["seed"])
+        return Protocol(self.problem(), self.main, self.seed)
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -207,5 +215,12 @@ def _digest(path: Path) -> str:
     if not path.is_file():
         cause = "is not a plain file, and every job must read it" if path.exists() else None
         raise InputError(f"{path}: {cause or 'no such file'}")
+    status = path.stat()
+    return _hashed(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=2)
+def _hashed(path: Path, stamp: tuple[int, ...]) -> str:
+    """A file is hashed again only when its `stamp` shows that it was written."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -3,17 +3,22 @@
 Both follow from forecasts alone. The clock decides only how far down that order a run gets.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from biaslearn.pipeline.batches import Batch
+from biaslearn.pipeline.kinds import Config, Overhead
+from biaslearn.studies.table.request import Request, read_request
 from biaslearn.studies.table.source import Source
 from biaslearn.tabular import learners
 
-OUT_OF_TIME = "there was no time for it"
+Shortcut = dict[str, Any]
+
 # The forecasts may be half the truth, or the machine twice as slow, so they get only a share of
 # the time: all methods, the first two stages, and the stage that cannot be left out.
-SHARE_FOR_ALL, SHARE_FOR_TWO, SHARE_FOR_FIRST = 0.8, 0.7, 0.35
+_SHARE_FOR_ALL, _SHARE_FOR_TWO, _SHARE_FOR_FIRST = 0.8, 0.7, 0.35
 # With fewer rows, one test fold is too small to show anything.
 _ROWS_TO_HOLD_OUT = 1000
 _MIN_TRAINING_ROWS = 500
@@ -49,17 +54,44 @@ def stages(seconds: Mapping[str, float], wide: bool) -> list[list[str]]:
     ]
 
 
-def mild_shortcuts(config: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def shortened(
+    config: Config, cores: int, overhead: Overhead, batches_of: Callable[[Request], list[Batch]]
+) -> Config:
+    """The config with as few `shortcuts` as let enough of the methods fit."""
+    # This process took as long to start as a job does. Shortcuts cannot save a few seconds.
+    available = max(60 * config["minutes"] - 2 * overhead.start - overhead.finish, 10)
+    config = config | {"shortcuts": {}}
+
+    def take_until_fit(shortcuts: Iterable[Shortcut], stages: float, share: float) -> None:
+        for shortcut in shortcuts:
+            if shortcut.items() <= config["shortcuts"].items():
+                continue
+            batches = batches_of(read_request(config))
+            seconds = [batch.seconds for batch in batches if batch.stage < stages]
+            if max(*seconds, sum(seconds) / cores) <= share * available:
+                return
+            config["shortcuts"] |= shortcut
+            config.update({key: value for key, value in shortcut.items() if key in config})
+
+    take_until_fit(_mild_shortcuts(read_request(config)), math.inf, _SHARE_FOR_ALL)
+    deep = _deep_shortcuts(read_request(config).source)
+    take_until_fit(deep, 2, _SHARE_FOR_TWO)
+    take_until_fit(deep, 1, _SHARE_FOR_FIRST)
+    take_until_fit(_last_resorts(read_request(config).source), 1, _SHARE_FOR_FIRST)
+    return config
+
+
+def _mild_shortcuts(request: Request) -> Iterator[Shortcut]:
     """Those worth taking so that every method fits. Each is a key of the config."""
-    if not config["quick"]:
+    if not request.options.quick:
         yield {"quick": True}
-    if config["repeats"] > 1:
+    if request.options.repeats != 1:
         yield {"repeats": 1}
 
 
-def deep_shortcuts(source: Source) -> list[dict[str, Any]]:
+def _deep_shortcuts(source: Source) -> list[Shortcut]:
     """Those worth taking so that a second stage fits."""
-    found: list[dict[str, Any]] = []
+    found: list[Shortcut] = []
     if len(source.splits[-1].train) >= _ROWS_TO_HOLD_OUT and source.scheme == "cross_validation":
         found.append({"holdout": True})
     elif source.scheme != "test_file" and source.design["folds"] > 3:
@@ -67,7 +99,7 @@ def deep_shortcuts(source: Source) -> list[dict[str, Any]]:
     return [*found, {"lean": True}]
 
 
-def last_resorts(source: Source) -> Iterator[dict[str, Any]]:
+def _last_resorts(source: Source) -> Iterator[Shortcut]:
     """Fewer rows favour sharing, so they are cut only if there would be no answer otherwise."""
     rows = len(source.splits[-1].train)
     while (rows := rows * 2 // 3) >= _MIN_TRAINING_ROWS:

@@ -1,4 +1,4 @@
-"""One batch: a method tuned and trained on one split, and its predictions for the test rows."""
+"""The third step, for one batch: a method tuned and trained on a split, and its predictions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,38 +12,46 @@ from biaslearn.errors import MethodFailedError
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
 from biaslearn.studies.table import held_out_tasks, relations
-from biaslearn.studies.table.source import Source, Variant, source_of
+from biaslearn.studies.table.source import AS_GIVEN, Source, Variant, source_of
+from biaslearn.studies.table.work import MethodWork, NewTaskWork, TransferWork, work_of
 from biaslearn.tabular import learners
-from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.encoding import examples_of
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.models import predict_examples
-from biaslearn.tabular.saving import json_array, to_arrays
+from biaslearn.tabular.results import Failure, KeptCandidate, Result
 from biaslearn.tabular.tuning import tune
 
 
 def train_batch(
     settings: Mapping[str, Any], needs: Sequence[Arrays], config: Mapping[str, Any]
 ) -> Arrays:
-    work = relations.function_of(settings["relation"]) if "relation" in settings else fit_batch
-    if held_out_tasks.KEY in settings:
-        work = held_out_tasks.compute
+    work = work_of(settings)
+    source = source_of(config, work.design)
     try:
-        return work(source_of(config, settings["design"]), settings)
+        if isinstance(work, MethodWork):
+            return train_method(source, work).to_arrays()
+        if isinstance(work, NewTaskWork):
+            return held_out_tasks.train_method(source, work).to_arrays()
     except MethodFailedError as error:
-        return {"score": np.full(2, np.inf), "failure": json_array(str(error))}
+        return Failure(str(error)).to_arrays()
+    return relations.function_of(work.relation)(source, work)
 
 
 def run_scores(settings: Mapping[str, Any], arrays: Arrays) -> dict[str, list[Any]]:
     """One row: the validation score of the method's best candidate. A relation has no score."""
-    stage = settings.get(held_out_tasks.KEY, ())
-    return {
-        "method": [settings.get("method") or settings["relation"]],
-        "variant": [" as ".join(settings.get("variant", ())) or " ".join(map(str, stage))],
-        "split": [settings.get("split", np.nan)],
-        "validation_loss": [arrays["score"][0] if "score" in arrays else np.nan],
-    }
+    split: float = np.nan
+    match work := work_of(settings):
+        case MethodWork():
+            name, variant, split = work.method, " as ".join(work.variant), work.split
+        case NewTaskWork():
+            name, variant = work.method, " ".join(map(str, work.new_tasks))
+        case TransferWork():
+            name, variant, split = work.relation, "", work.split
+        case _:
+            name, variant = work.relation, ""
+    loss = arrays["score"][0] if "score" in arrays else np.nan
+    return {"method": [name], "variant": [variant], "split": [split], "validation_loss": [loss]}
 
 
 @lru_cache(maxsize=2)
@@ -59,36 +67,32 @@ def prepared(
     return train, folds, replace(test, targets=np.full(len(test), np.nan))
 
 
-def fit_batch(source: Source, settings: Mapping[str, Any]) -> Arrays:
-    """Predictions are [judged examples, layout.width], in the order that `prepared` gives.
-
-    `held_out` covers the training examples. With `keep_candidates`, `candidates_validation` covers
-    those of inner fold 0, which no candidate trained on.
-    """
-    budget, split, name = Budget(**settings["budget"]), settings["split"], settings["method"]
-    variant, metric = tuple(settings["variant"]), settings["metric"]
-    train, folds, test = prepared(source, variant, split, metric, budget.inner_folds)
-    seed = seed_at(source.design["seed"], split, name)
-    saves = split == source.final and not variant
-    tuned = tune(learners.get(name), train, folds, METRICS[metric], budget, seed, is_saved=saves)
+def train_method(source: Source, work: MethodWork) -> Result | Failure:
+    """Predictions are in the order that `prepared` gives."""
+    budget, metric = work.budget, METRICS[work.metric]
+    train, folds, test = prepared(source, work.variant, work.split, work.metric, budget.inner_folds)
+    learner, seed = learners.get(work.method), seed_at(source.seed, work.split, work.method)
+    is_saved = work.split == source.final and work.variant == AS_GIVEN
+    tuned = tune(learner, train, folds, metric, budget, seed, is_saved=is_saved)
     if tuned is None:
-        return {"score": np.full(2, np.inf)}
+        return Failure()
+    predictions = predict_examples(tuned.model, test)
+    if not (np.isfinite(predictions).all() and np.isfinite(tuned.score).all()):
+        return Failure()
 
-    arrays: Arrays = {
-        "score": np.array(tuned.score),
-        "settings": json_array(tuned.settings),
-        "held_out": tuned.held_out,
-        "test": predict_examples(tuned.model, test),
-        **(to_arrays(tuned.model, "model") if saves else {}),
-        **(to_arrays(tuned.by_fold, "by_fold") if saves else {}),
-    }
-    if not np.isfinite(arrays["test"]).all():
-        arrays["score"][:] = np.inf
-    if settings["keep_candidates"]:
-        models = [one.model for one in tuned.candidates]
-        arrays["candidates"] = json_array([one.settings for one in tuned.candidates])
-        for key, examples in (("validation", train.where(folds == 0).judged()), ("test", test)):
-            arrays[f"candidates_{key}"] = np.array([predict_examples(m, examples) for m in models])
-        for index, model in enumerate(models if saves else []):
-            arrays |= to_arrays(model, f"candidate_{index}")
-    return arrays
+    result = Result(tuned.score, tuned.settings, tuned.held_out, predictions)
+    if is_saved:
+        result = replace(result, model=tuned.model, by_fold=tuned.by_fold)
+    if not work.keep_candidates:
+        return result
+    validation = train.where(folds == 0).judged()
+    candidates = tuple(
+        KeptCandidate(
+            one.settings,
+            predict_examples(one.model, validation),
+            predict_examples(one.model, test),
+            one.model if is_saved else None,
+        )
+        for one in tuned.candidates
+    )
+    return replace(result, candidates=candidates)

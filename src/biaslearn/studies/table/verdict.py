@@ -10,15 +10,16 @@ import pandas as pd
 
 from biaslearn.stats.adjust import benjamini_hochberg, holm_table
 from biaslearn.stats.result import ALPHA, Comparison
-from biaslearn.studies.table.choosing import (
+from biaslearn.studies.table.evidence import (
     BEST_SEPARATE,
     BEST_SHARING,
     ENSEMBLE,
     PROCEDURES,
     RECOMMENDED,
+    About,
+    Evidence,
     variant_name,
 )
-from biaslearn.studies.table.evidence import Evidence
 
 FORMAT_VERSION = 1
 
@@ -30,7 +31,7 @@ class Outcome:
     evidence: Evidence
 
     @property
-    def about(self) -> dict[str, Any]:
+    def about(self) -> About:
         return self.evidence.about
 
     @property

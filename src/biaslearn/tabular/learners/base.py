@@ -9,6 +9,7 @@ import numpy as np
 from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples, Layout
+from biaslearn.tabular.growing import usual_tried
 from biaslearn.tabular.models import Model
 
 Side = Literal["separate", "sharing", "control"]
@@ -34,7 +35,7 @@ class Fitted:
 
 
 class Learner:
-    """A method with its grid.
+    """A method with its grid and its cost. A new one is a subclass in a file of this folder.
 
     Attributes:
         summary: what it is, in a phrase for the report.
@@ -63,6 +64,26 @@ class Learner:
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         """Why it cannot apply to tasks with these numbers of labelled rows, if it cannot."""
         return None
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        """About the CPU seconds of tuning and training on tasks with these numbers of rows.
+
+        The unit is that of `Batch.seconds`, and being off by a factor of two does no harm. A
+        learner that states no cost is assumed to cost as much as a library's forest.
+        """
+        fits = len(counts) if self.side == "separate" else 1
+        return 3 * forest_seconds(sum(counts), budget) + 0.3 * fits
+
+    def batch_seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        """`seconds` for the tasks that it is given, plus what is spent around any fit."""
+        if self.side != "sharing" and layout.main is not None:
+            counts = counts[layout.main : layout.main + 1] or [1]
+        around = 0.01 + 4e-4 * len(counts) + 2e-4 * budget.inputs
+        return around + self.seconds(layout, counts, budget, is_saved)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         """Settings to try, as JSON values; they are thinned to the budget afterwards."""
@@ -93,7 +114,10 @@ class Learner:
         return None
 
     def tunes_itself(self, settings: Settings) -> bool:
-        """Whether this candidate, the first, chose from all its rows what the others are given."""
+        """Whether this candidate chooses its own setting, as ridge does by leave-one-out.
+
+        It must be the first candidate. Another replaces it only on clear evidence.
+        """
         return False
 
     def classes(self) -> list[type]:
@@ -104,8 +128,8 @@ class Learner:
         """Any further files that do."""
         return []
 
-    def kernel(self) -> Mapping[str, Any]:
-        """What identifies the kernel that trains it, if one does."""
+    def identity(self) -> Mapping[str, Any]:
+        """Whatever else does, such as the kernel that trains it, or an estimator's parameters."""
         return {}
 
 
@@ -117,6 +141,12 @@ class RefittingLearner(Learner):
 
     def final_settings(self, settings: Settings, is_saved: bool) -> Settings | None:
         return settings
+
+
+def forest_seconds(examples: int, budget: Budget) -> float:
+    """The cost of growing a forest on each inner fold."""
+    per_tree = 1e-6 * examples * (1.5 + 0.22 * usual_tried(budget.inputs))
+    return per_tree * budget.trees * budget.inner_folds / 3
 
 
 def grouped(candidates: Sequence[Settings], free: str) -> list[dict[int, Settings]]:

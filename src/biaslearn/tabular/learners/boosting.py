@@ -18,6 +18,7 @@ from biaslearn.tabular.learners.base import (
     Fitted,
     RefittingLearner,
     Side,
+    forest_seconds,
     grouped,
     pooling_skip_reason,
 )
@@ -64,6 +65,12 @@ class Boosting(RefittingLearner):
         if max(counts[task] for task in layout.judged) < 20:
             return "no task has enough rows to grow trees on its own"
         return None
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        boosting = 0.003 * budget.trees + 0.9 * forest_seconds(sum(counts), budget)
+        return boosting * (1 if budget.quick else 1.3) * (3.3 if is_saved else 1)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         """Those with fewer trees are prefixes of the longest, so they cost nothing."""
@@ -231,7 +238,7 @@ class MixedBoosting(PooledBoosting):
         return Mixed().skip_reason(layout, counts, budget)
 
     def _choices(self, train: Examples) -> dict[str, Sequence[Any]]:
-        """Slopes are fitted before the trees, and in small tasks take a shared curve for theirs."""
+        """Intercepts alone are tried too, since a small task's slopes can absorb a shared curve."""
         return {**super()._choices(train), "effects": ["slopes", "intercepts"]}
 
     def _start(

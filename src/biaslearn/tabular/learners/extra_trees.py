@@ -16,7 +16,7 @@ from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.forests import Forest, joined
 from biaslearn.tabular.growing import Grown, Growth, grow, usual_tried
 from biaslearn.tabular.learners import target_scaling
-from biaslearn.tabular.learners.base import Fitted, RefittingLearner, Side, grouped
+from biaslearn.tabular.learners.base import Fitted, RefittingLearner, Side, forest_seconds, grouped
 from biaslearn.tabular.learners.task_inputs import pooled_inputs, principal_components, task_inputs
 from biaslearn.tabular.links import as_outputs
 
@@ -58,6 +58,12 @@ class ExtraTrees(RefittingLearner):
     side: Side = "separate"
     family = "forest"
     job = "trees"
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        saved = 1 + 1.2 * min(4, 300 / budget.trees) if is_saved else 1
+        return forest_seconds(sum(counts), budget) * saved
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         n_inputs, usual = train.inputs.shape[1], usual_tried(train.inputs.shape[1])
@@ -202,6 +208,11 @@ class JointExtraTrees(ExtraTrees):
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         return None if layout.wide else "it needs several targets in each row"
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        return super().seconds(layout, counts, budget, is_saved) * len(counts) ** -0.35
 
     def _trees(self, train: Examples, budget: Budget) -> int:
         """One tree serves all targets, so the same time buys more of them."""

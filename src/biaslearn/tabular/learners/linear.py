@@ -12,11 +12,13 @@ from biaslearn.tabular.learners.base import Fitted, RefittingLearner, pooling_sk
 from biaslearn.tabular.learners.task_inputs import covariances
 from biaslearn.tabular.links import as_outputs
 from biaslearn.tabular.mixed import MixedModel
-from biaslearn.tabular.models import Nets
+from biaslearn.tabular.models import Nets, outputs_of
 from biaslearn.tabular.penalised import AUTO, fit_each_task
 
 # The most useful first, since a small budget takes only the first few.
 _PENALTIES = (10, 200, 0.02, 1, 45, 1500, 1e-4, 1e-6, 3, 0.2, 10_000)
+# Operations a second in large matrix products.
+_MATRIX_RATE = 2e10
 _MIN_SLOPES = 8
 _MAX_MIXED_INPUTS = 2000
 
@@ -27,7 +29,7 @@ def _as_nets(layout: Layout, layers: np.ndarray, shift: np.ndarray, scale: np.nd
 
 
 def penalties_for(train: Examples, count: int) -> list[float | str]:
-    """For real targets, fixed ones only stand by for rows that are too alike to leave one out."""
+    """Real targets get leave-one-out's penalty, and two fixed ones in case rows are near-copies."""
     classes = [train.layout.classes[task] for task in np.flatnonzero(train.counts)]
     if all(classes):
         return sorted(_PENALTIES[:count], reverse=True)
@@ -40,6 +42,16 @@ class Linear(RefittingLearner):
     side = "separate"
     family = "linear"
     sensitive_to_tails = True
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        inputs, fits = budget.inputs, budget.candidates + budget.inner_folds
+        sets = [max(counts)] if layout.wide else counts
+        axes = sum(2 * rows * inputs * (k := min(rows, inputs)) + 10 * k**3 for rows in sets)
+        values = sum(counts) * outputs_of(layout.classes)
+        steps = values * (inputs / 4 + 40) * (6e-8 * fits if any(layout.classes) else 4e-8)
+        return ((budget.inner_folds + 1) * axes / _MATRIX_RATE + steps) * (2 if is_saved else 1)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         return product(penalty=penalties_for(train, budget.candidates))
@@ -72,6 +84,12 @@ class PooledLinear(RefittingLearner):
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         return pooling_skip_reason(layout)
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        solves = (budget.candidates + budget.inner_folds) * (5 if any(layout.classes) else 1)
+        return solves * _solve_seconds(layout, counts, budget) * (2 if is_saved else 1)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         scalings = target_scaling.scalings(train)
@@ -110,6 +128,16 @@ class Mixed(RefittingLearner):
             return "there are too many features to learn how their slopes vary"
         return pooling_skip_reason(layout)
 
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        work = budget.inputs**2 * (sum(counts) + 0.4 * len(counts) * budget.inputs)
+        slopes = 1e-7 * outputs_of(layout.classes) * min(work, _slope_allowance(budget))
+        rounds = (60 * _solve_seconds(layout, counts, budget) + slopes) * (
+            1 if any(layout.classes) else 0.3
+        )
+        return (0.05 + rounds) * (2 if is_saved else 1)
+
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         effects = ["slopes", "correlated", *([] if train.layout.wide else ["intercepts"])]
         return product(scaling=target_scaling.scalings(train), effects=effects)
@@ -136,11 +164,21 @@ class Mixed(RefittingLearner):
         return fitted
 
 
+def _solve_seconds(layout: Layout, counts: Sequence[int], budget: Budget) -> float:
+    """The cost of solving the pooled normal equations once."""
+    rows, outputs = max(counts) if layout.wide else sum(counts), outputs_of(layout.classes)
+    return outputs * ((rows + budget.inputs) * budget.inputs**2 / _MATRIX_RATE + 1e-6 * sum(counts))
+
+
+def _slope_allowance(budget: Budget) -> float:
+    return 2e7 if budget.quick else 2e8
+
+
 def affordable_slopes(examples: int, tasks: int, inputs: int, budget: Budget) -> int:
     """How many inputs can have a random slope, by the arithmetic of one round."""
     counts = np.arange(1, inputs + 1)
     work = counts * (examples * inputs + tasks * (counts + inputs) ** 2 / 10)
-    return max(int(np.sum(work <= (2e7 if budget.quick else 2e8))), min(inputs, _MIN_SLOPES))
+    return max(int(np.sum(work <= _slope_allowance(budget))), min(inputs, _MIN_SLOPES))
 
 
 def mixed_model(train: Examples, shift: np.ndarray, scale: np.ndarray, n_slopes: int) -> MixedModel:

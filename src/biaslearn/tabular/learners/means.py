@@ -6,7 +6,7 @@ import numpy as np
 
 from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget, product
-from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners.base import Fitted, Learner, Side
 from biaslearn.tabular.models import Constant
 
@@ -41,6 +41,11 @@ class Mean(Learner):
     side: Side = "separate"
     family = "mean"
     uses_weights = True
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        return 0.0
 
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from biaslearn.algorithms.neighbours.learning import Labels, Search, learn_for_main, learn_together
 from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples
@@ -31,23 +30,28 @@ class SharedMetric(Learner):
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
     ) -> Fitted:
-        labels = Labels(train.layout.classes, train.inputs, train.row, train.task, train.targets)
-        limits = {"max_iterations": 15, "max_queries": 1000} if budget.quick else {}
-        search = Search(settings["penalty"], seed=seed, **limits)
-        return Fitted(self._model(train, labels, settings, search), settings)
+        # Every run imports this file, and few need SciPy's optimisers.
+        from biaslearn.algorithms.neighbours import learning
 
-    def _model(self, train: Examples, labels: Labels, settings: Settings, search: Search) -> Model:
-        if train.layout.main is not None:
-            return learn_for_main(labels, train.layout.main, settings["extra_weight"], search)[0]
-        return learn_together(labels, train.counts.astype(float), search)[0]
+        layout = train.layout
+        labels = learning.Labels(layout.classes, train.inputs, train.row, train.task, train.targets)
+        limits = {"max_iterations": 15, "max_queries": 1000} if budget.quick else {}
+        search = learning.Search(settings["penalty"], seed=seed, **limits)
+        model: Model
+        if self.side == "separate":
+            present = np.flatnonzero(train.counts).tolist() or [0]
+            own = {task: learning.learn_for_main(labels, task, 0.0, search)[0] for task in present}
+            model = by_task([own.get(task, own[present[0]]) for task in range(layout.n_tasks)])
+        elif layout.main is not None:
+            model, *_ = learning.learn_for_main(
+                labels, layout.main, settings["extra_weight"], search
+            )
+        else:
+            model, *_ = learning.learn_together(labels, train.counts.astype(float), search)
+        return Fitted(model, settings)
 
 
 class SeparateMetrics(SharedMetric):
     name = "separate_neighbours"
     summary = "nearest neighbours, with feature weights that each task learns alone"
     side: Side = "separate"
-
-    def _model(self, train: Examples, labels: Labels, settings: Settings, search: Search) -> Model:
-        present = np.flatnonzero(train.counts).tolist() or [0]
-        models = {task: learn_for_main(labels, task, 0.0, search)[0] for task in present}
-        return by_task([models.get(task, models[present[0]]) for task in range(len(train.counts))])

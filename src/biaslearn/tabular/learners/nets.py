@@ -11,19 +11,22 @@ from biaslearn.data.tasks import Task
 from biaslearn.methods.base import Method, Settings, Trial
 from biaslearn.methods.contract.vetting import vet
 from biaslearn.seeds import seed_at
-from biaslearn.tabular.budget import Budget, product
+from biaslearn.tabular.budget import Budget, operations, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.learners import net_training, target_scaling
 from biaslearn.tabular.learners.base import FORM_KEYS, Fitted, Learner, pooling_skip_reason
 from biaslearn.tabular.models import Nets, loss_of
 from biaslearn.tabular.named_nets import NamedNets, nets_of
+from biaslearn.training import paths
 from biaslearn.training.network import Network
-from biaslearn.training.paths import identity
 from biaslearn.training.runs import Schedule
 
 EXTRA_WEIGHTS = (0.3, 1.0, 3.0)
 # Fewer validation rows than this, or of a class, cannot tell a task when to stop.
 _ROWS_TO_STOP_ALONE, _OF_A_CLASS_TO_STOP_ALONE = 40, 10
+# The kernel's rate on a plain net, and how many times slower some methods and pure JAX are.
+_OPERATIONS_A_SECOND, _SLOWER_IN_JAX = 1.4e11, 6
+_SLOWER = {"affine_manifold": 2, "private_path": 3, "family_discovery": 4}
 # A method's own setting of one of these names travels under another.
 _RENAMED = {
     name: f"own_{name}"
@@ -58,8 +61,8 @@ class _NetLearner(Learner):
             found.append(type(methods.get("separate")))
         return found
 
-    def kernel(self) -> Mapping[str, Any]:
-        return identity(net_training.running_for(1, 0))
+    def identity(self) -> Mapping[str, Any]:
+        return paths.identity(net_training.running_for(1, 0))
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         bases = [net_training.network_for(layout, budget.inputs, h) for h in self._hidden(budget)]
@@ -68,6 +71,16 @@ class _NetLearner(Learner):
         if not self._own_candidates(layout, sum(counts), budget):
             return f"it has no setting that applies to {layout.n_tasks} tasks"
         return pooling_skip_reason(layout) if self.name == "pooled" else None
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        epochs = (budget.candidates + budget.inner_folds) * budget.epochs
+        epoch = operations(sum(counts), budget.inputs, budget.hidden[-1]) / _OPERATIONS_A_SECOND
+        in_jax = self.identity().get("kernel") == "jax"
+        return (
+            epochs * (epoch + 4e-6) * _SLOWER.get(self.name, 1) * (_SLOWER_IN_JAX if in_jax else 1)
+        )
 
     def _grid(self, layout: Layout, examples: float, budget: Budget) -> Settings:
         return {**self.method.grid, **self.tuning.changes(examples, layout.n_tasks, budget.quick)}

@@ -49,7 +49,7 @@ class OwnEstimator(Learner):
     def files(self) -> list[str]:
         return [self.given.file]
 
-    def kernel(self) -> Mapping[str, Any]:
+    def identity(self) -> Mapping[str, Any]:
         library = sys.modules.get(type(self.estimator).__module__.partition(".")[0])
         values = self.estimator.get_params().items()
         plain = {key: repr(one) for key, one in values if isinstance(one, int | float | str)}

@@ -16,7 +16,7 @@ from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.forests import Forest, joined
 from biaslearn.tabular.growing import usual_tried
 from biaslearn.tabular.learners import target_scaling
-from biaslearn.tabular.learners.base import Fitted, RefittingLearner
+from biaslearn.tabular.learners.base import Fitted, RefittingLearner, forest_seconds
 from biaslearn.tabular.learners.extra_trees import JointExtraTrees
 from biaslearn.tabular.learners.linear import penalties_for
 from biaslearn.tabular.links import as_outputs
@@ -36,6 +36,11 @@ class Stacking(RefittingLearner):
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         return None if layout.wide else "it needs several targets in each row"
+
+    def seconds(
+        self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
+    ) -> float:
+        return 0.65 * forest_seconds(sum(counts), budget) * (2.3 if is_saved else 1)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         penalties = penalties_for(train.judged(), min(budget.candidates, 6))

@@ -18,10 +18,11 @@ from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.stats.adjust import benjamini_hochberg, holm
 from biaslearn.stats.result import Comparison, t_test
-from biaslearn.studies.table.evidence import Evidence
+from biaslearn.studies.table.evidence import About, Evidence
 from biaslearn.studies.table.scoring import score_split
 from biaslearn.studies.table.source import Source
 from biaslearn.studies.table.verdict import Outcome
+from biaslearn.studies.table.work import SimilarityWork, TransferWork, batches_of
 from biaslearn.tabular.encoding import without_inputs
 from biaslearn.tabular.metrics import METRICS
 
@@ -36,21 +37,23 @@ def read_relations(folder: Path) -> dict[str, Any]:
     return read_json(path, FORMAT_VERSION) if path.exists() else {}
 
 
-def collect_relations(source: Source, batches: list[Batch], store: Store, folder: Path) -> None:
-    """`folder` already holds the comparison's evidence."""
-    if not batches:
+def collect_relations(
+    source: Source, about: About, batches: list[Batch], store: Store, folder: Path
+) -> None:
+    """`about` is that of the comparison's evidence."""
+    if not (similarities := batches_of(SimilarityWork, batches)):
         return
     content: dict[str, Any] = {"format_version": FORMAT_VERSION}
-    similarity, *transfers = batches
-    if found := store.load(similarity):
-        names = [source.problem().tasks[task].name for task in similarity.settings["tasks"]]
+    [(work, batch)] = similarities
+    if found := store.load(batch):
+        names = [source.problem().tasks[task].name for task in work.tasks]
         pairs = pairs_frame(names, list(found["matrices"]))
         write_csv(folder / "relations.csv", pairs)
         measured = {name: pairs[name].to_numpy() for name in MEASURES}
         measured |= {key: found[key] for key in ("agreement", "explained")}
         content["similarity"] = {"tasks": names, **{k: _plain(v) for k, v in measured.items()}}
-    if transfers:
-        frame = transfer_table(source, transfers, store, Evidence.load(folder).about)
+    if batches_of(TransferWork, batches):
+        frame = transfer_table(source, batches, store, about)
         write_csv(folder / "transfer.csv", frame)
         content["transfer"] = json.loads(frame.to_json(orient="records", double_precision=15))
     write_json(folder / FILE_NAME, content)
@@ -61,21 +64,22 @@ def _plain(values: np.ndarray) -> Any:
 
 
 def transfer_table(
-    source: Source, batches: list[Batch], store: Store, about: dict[str, Any]
+    source: Source, batches: list[Batch], store: Store, about: About
 ) -> pd.DataFrame:
     """A row for each ordered pair. `about` is that of the comparison's evidence.
 
     Any second task restrains a net, even pure noise. So a helper must beat learning alone, and also
     its own shuffled labels, with Holm's adjustment over the tasks that it might help.
     """
-    tasks, shuffles = (batches[0].settings[key] for key in ("tasks", "shuffles"))
+    transfers = batches_of(TransferWork, batches)
+    tasks, shuffles = transfers[0][0].tasks, transfers[0][0].shuffles
     versions = {task: [f"{task} {n}" for n in range(1 + shuffles)] for task in tasks}
-    totals, counts = _scored(source, batches, store)
+    totals, counts = _scored(source, transfers, store)
     by_version = zip(chain(*versions.values()), totals.swapaxes(0, 1), strict=True)
     evidence = Evidence(about, dict(by_version), counts)
     outcome, rows, tests, controls = Outcome(evidence), [], [], []
     names = [task.name for task in source.problem().tasks]
-    for helped in dict.fromkeys(batch.settings["helped"] for batch in batches):
+    for helped in dict.fromkeys(work.helped for work, _ in transfers):
         for helper in (task for task in tasks if task != helped):
             alone, (real, *shuffled) = versions[helped][0], versions[helper]
             tests.append(evidence.compare(real, alone, helped))
@@ -119,16 +123,18 @@ def against_shuffles(
     return t_test(test.mean_difference, math.sqrt(variance), df, "two-sided")
 
 
-def _scored(source: Source, batches: list[Batch], store: Store) -> tuple[np.ndarray, np.ndarray]:
+def _scored(
+    source: Source, transfers: list[tuple[TransferWork, Batch]], store: Store
+) -> tuple[np.ndarray, np.ndarray]:
     """Every version of every helper, scored as any method is: see `score_split`."""
-    settings, totals, counts = batches[0].settings, [], []
-    metric, count = METRICS[settings["metric"]], len(settings["tasks"]) * (1 + settings["shuffles"])
+    first, totals, counts = transfers[0][0], [], []
+    metric, count = METRICS[first.metric], len(first.tasks) * (1 + first.shuffles)
     for split in source.tested:
         test = without_inputs(*source.test_rows(split), source.layout(metric)).judged()
         predictions = np.zeros((count, len(test), test.layout.width))
-        for batch in (one for one in batches if one.settings["split"] == split):
+        for work, batch in (pair for pair in transfers if pair[0].split == split):
             found = np.concatenate(store.load(batch)["test"])
-            predictions[:, test.spans[batch.settings["helped"]], : found.shape[2]] = found
+            predictions[:, test.spans[work.helped], : found.shape[2]] = found
         summed, counted = score_split(source, split, metric, list(predictions))
         totals.append(summed)
         counts.append(counted)

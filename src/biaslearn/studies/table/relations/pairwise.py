@@ -1,9 +1,8 @@
 """One batch: on one split, a task learned alone, and with each other task, real and shuffled."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,9 @@ from biaslearn import methods
 from biaslearn.files import Arrays
 from biaslearn.methods.base import Settings
 from biaslearn.seeds import rng_at, seed_at
-from biaslearn.studies.table.relations.subsets import with_tasks
 from biaslearn.studies.table.source import AS_GIVEN, Source
 from biaslearn.studies.table.train import prepared
+from biaslearn.studies.table.work import TransferWork
 from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.means import task_means
@@ -48,20 +47,20 @@ def _shuffled(pair: Examples, rng: np.random.Generator) -> Examples:
     return replace(pair, targets=targets)
 
 
-def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
+def compute(source: Source, work: TransferWork) -> Arrays:
     """The helped task's test predictions [tasks, 1 + shuffles, examples, columns].
 
     For each helper, the real labels come first. The helped task's own entries are it alone.
     """
-    budget, split, helped = Budget(**settings["budget"]), settings["split"], settings["helped"]
-    train, folds, test = prepared(source, AS_GIVEN, split, settings["metric"], budget.inner_folds)
-    inputs, seed = test.of(helped)[0], seed_at(source.design["seed"], split, "transfer", helped)
-    shape = (len(settings["tasks"]), 1 + settings["shuffles"])
+    budget, split, helped = work.budget, work.split, work.helped
+    train, folds, test = prepared(source, AS_GIVEN, split, work.metric, budget.inner_folds)
+    inputs, seed = test.of(helped)[0], seed_at(source.seed, split, "transfer", helped)
+    shape = (len(work.tasks), 1 + work.shuffles)
     own_folds, found = folds[train.spans[helped]], []
-    for helper in settings["tasks"] if own_folds.any() and not own_folds.all() else ():
-        pair, taken = with_tasks(train, list(dict.fromkeys([helped, helper])), main=0)
-        learner, metric = _Pair(helper != helped), METRICS[settings["metric"]]
-        orders = range(settings["shuffles"] if helper != helped else 0)
+    for helper in work.tasks if own_folds.any() and not own_folds.all() else ():
+        pair, taken = train.with_tasks(list(dict.fromkeys([helped, helper])), main=0)
+        learner, metric = _Pair(helper != helped), METRICS[work.metric]
+        orders = range(work.shuffles if helper != helped else 0)
         for version in (pair, *(_shuffled(pair, rng_at(seed, helper, n)) for n in orders)):
             if tuned := tune(learner, version, folds[taken], metric, budget, seed):
                 found += [predict_rows(tuned.model, inputs, 0)] * (1 if orders else shape[1])

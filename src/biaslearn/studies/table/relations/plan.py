@@ -1,8 +1,4 @@
-"""The batches that relate a table's tasks. Their settings have the key `relation`."""
-
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+"""The batches that relate a table's tasks."""
 
 import numpy as np
 
@@ -15,50 +11,49 @@ from biaslearn.pipeline.batches import Batch
 from biaslearn.studies.table import READER
 from biaslearn.studies.table.keys import source_digest
 from biaslearn.studies.table.relations import RELATIONS
+from biaslearn.studies.table.request import Request
 from biaslearn.studies.table.source import Source
+from biaslearn.studies.table.work import SimilarityWork, TransferWork
 from biaslearn.tabular import learners
-from biaslearn.tabular.budget import Budget, operations
-from biaslearn.tabular.learners.nets import SharingNets
+from biaslearn.tabular.budget import operations
 
 MAX_CLUSTERED, MAX_PAIRED = 150, 8
 # Folds show how much luck there is in training. One fixed set of test rows needs several shuffles.
 _SHUFFLES_WITHOUT_FOLDS = 5
 
 
-def relation_batches(
-    config: Mapping[str, Any], source: Source, budget: Budget, data: str
-) -> list[Batch]:
+def relation_batches(request: Request, data: str) -> list[Batch]:
     """Similarity is left out of a comparison that trains no nets together."""
-    clusters = any(isinstance(learners.get(name), SharingNets) for name in config["methods"])
-    if not (clusters or config["transfer"]):
+    source, budget = request.source, request.budget()
+    shares_nets = any(one.family == "nets" and one.side == "sharing" for one in request.methods)
+    if not (shares_nets or request.options.transfer):
         return []
-    common = {"design": source.design, "metric": config["metric"], "budget": asdict(budget)}
+    common = (source.design, request.metric.name, budget)
     nets = source_digest(learners.get("shared_layers"), data)
 
-    def batch(relation: str, seconds: float, job: str, **settings: Any) -> Batch:
-        code = digest(nets, fingerprint.of(RELATIONS[relation], READER))
-        return Batch(common | {"relation": relation, **settings}, job, source=code, seconds=seconds)
+    def batch(work: SimilarityWork | TransferWork, job: str, seconds: float) -> Batch:
+        code = digest(nets, fingerprint.of(RELATIONS[work.relation], READER))
+        return Batch(work.settings(), job, source=code, seconds=seconds)
 
-    batches = [batch("similarity", 2, "sharing", tasks=_largest(source, MAX_CLUSTERED))]
-    if config["transfer"]:
-        tasks = paired_tasks(config, source)
-        rows = np.mean([len(source.problem().tasks[task].rows) for task in tasks])
+    batches = [batch(SimilarityWork(*common, _largest(source, MAX_CLUSTERED)), "sharing", 2)]
+    if request.options.transfer:
+        tasks = paired_tasks(request)
+        rows = np.mean([source.counts()[task] for task in tasks])
         epoch = operations(2 * rows, budget.inputs, budget.hidden[1]) / 2e10 + 2e-5
         shuffles = 1 if source.scheme == "cross_validation" else _SHUFFLES_WITHOUT_FOLDS
         seconds = 3 * (1 + shuffles) * len(tasks) * budget.epochs * epoch
-        pairing = {"tasks": tasks, "shuffles": shuffles}
         batches += [
-            batch("transfer", seconds, "transfer", split=split, helped=helped, **pairing)
+            batch(TransferWork(*common, tasks, shuffles, split, helped), "transfer", seconds)
             for split in source.tested
             for helped in (tasks if source.main is None else [source.main])
         ]
     return batches
 
 
-def paired_tasks(config: Mapping[str, Any], source: Source) -> list[int]:
+def paired_tasks(request: Request) -> tuple[int, ...]:
     """Those that were named, with the main task; by default, the largest few."""
-    schema = source.problem().schema
-    names = [name.strip() for entry in config["transfer_tasks"] for name in entry.split(",")]
+    source, schema = request.source, request.source.problem().schema
+    names = [name.strip() for entry in request.options.transfer_tasks for name in entry.split(",")]
     if not names:
         return _largest(source, MAX_PAIRED)
     found = match_labels(names, schema.tasks, schema.options.reading.keep_case)
@@ -70,9 +65,10 @@ def paired_tasks(config: Mapping[str, Any], source: Source) -> list[int]:
     tasks = sorted({*found, *([] if source.main is None else [source.main])})
     if len(tasks) < 2:
         raise InputError("--transfer-tasks: it takes two tasks for one to help another")
-    return tasks
+    return tuple(tasks)
 
 
-def _largest(source: Source, count: int) -> list[int]:
-    sizes = [len(task.rows) for task in source.problem().tasks]
-    return sorted(sorted(range(len(sizes)), key=lambda t: (t != source.main, -sizes[t]))[:count])
+def _largest(source: Source, count: int) -> tuple[int, ...]:
+    sizes = source.counts()
+    by_size = sorted(range(len(sizes)), key=lambda task: (task != source.main, -sizes[task]))
+    return tuple(sorted(by_size[:count]))

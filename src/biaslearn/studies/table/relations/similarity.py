@@ -1,18 +1,15 @@
 """One batch: how alike the tasks are, by a net that is trained for no other purpose."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from biaslearn.algorithms.similarity.learning import STARTS, learn_similarity
 from biaslearn.algorithms.similarity.measures import correlation, mutual_information
 from biaslearn.files import Arrays
 from biaslearn.seeds import rng_at, seed_at
-from biaslearn.studies.table.relations.subsets import with_tasks
 from biaslearn.studies.table.source import AS_GIVEN, Source
 from biaslearn.studies.table.train import prepared
-from biaslearn.tabular.budget import Budget, operations
+from biaslearn.studies.table.work import SimilarityWork
+from biaslearn.tabular.budget import operations
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners import net_training, target_scaling
 from biaslearn.tabular.metrics import scales_of
@@ -21,13 +18,11 @@ from biaslearn.tabular.models import Nets
 _EPOCHS, _ROWS_TO_PREDICT = 300, 2000
 
 
-def compute(source: Source, settings: Mapping[str, Any]) -> Arrays:
+def compute(source: Source, work: SimilarityWork) -> Arrays:
     """The matrices of similarity, or no arrays at all if the net could not be trained."""
-    budget, seed = Budget(**settings["budget"]), source.design["seed"]
-    every, folds, _ = prepared(
-        source, AS_GIVEN, source.final, settings["metric"], budget.inner_folds
-    )
-    examples, taken = with_tasks(every, settings["tasks"])
+    budget, seed = work.budget, source.seed
+    every, folds, _ = prepared(source, AS_GIVEN, source.final, work.metric, budget.inner_folds)
+    examples, taken = every.with_tasks(work.tasks)
     layout, rng = examples.layout, rng_at(seed, "relations")
     hidden = [min(max(2 * layout.n_tasks, 12), 32)]
     cost = STARTS * _EPOCHS * operations(len(examples), budget.inputs, hidden)

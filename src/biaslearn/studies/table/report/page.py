@@ -17,8 +17,10 @@ from biaslearn.report.page import Page, Tone
 from biaslearn.report.tables import ReportTable
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.common.report import StudyReport
-from biaslearn.studies.table.choosing import BEST_SEPARATE, BEST_SHARING, ENSEMBLE
 from biaslearn.studies.table.evidence import (
+    BEST_SEPARATE,
+    BEST_SHARING,
+    ENSEMBLE,
     MIN_OUTSIDE_COMMONEST_CLASS,
     MIN_ROWS_TO_JUDGE,
     TOO_SMALL,

@@ -9,14 +9,14 @@ import pandas as pd
 from biaslearn.messages import counted, listed, shown
 from biaslearn.report.tables import state_p
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.table.choosing import (
+from biaslearn.studies.table.evidence import (
     BEST_SEPARATE,
     BEST_SHARING,
     ENSEMBLE,
     RECOMMENDED,
+    TOO_SMALL,
     variant_name,
 )
-from biaslearn.studies.table.evidence import TOO_SMALL
 from biaslearn.studies.table.verdict import Outcome
 
 _ROLES = {"input": "as an input", "output": "as an extra output", "unused": "left out"}

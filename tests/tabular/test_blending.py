@@ -5,7 +5,7 @@ from scipy.special import softmax
 from small_tables import LINEAR, LONG, collected, reported, sites
 
 from biaslearn.cli import main
-from biaslearn.tabular.ensembling import losses
+from biaslearn.tabular.blending import losses
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.metrics import METRICS, kinds_of, scales_of, sums
 

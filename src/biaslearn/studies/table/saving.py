@@ -1,0 +1,108 @@
+"""The sixth step: save the recommended model with its intervals, and describe it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+
+from biaslearn.data.encoding import Encoder
+from biaslearn.seeds import rng_at
+from biaslearn.studies.table.choosing import Choices
+from biaslearn.studies.table.evidence import ENSEMBLE, RECOMMENDED, ModelFacts
+from biaslearn.studies.table.request import Request
+from biaslearn.studies.table.scoring import tested_once
+from biaslearn.studies.table.source import AS_GIVEN
+from biaslearn.studies.table.train import prepared
+from biaslearn.tabular import inspection
+from biaslearn.tabular.examples import Examples
+from biaslearn.tabular.intervals import Intervals, calibrate
+from biaslearn.tabular.models import Model
+from biaslearn.tabular.saving import SavedModel
+
+
+@dataclass(frozen=True, eq=False)
+class _Validation:
+    """The recommended method on the inner folds of all rows.
+
+    Attributes:
+        examples, folds: the judged examples, and the inner fold of each.
+        by_fold: the model as trained without each fold in turn.
+        held_out: for each example, the prediction of the model that did not train on it.
+    """
+
+    examples: Examples
+    folds: np.ndarray
+    by_fold: Sequence[Model]
+    held_out: np.ndarray
+
+
+def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
+    """Write model.npz, and the ensemble's if there is one."""
+    source, metric, result = request.source, request.metric, choices.final.recommended
+    train, folds, _ = prepared(source, AS_GIVEN, source.final, metric.name, request.inner_folds)
+    judged = train.layout.judged
+    validation = _Validation(
+        train.judged(), folds[np.isin(train.task, judged)], result.by_fold, result.held_out
+    )
+    assert result.model is not None
+    saved = SavedModel(
+        method=choices.final.procedures[RECOMMENDED],
+        schema=source.problem().schema,
+        encoder=Encoder.fit(source.problem().features, source.splits[source.final].train),
+        model=result.model,
+        tasks=tuple(judged),
+        intervals=_intervals(request, validation, choices.predictions[RECOMMENDED]),
+    )
+    saved.save(folder)
+    if choices.ensemble is not None:
+        assert choices.ensemble.model is not None
+        # The ensemble has no inner held-out predictions, so it borrows the recommended method's.
+        intervals = _intervals(request, validation, choices.predictions[ENSEMBLE])
+        ensemble = replace(saved, method=ENSEMBLE, model=choices.ensemble.model)
+        replace(ensemble, intervals=intervals).save(folder / ENSEMBLE)
+    return _describe(request, saved, validation, choices.predictions[RECOMMENDED])
+
+
+def _intervals(
+    request: Request, validation: _Validation, tested: Mapping[int, np.ndarray]
+) -> Intervals | None:
+    """`tested` holds the procedure's predictions for each tested split."""
+    source, examples = request.source, validation.examples
+    if all(examples.layout.classes[task] for task in examples.layout.judged):
+        return None
+    # A test file's labels must have no part in the model, so the inner folds are used instead.
+    held_out, predictions = examples, validation.held_out
+    if source.test is None:
+        held_out, predictions = tested_once(source, request.metric, tested)
+    as_new = np.empty(0), np.empty(0)
+    if not examples.layout.wide:
+        rng = rng_at(source.seed, "as new")
+        as_new = inspection.residuals_as_new(validation.by_fold, examples, validation.folds, rng)
+    return calibrate(held_out, predictions[:, 0], as_new)
+
+
+def _describe(
+    request: Request, saved: SavedModel, validation: _Validation, tested: Mapping[int, np.ndarray]
+) -> ModelFacts:
+    rng, metric, examples = (
+        rng_at(request.source.seed, "describe"),
+        request.metric,
+        validation.examples,
+    )
+    importance = inspection.permutation_importance(
+        validation.by_fold, examples, validation.folds, _inputs_of(saved.encoder), metric, rng
+    )
+    return {
+        "importance": [(name, None if np.isnan(one) else one) for name, one in importance.items()],
+        "differences": inspection.task_differences(saved.model, examples, saved.encoder.names, rng),
+        "classes": saved.schema.targets[0].classes,
+        "reliability": inspection.reliability(*tested_once(request.source, metric, tested)),
+    }
+
+
+def _inputs_of(encoder: Encoder) -> dict[str, slice]:
+    ends = accumulate(len(column.names) for column in encoder.columns)
+    pairs = zip(encoder.columns, ends, strict=True)
+    return {column.name: slice(end - len(column.names), end) for column, end in pairs}
