@@ -69,6 +69,11 @@ FAMILY_WEIGHTS = [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1]
 STUDY_PAIRS = published.COUNTS["n_datasets"] * published.COUNTS["n_functions"] // 3
 
 
+def _trained(settings: Mapping, needs: list[Arrays], origin: list[str]) -> Arrays:
+    """`origin` tells the cache which separate nets family discovery starts from."""
+    return train_batch(settings, needs)
+
+
 @dataclass
 class Pilot:
     """Trains settings, and remembers each batch so that no step trains it again."""
@@ -77,8 +82,7 @@ class Pilot:
     cores: int
 
     def trained(self, batch: Batch) -> Arrays:
-        remembered = Memory(self.out / "batches", verbose=0).cache(train_batch, ignore=["needs"])
-        # Family discovery's own settings do not say which separate nets it starts from.
+        remembered = Memory(self.out / "batches", verbose=0).cache(_trained, ignore=["needs"])
         origin = [need.settings_digest for need in batch.needs]
         return remembered(batch.settings, [self.trained(need) for need in batch.needs], origin)
 
