@@ -1,37 +1,39 @@
-# Runs one study: config.yaml, or the file given with --configfile. See docs/studies.md.
+# Runs one study: config.yaml, or the file given with --configfile. Your own workflow can take this
+# one as a module or by `include:`. See docs/studies.md.
 
 from snakemake.utils import min_version
 
 from biaslearn.pipeline import bundle
+from biaslearn.pipeline.adapter import Snakemake
 from biaslearn.pipeline.jobs import TRAIN_NAME, TRAIN_OUTPUT
 from biaslearn.pipeline.workflow import open_study
 from biaslearn.studies.kinds import KINDS
 
 min_version("9.27")
 
-if not workflow.overwrite_configfiles:
+if not Snakemake(workflow).has_study(config):
 
     configfile: bundle.studies()["paper"]
 
 
-study = open_study(workflow, config, KINDS)
+study = open_study(Snakemake(workflow), config, KINDS)
 
+if Snakemake(workflow).is_included:
 
-report: "workflow/report/workflow.rst"
+    rule biaslearn:
+        """Every result of the study. The name `all` is left for the user's own rule."""
+        input:
+            study.results(),
 
+else:
 
-rule all:
-    input:
-        study.everything,
+    report: "workflow/report/workflow.rst"
+
+    rule all:
+        """Every result of the study."""
+        input:
+            study.results(),
 
 
 include: "workflow/rules/train.smk"
 include: "workflow/rules/report.smk"
-
-
-onstart:
-    study.start()
-
-
-onerror:
-    study.explain_failure()

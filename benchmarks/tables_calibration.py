@@ -26,13 +26,11 @@ if __name__ == "__main__":
 import numpy as np
 import pandas as pd
 
-from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import run_in_process
 from biaslearn.studies.table.evidence import BEST_SEPARATE, BEST_SHARING, Evidence
 from biaslearn.studies.table.verdict import Outcome
 
-KIND = KINDS["table"]
 SCENARIOS = ("unrelated_linear", "unrelated_steps", "tiny_tasks", "related")
 TASKS, ROWS, FEATURES = 6, 40, 6
 TINY_TASKS, MAX_TINY_ROWS, TINY_FEATURES = 40, 15, 2
@@ -74,11 +72,7 @@ def compared(frame: pd.DataFrame, test: pd.DataFrame | None = None) -> Outcome:
             if rows is not None:
                 rows.to_csv(folder / f"{key}.csv", index=False)
                 request[key] = f"{key}.csv"
-        config = resolve(request | {"columns": {"task": "task", "target": "y"}}, "")
-        batches, store = KIND.plan(config), Store(folder)
-        for batch in batches:
-            store.save(batch, KIND.compute(config, batch, store))
-        KIND.collect(config, batches, store, folder)
+        run_in_process(request | {"columns": {"task": "task", "target": "y"}}, folder, report=False)
         return Outcome(Evidence.load(folder))
 
 

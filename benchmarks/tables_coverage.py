@@ -24,9 +24,8 @@ import pandas as pd
 
 from biaslearn import TableModel, load_model
 from biaslearn.data.problem import ProblemOptions
-from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import run_in_process
 from biaslearn.studies.table.options import CompareOptions
 from biaslearn.training import runtime
 
@@ -42,11 +41,7 @@ def fitted(rows: pd.DataFrame, columns: ProblemOptions, seed: int) -> TableModel
         request = CompareOptions(columns, methods=methods, quick=True, repeats=1, seed=seed).config(
             data
         )
-        kind, config, store = KINDS["table"], resolve(request, ""), Store(Path(name))
-        batches = kind.plan(config)
-        for batch in batches:
-            store.save(batch, kind.compute(config, batch, store))
-        kind.collect(config, batches, store, Path(name))
+        run_in_process(request, Path(name), report=False)
         return load_model(name)
 
 

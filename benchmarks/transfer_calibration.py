@@ -14,15 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from biaslearn.pipeline.store import Store
 from biaslearn.seeds import rng_at
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.table.evidence import Evidence
-from biaslearn.studies.table.relations.collect import transfer_table
-from biaslearn.studies.table.source import source_of
-
-KIND = KINDS["table"]
+from biaslearn.studies.kinds import run_in_process
 
 SCHEMES = ("folds", "test_file")
 ROWS, LABELLED, TEST_ROWS, FEATURES = 300, 60, 1000, 16
@@ -47,14 +41,8 @@ def pairs(scheme: str, main: str, rng: np.random.Generator) -> pd.DataFrame:
         if scheme == "test_file":
             table(TEST_ROWS, TEST_ROWS, rng).to_csv(folder / "test.csv", index=False)
             request["test"] = str(folder / "test.csv")
-        config = resolve(request | {"methods": ["mean"], "transfer": True}, "")
-        batches, store = KIND.plan(config), Store(folder)
-        methods = [batch for batch in batches if "relation" not in batch.settings]
-        transfers = [batch for batch in batches if "helped" in batch.settings]
-        for batch in (*methods, *transfers):
-            store.save(batch, KIND.compute(config, batch, store))
-        KIND.collect(config, methods, store, folder)
-        return transfer_table(source_of(config), transfers, store, Evidence.load(folder).about)
+        run_in_process(request | {"methods": ["mean"], "transfer": True}, folder, report=False)
+        return pd.read_csv(folder / "transfer.csv")
 
 
 def main() -> None:

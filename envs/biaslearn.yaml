@@ -22,6 +22,7 @@ dependencies:
       - pandas==3.1.2
       - pgmpy==1.1.2
       - platformdirs==4.16.0
+      - psutil==7.2.2
       - pyarrow==27.0.0
       - pygments==2.21.1
       - python-calamine==0.11.0

@@ -8,7 +8,7 @@ import pandas as pd
 
 from biaslearn.cli import compare
 from biaslearn.pipeline.store import Store
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import KINDS, resolve, run_in_process
 
 KIND = KINDS["table"]
 
@@ -36,11 +36,14 @@ def arguments(frame, folder, *options):
     return [str(data), "--out", str(folder / "out"), "--quick", *map(str, options)]
 
 
-def configure(frame, folder, *options):
+def request(frame, folder, *options):
     parser = argparse.ArgumentParser()
     compare.add_arguments(parser)
-    config = resolve(compare.config_of(parser.parse_args(arguments(frame, folder, *options))), "")
-    return KIND.within_time(config, cores=2)
+    return compare.config_of(parser.parse_args(arguments(frame, folder, *options)))
+
+
+def configure(frame, folder, *options):
+    return KIND.within_time(resolve(request(frame, folder, *options), ""), cores=2)
 
 
 class Memory(Store):
@@ -58,12 +61,10 @@ class Memory(Store):
 
 def collected(frame, folder, *options):
     """The folder with the evidence and the model, but no report."""
-    config = configure(frame, folder, *options)
-    KIND.collect(config, KIND.plan(config), Memory(config), folder / "out")
+    run_in_process(request(frame, folder, *options), folder / "out", report=False)
     return folder / "out"
 
 
 def reported(frame, folder, *options):
-    out = collected(frame, folder, *options)
-    KIND.report({}, out, out)
+    run_in_process(request(frame, folder, *options), out := folder / "out")
     return out, json.loads((out / "verdict.json").read_text())

@@ -6,3 +6,5 @@ rerun-triggers: [mtime]
 ignore-incomplete: true
 # The study's lock ends with its process, so nothing needs unlocking after a kill.
 nolock: true
+# A failed job's log holds the cause.
+show-failed-logs: true

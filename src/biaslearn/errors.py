@@ -28,25 +28,36 @@ class FarValueWarning(UserWarning):
     """
 
 
+class JobFailedError(RuntimeError):
+    """One of a study's jobs crashed or was killed, through no fault of the input."""
+
+
+def cause_of(error: InputError | OSError) -> str:
+    """The message for an error that the user can mend."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 def say(text: str) -> None:
     """Tell the user something, on standard error."""
     print(f"biaslearn: {text}", file=sys.stderr, flush=True)
 
 
 def exit_status(action: Callable[[], int | None]) -> int:
-    """Do a command's work, and turn what is not our own fault into a message and a status."""
+    """Do a command's work, and turn an expected error into a message and a status."""
     try:
         return action() or 0
-    except InputError as error:
-        message = str(error)
     except BrokenPipeError:
         # The reader left, as `head` does; Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except (InputError, OSError) as error:
+        print(f"{PREFIX}{cause_of(error)}", file=sys.stderr)
+        return 2
+    except JobFailedError as error:
+        say(str(error))
+        return 1
     except KeyboardInterrupt:
         say("interrupted; the same command carries on")
         return 130
-    print(f"{PREFIX}{message}", file=sys.stderr)
-    return 2

@@ -11,12 +11,12 @@ import polars as pl
 import pytest
 from nbclient import NotebookClient
 from sklearn.linear_model import Ridge
-from small_tables import LINEAR, LONG, Memory, collected, sites
+from small_tables import LINEAR, LONG, collected, sites
 
 import biaslearn
 from biaslearn import InputError, compare_table, load_model, plugins
 from biaslearn.cli import main
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import KINDS, run_in_process
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.verdict import Outcome
 
@@ -48,12 +48,10 @@ biaslearn.compare_table = functools.partial(
 
 @pytest.fixture
 def in_process(monkeypatch):
-    """Spares the start of the workflow's processes."""
+    """Spares the start of the worker processes."""
 
     def launch(kinds, request, out, options):
-        config = resolve(request, "")
-        KIND.collect(config, KIND.plan(config), Memory(config), out)
-        KIND.report(config, out, out)
+        run_in_process(request, out)
         return 0
 
     monkeypatch.setattr("biaslearn.api.request.launch", launch)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from tiny_study import KIND, keys, snapshot, tiny
 
-from biaslearn.errors import InputError
+from biaslearn.errors import InputError, JobFailedError
 from biaslearn.files import checksum
 from biaslearn.outputs import BACKUP, manifest_path, publishing
 from biaslearn.pipeline import failures, progress
 from biaslearn.pipeline.folder import OUTDATED, lock, prepare
 from biaslearn.pipeline.scan import scan
 from biaslearn.pipeline.store import Store
-from biaslearn.pipeline.worker import do_job
+from biaslearn.pipeline.worker import do_stored_job
 from biaslearn.studies.kinds import KINDS
 
 CONFIG = tiny()
@@ -134,7 +134,7 @@ def test_the_results_of_the_first_release_are_kept_for_good(tmp_path, capsys):
 
 def test_a_job_of_another_plan_is_refused(folder):
     with pytest.raises(InputError, match="its plan changed while the study was running"):
-        do_job(KINDS, folder, SEPARATE, "another digest")
+        do_stored_job(KINDS, folder, SEPARATE, "another digest")
 
 
 def test_a_lock_lasts_as_long_as_its_holder(tmp_path):
@@ -153,12 +153,19 @@ def test_the_time_left_comes_from_this_runs_own_pace(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("log", "shown"),
-    [("Traceback (most recent call last):\nKeyError: 7", "KeyError: 7"), ("", "want of memory")],
+    ("cause", "expected", "message"),
+    [
+        (InputError("no such luck"), InputError, "^no such luck$"),
+        (OSError(28, "No space", "a.npz"), InputError, "^a.npz: No space$"),
+        (KeyError("biaslearn: error: 7"), JobFailedError, "(?s)Traceback.*KeyError"),
+        (KeyboardInterrupt(), JobFailedError, "want of memory"),
+    ],
 )
-def test_a_crashed_or_killed_job_is_explained(tmp_path, capsys, log, shown):
-    assert failures.explain(tmp_path, [SEPARATE], since=0) is None
-    (tmp_path / "logs").mkdir()
-    (tmp_path / "logs" / f"{SEPARATE}.log").write_text(log)
-    assert failures.explain(tmp_path, [SEPARATE], since=0) == failures.EXPLAINED
-    assert shown in capsys.readouterr().err
+def test_a_failed_job_leaves_its_error(tmp_path, cause, expected, message):
+    with failures.recorded(tmp_path, FAMILY):
+        pass
+    with pytest.raises(type(cause)), failures.recorded(tmp_path, SEPARATE):
+        raise cause
+    assert failures.failed_jobs(tmp_path) == [SEPARATE]
+    with pytest.raises(expected, match=message):
+        raise failures.error_of(tmp_path, [SEPARATE])

@@ -212,8 +212,7 @@ def test_snakemakes_report_holds_the_tables_and_figures_with_captions(unbroken):
 def test_a_clusters_inner_snakemake_reads_the_stored_plan(copied):
     # Planning this config would fail.
     job = ["--mode", "remote", "--target-jobs", "tables:", "--force", "--config", "n_bits=0"]
-    environment = os.environ | {"BIASLEARN_FOLDER": "results/tiny"}
-    done = call(*SNAKEMAKE, "-n", *job, cwd=copied.parents[1], env=environment)
+    done = call(*SNAKEMAKE, "-n", *job, "name=tiny", cwd=copied.parents[1])
     assert done.returncode == 0, done.stderr
     assert "results/tiny/table1.tex" in done.stdout + done.stderr
 

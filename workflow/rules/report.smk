@@ -2,7 +2,11 @@
 
 
 rule score:
-    """Choose models on validation, and score them on test."""
+    """Choose models on validation, and score them on test.
+
+    Reads runs/<method>/*.parquet, and the files in batches/ that those list. Writes scores.csv,
+    batches.csv, provenance.json, and the further files of its kind in studies/kinds.py.
+    """
     input:
         study.inputs("score"),
     output:
@@ -17,15 +21,18 @@ rule score:
     resources:
         **study.resources("score"),
     params:
-        digest=study.digest("score"),
+        command=study.command("score"),
     shell:
-        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" score {params.digest} >{log:q} 2>&1'
+        "exec {params.command} >{log:q} 2>&1"
 
 
 if "anova" in study.plan.jobs:
 
     rule anova:
-        """Test every pair of methods by the crossed analysis of variance."""
+        """Test every pair of methods by the crossed analysis of variance.
+
+        Reads scores.csv. Writes comparisons.csv and anova/.
+        """
         input:
             study.inputs("anova"),
         output:
@@ -40,12 +47,15 @@ if "anova" in study.plan.jobs:
         resources:
             **study.resources("anova"),
         params:
-            digest=study.digest("anova"),
+            command=study.command("anova"),
         shell:
-            '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" anova {params.digest} >{log:q} 2>&1'
+            "exec {params.command} >{log:q} 2>&1"
 
     rule tables:
-        """Write Tables 1 and 2."""
+        """Lay out the paper's two tables.
+
+        Reads comparisons.csv. Writes table1 and table2, each as .csv, .md and .tex.
+        """
         input:
             study.inputs("tables"),
         output:
@@ -60,20 +70,24 @@ if "anova" in study.plan.jobs:
         resources:
             **study.resources("tables"),
         params:
-            digest=study.digest("tables"),
+            command=study.command("tables"),
         shell:
-            '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" tables {params.digest} >{log:q} 2>&1'
+            "exec {params.command} >{log:q} 2>&1"
 
 else:
 
     rule tables:
         """The tables of the other kinds of study come with their page."""
         input:
-            study.tables,
+            study.tables(),
 
 
 rule page:
-    """Judge the claims, and write report.html and its figures."""
+    """Judge the claims, and draw the report.
+
+    Reads the .csv and .json files of `score`. Writes claims.csv, report.html and report_figures/,
+    and in other kinds of study than the paper's, comparisons.csv and the tables too.
+    """
     input:
         study.inputs("page"),
     output:
@@ -88,6 +102,6 @@ rule page:
     resources:
         **study.resources("page"),
     params:
-        digest=study.digest("page"),
+        command=study.command("page"),
     shell:
-        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" page {params.digest} >{log:q} 2>&1'
+        "exec {params.command} >{log:q} 2>&1"

@@ -1,5 +1,9 @@
 rule train:
-    """Train some of one method's candidates at one size, and write each run's scores."""
+    """Train some of one method's candidates at one size.
+
+    Reads the batches of any method that this one starts from. Stores its own in batches/, and
+    writes each run's scores to runs/<method>/size-<train_size>.part-<part>.parquet.
+    """
     input:
         study.inputs("train"),
     output:
@@ -18,7 +22,6 @@ rule train:
     resources:
         **study.resources("train"),
     params:
-        job=TRAIN_NAME,
-        digest=study.digest("train"),
+        command=study.command("train"),
     shell:
-        '"$BIASLEARN_PYTHON" "$BIASLEARN_JOB" {params.job:q} {params.digest} >{log:q} 2>&1'
+        "exec {params.command} >{log:q} 2>&1"

@@ -16,7 +16,7 @@ from biaslearn.api.request import run_comparison
 from biaslearn.api.result import TableResult, result_in
 from biaslearn.data.problem import read_problem
 from biaslearn.data.reading.frames import write_parquet
-from biaslearn.errors import PREFIX, InputError, say
+from biaslearn.errors import InputError, say
 from biaslearn.outputs import publishing
 from biaslearn.pipeline.launch import Options
 from biaslearn.plugins import plugin_estimators
@@ -81,7 +81,8 @@ def compare_table(
         if test is not None:
             asked = dataclasses.replace(asked, test=str(_as_file(test, folder, "test")))
         if status := run_comparison(asked.config(path), folder, run, _tell):
-            raise _failure(status, folder)
+            failure = InputError if status == 2 else RuntimeError
+            raise failure("Snakemake did not finish the comparison; the cause is printed above")
         own = {name: one.estimator for name, one in plugin_estimators().items()}
         return result_in(folder, load_model(folder, estimators=own), is_kept=bool(out))
 
@@ -105,15 +106,3 @@ def _tell(notes: list[str], doubts: list[str]) -> None:
         say(note)
     for doubt in dict.fromkeys(doubts):
         warnings.warn(doubt, stacklevel=4)
-
-
-def _failure(status: int, folder: Path) -> BaseException:
-    if status == 130:
-        return KeyboardInterrupt()
-    logs = sorted(folder.glob("logs/**/*.log"), key=lambda log: -log.stat().st_mtime)
-    texts = [log.read_text(encoding="utf-8", errors="replace").strip() for log in logs]
-    if status == 2:
-        causes = (text.rpartition(PREFIX)[2] for text in texts if PREFIX in text)
-        return InputError(next(causes, "the comparison was refused; the cause is printed above"))
-    crashes = (text[text.rindex("Traceback") :] for text in texts if "Traceback" in text)
-    return RuntimeError(f"the comparison failed: {next(crashes, 'the cause is printed above')}")

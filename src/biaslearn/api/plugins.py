@@ -1,7 +1,6 @@
 """Estimators that exist only in this process, such as a notebook's, made known to the jobs."""
 
 import contextlib
-import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +9,7 @@ from typing import Any
 
 from biaslearn import plugins
 from biaslearn.errors import InputError
+from biaslearn.startup import environment_restored
 
 
 @contextlib.contextmanager
@@ -19,25 +19,13 @@ def plugged_in(files: Iterable[Path], estimators: Mapping[str, Any] | None) -> I
     That one lies in a private temporary folder, and reaches the jobs through the environment as
     any plug-in does. No result holds it or names it.
     """
-    with _environment_restored(), tempfile.TemporaryDirectory(prefix="biaslearn-") as folder:
+    with environment_restored(), tempfile.TemporaryDirectory(prefix="biaslearn-") as folder:
         paths = list(files)
         if estimators is not None and (source := _source_of(estimators)):
             paths.append(Path(folder, "estimators.py"))
             paths[-1].write_text(source, encoding="utf-8")
         plugins.use_plugins(paths)
         yield
-
-
-@contextlib.contextmanager
-def _environment_restored() -> Iterator[None]:
-    """A run sets variables for its jobs, such as JAX_PLATFORMS, that the caller must not keep."""
-    before = dict(os.environ)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def _source_of(estimators: Mapping[str, Any]) -> str:

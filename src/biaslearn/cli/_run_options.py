@@ -3,8 +3,11 @@
 import argparse
 import os
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from biaslearn.training import runtime
 
 if TYPE_CHECKING:
     from biaslearn.pipeline.launch import Options
@@ -43,11 +46,20 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_options(args: argparse.Namespace) -> "Options":
-    """Load the plug-ins, and give the options for `launch`."""
+    """Load the plug-ins, and give the options for `launch`.
+
+    Call this before NumPy is imported. The process can then still be set up as a job is, so local
+    jobs can fork from it, and need not import the libraries or read the data again.
+    """
+    can_fork = "numpy" not in sys.modules
+    if can_fork:
+        runtime.use_one_thread()
+        runtime.use_compilation_cache()
+
     from biaslearn.pipeline.launch import Options
     from biaslearn.plugins import PLUGINS_VARIABLE, use_plugins
 
     # Jobs work in another folder, so the paths in the variable must become absolute too.
     inherited = os.environ.pop(PLUGINS_VARIABLE, "").split(os.pathsep)
     use_plugins([*map(Path, filter(None, inherited)), *args.plugin])
-    return Options(args.cores, args.profile, args.dry_run, tuple(args.snakemake))
+    return Options(args.cores, args.profile, args.dry_run, tuple(args.snakemake), can_fork)

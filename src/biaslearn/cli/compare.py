@@ -23,10 +23,11 @@ def config_of(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
+    options = run_options(args)
+
     from biaslearn.api.request import run_comparison
     from biaslearn.studies.table.report import summary
 
-    options = run_options(args)
     status = run_comparison(config_of(args), args.out, options, print_messages)
     if status == 0 and not args.dry_run:
         text = f"{summary(args.out)}\n\nThe full report is {args.out / 'report.html'}"

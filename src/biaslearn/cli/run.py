@@ -23,12 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    options = run_options(args)
+
     from biaslearn.pipeline import config
     from biaslearn.pipeline.launch import launch
     from biaslearn.studies.kinds import KINDS
 
-    options = run_options(args)
-    study = config.read(config.find(args.study))
+    path = config.find(args.study)
+    study = {"study_dir": str(path.parent)} | config.read(path)
     for change in args.config:
         key, equals, text = change.partition("=")
         if not equals:

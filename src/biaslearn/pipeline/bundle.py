@@ -15,6 +15,8 @@ PROFILES = ROOT / "workflow" / "profiles"
 WORKFLOW_PROFILE = ROOT / "profiles" / "default"
 CAPTIONS = ROOT / "workflow" / "report"
 JOB_SCRIPT = PACKAGE / "cli" / "_job.py"
+# Folders of installed plug-ins, which a job in a conda environment searches after its own packages.
+PLUGIN_SITES_VARIABLE = "BIASLEARN_PLUGIN_SITES"
 
 
 def studies() -> dict[str, Path]:

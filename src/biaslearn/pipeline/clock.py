@@ -10,13 +10,13 @@ from biaslearn.pipeline.batches import Batch
 
 _PROBE_STEPS, _PROBE_SECONDS = 1_000_000, 0.11
 # Costs are rough, so a stage is begun even if it is expected to overrun by this factor.
-_HOPE = 1.5
-# The pace that a job has seen counts as much as the probe's after this much work.
+_ALLOWED_OVERRUN = 1.5
+# A job's measured pace is shrunk towards 1, as if it had done this much more work on schedule.
 _PRIOR_SECONDS = 5
 
 
 class OutOfTime(BaseException):
-    """Not an Exception, which the code that it interrupts might catch."""
+    """The deadline has passed. It is no Exception, so that the interrupted code cannot catch it."""
 
 
 @cache
@@ -35,7 +35,7 @@ def in_time(batches: Sequence[Batch], deadline: float | None) -> Iterator[Batch]
         if batch.stage and deadline is not None:
             rest = sum(one.seconds for one in ordered[index:] if one.stage == batch.stage)
             pace = (time.time() - started + _PRIOR_SECONDS) / (done + _PRIOR_SECONDS)
-            if rest * pace > _HOPE * (deadline - time.time()):
+            if rest * pace > _ALLOWED_OVERRUN * (deadline - time.time()):
                 return
         yield batch
         done += batch.seconds
@@ -53,7 +53,7 @@ def until(deadline: float | None) -> Iterator[None]:
 
     previous = signal.signal(signal.SIGALRM, stop)
     try:
-        # It repeats, since an exception in a finaliser is lost.
+        # The timer repeats, since Python ignores an exception that is raised in a finaliser.
         signal.setitimer(signal.ITIMER_REAL, max(deadline - time.time(), 1e-3), 1)
         yield
     finally:

@@ -15,7 +15,10 @@ from biaslearn.pipeline import bundle
 from biaslearn.pipeline.kinds import Config, Kinds
 
 # Where and in what pieces a study runs. These keys are no part of any result.
-PLACEMENT_KEYS = ("out", "data_dir", "job_seconds", "min_job_seconds", "device", "device_memory_mb")
+PLACEMENT_KEYS = (
+    *("out", "data_dir", "study_dir"),
+    *("job_seconds", "min_job_seconds", "device", "device_memory_mb"),
+)
 # A study's `grids.<method>.<key>` replaces the paper's; anything deeper is one value.
 _MERGE_DEPTH = 3
 MAX_NESTING, MAX_VALUES = 20, 100_000
@@ -110,8 +113,9 @@ def _resolve(kinds: Kinds, given: Config) -> Config:
     own = kind.schema()
     properties = own["properties"] | bundle.schema("common")["properties"]
     config = schemas.checked(given, own | {"properties": properties, "additionalProperties": False})
-    if config["data_dir"]:
-        config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
+    config["study_dir"] = config["study_dir"] or "."
+    for key in "data_dir", "study_dir":
+        config[key] = config[key] and str(Path(config[key]).expanduser().resolve())
     kind.runtime.use_device(config["device"], config["device_memory_mb"])
     return kind.complete(config)
 

@@ -1,45 +1,76 @@
-"""Tells the user why a run stopped, from the logs of its unfinished jobs."""
+"""Why a job failed: the job writes it as JSON, and the command that started the run reads it."""
 
+import contextlib
 import shutil
-import sys
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
-from biaslearn.errors import PREFIX, say
-from biaslearn.outputs import manifest_path
-from biaslearn.pipeline.folder import LOG
+from biaslearn.errors import InputError, JobFailedError, cause_of, say
+from biaslearn.files import read_json, write_json
+from biaslearn.outputs import STATE
+from biaslearn.pipeline.jobs import LOG
 from biaslearn.pipeline.store import Store
 
-# Snakemake's exit status once a job's crash has been shown; its own failures give 1.
-EXPLAINED = 3
-KEPT = "finished work is kept, and the same command carries on"
+FORMAT_VERSION = 1
 LINES_SHOWN = 25
+_FOLDER = f"{STATE}/errors"
+# With less free space than this, a job may have failed to write even its error.
 _FULL_BYTES = 1 << 16
 
 
-def explain(folder: Path, jobs: Iterable[str], since: float) -> int | None:
-    """Print the cause and give the exit status, or None if no job that began is to blame."""
-    logs = {
-        log: log.read_text(encoding="utf-8", errors="replace").strip()
-        for name in jobs
-        # File times can lag the clock by a tick.
-        if (log := folder / LOG.format(name)).exists()
-        and log.stat().st_mtime >= since - 1
-        and not manifest_path(folder, name).exists()
-    }
-    messages = {text[text.rindex(PREFIX) :] for text in logs.values() if PREFIX in text}
-    crashes = {log: text for log, text in logs.items() if PREFIX not in text}
-    if not messages and shutil.disk_usage(folder).free < _FULL_BYTES:
-        messages, crashes = {f"{PREFIX}{folder}: No space left on device"}, {}
-    for message in sorted(messages):
-        print(message, file=sys.stderr)
-    for log, text in crashes.items():
-        if "Traceback" in text:
-            say("\n".join([f"a job failed; {log} ends:", *text.splitlines()[-LINES_SHOWN:]]))
-        else:
-            say(f"a job was stopped, perhaps for want of memory or time; its log is {log}")
-    if not (messages or crashes):
-        return None
+@contextlib.contextmanager
+def recorded(folder: Path, job: str) -> Iterator[None]:
+    """Leave a record unless the block succeeds."""
+    path = folder / _FOLDER / f"{job}.json"
+
+    def record(outcome: Literal["stopped", "refused", "crashed"], message: str = "") -> None:
+        # A file's name may hold bytes that are not UTF-8.
+        message = message.encode(errors="backslashreplace").decode()
+        write_json(path, {"format_version": FORMAT_VERSION, "outcome": outcome, "message": message})
+
+    # A job that is killed cannot write anything, so this record is written in advance.
+    record("stopped")
+    try:
+        yield
+    except (InputError, OSError) as error:
+        record("refused", cause_of(error))
+        raise
+    except (Exception, SystemExit):
+        record("crashed", traceback.format_exc())
+        raise
+    path.unlink()
+
+
+def forget(folder: Path) -> None:
+    shutil.rmtree(folder / _FOLDER, ignore_errors=True)
+
+
+def failed_jobs(folder: Path) -> list[str]:
+    return sorted(path.stem for path in (folder / _FOLDER).glob("*.json"))
+
+
+def error_of(folder: Path, jobs: Iterable[str]) -> InputError | JobFailedError:
+    """The error to raise for these failed jobs. A refusal of the input is the most useful one."""
     if Store(folder).keys():
-        say(KEPT)
-    return EXPLAINED if crashes else 2
+        say("finished work is kept, and the same command carries on")
+    records = {job: _read(folder / _FOLDER / f"{job}.json") for job in jobs}
+    order = ("refused", "crashed", "stopped")
+    job = min(records, key=lambda job: order.index(records[job][0]))
+    (outcome, message), log = records[job], folder / LOG.format(job)
+    if outcome == "refused":
+        return InputError(message)
+    if outcome == "crashed":
+        ending = message.splitlines()[-LINES_SHOWN:]
+        return JobFailedError("\n".join([f"a job failed; {log} ends:", *ending]))
+    if shutil.disk_usage(folder).free < _FULL_BYTES:
+        return InputError(f"{folder}: No space left on device")
+    return JobFailedError(
+        f"a job was stopped, perhaps for want of memory or time; its log is {log}"
+    )
+
+
+def _read(path: Path) -> tuple[str, str]:
+    record = read_json(path, FORMAT_VERSION) if path.exists() else {}
+    return record.get("outcome", "stopped"), record.get("message", "")

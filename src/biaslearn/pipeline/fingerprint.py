@@ -68,8 +68,11 @@ def snapshot() -> Snapshot:
 
 
 def forget() -> None:
-    """Read every file again, since a long-lived process may outlast an edit or a plug-in."""
-    _sources.clear()
+    """Forget the user's files and our edited ones, which a long-lived process may outlast."""
+    for file, source in list(_sources.items()):
+        is_ours = file.is_relative_to(_PACKAGE) and file.exists()
+        if not (is_ours and file.stat().st_mtime_ns == source.changed_at):
+            del _sources[file]
     _closure.cache_clear()
     _file_at.cache_clear()
 

@@ -13,10 +13,11 @@ from filelock import BaseFileLock, FileLock, Timeout
 from biaslearn import outputs
 from biaslearn.errors import InputError, say
 from biaslearn.files import PARTIAL_SUFFIX, replacing, write_text
+from biaslearn.pipeline import failures
+from biaslearn.pipeline.jobs import BENCHMARK, LOG
 from biaslearn.pipeline.scan import Scan
 from biaslearn.pipeline.store import Store
 
-LOG, BENCHMARK = "logs/{}.log", "benchmarks/{}.tsv"
 OUTDATED = f"{outputs.STATE}/outdated"
 
 
@@ -42,10 +43,10 @@ def lock(folder: Path, name: str = "run") -> BaseFileLock:
 
 
 def prepare(scan: Scan, running: Collection[str], stale: Collection[str]) -> None:
-    """Call with the lock held: whatever is half-written is then a dead run's.
+    """Clear the way for the `running` jobs, and store the plan. The caller holds the lock.
 
-    Snakemake deletes a job's files before it starts the job, so all of them are moved first. So are
-    the results of `stale` jobs: no old number may stand beside new ones.
+    Snakemake deletes a job's files before it starts the job, so those files are moved aside first.
+    So are the results of `stale` jobs, so that no old number is left beside new ones.
     """
     folder, jobs, store = scan.folder, scan.plan.jobs, Store(scan.folder)
     for name in ("batches", "benchmarks", "logs", "runs"):
@@ -54,8 +55,10 @@ def prepare(scan: Scan, running: Collection[str], stale: Collection[str]) -> Non
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
     for leftover in folder.glob(f"batches/.{'[0-9a-f]' * 20}.npz.*{PARTIAL_SUFFIX}"):
         leftover.unlink()
-    for key in scan.damaged:
+    # These are damaged, or the user has forced their job.
+    for key in scan.damaged | ({key for name in running for key in jobs[name].keys} - scan.stored):
         store.path(key).unlink(missing_ok=True)
+    failures.forget(folder)
 
     if "score" in running:
         outputs.back_up(folder, _released_results(folder), "the results of biaslearn 0.1.0")

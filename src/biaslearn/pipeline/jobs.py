@@ -12,6 +12,7 @@ from biaslearn.pipeline.kinds import Config
 
 TRAIN_NAME = "train-{method}-{train_size}-{part}"
 TRAIN_OUTPUT = "runs/{method}/size-{train_size}.part-{part}.parquet"
+LOG, BENCHMARK = "logs/{}.log", "benchmarks/{}.tsv"
 # Few jobs waste little on starting; several for each core even out the finish.
 _JOBS_PER_CORE = 3
 # A study with less work than this in each round of jobs gets fewer rounds.

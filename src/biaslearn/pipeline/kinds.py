@@ -85,6 +85,7 @@ class Kind:
         steps: `score` first, then those of the report.
         defaults: a study file that supplies every key that another leaves out.
         checks, train: another module for `complete`, or for training.
+        is_interactive: a user waits for it, so with no profile it runs without Snakemake.
         unhashed: packages left out of a batch's fingerprint, whose work its plan digests instead.
     """
 
@@ -95,6 +96,7 @@ class Kind:
     defaults: Path | None = None
     checks: str = ""
     train: str = ""
+    is_interactive: bool = False
     unhashed: tuple[str, ...] = ()
     options: type[OptionSet] | None = None
 

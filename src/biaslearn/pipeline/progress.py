@@ -1,10 +1,11 @@
 """Prints what a run has to do, how far it is and the time left."""
 
+import contextlib
 import math
 import sys
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from tqdm import tqdm
 
@@ -14,7 +15,7 @@ from biaslearn.pipeline.kinds import Kind
 from biaslearn.pipeline.scan import Scan
 from biaslearn.pipeline.store import Store
 
-_SECONDS_BETWEEN_LINES = 15
+_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_BARS = 15, 0.5
 _BAR = "biaslearn: {desc} |{bar}| {percentage:3.0f}%, {remaining} left"
 _LINE = "{desc} ({percentage:.0f}% of the work), {remaining} left"
 
@@ -86,23 +87,38 @@ def line(
     )
 
 
-def show(pending: Mapping[str, float], store: Store, deadline: float | None) -> None:
-    """Report in the background, by a bar on a terminal and by lines in a log."""
+@contextlib.contextmanager
+def shown(scan: Scan, running: Collection[str]) -> Iterator[None]:
+    """Report in the background during the block: by a bar on a terminal, and by lines in a log."""
+    pending, store, deadline = (
+        pending_seconds(scan, running),
+        Store(scan.folder),
+        scan.plan.deadline,
+    )
+    ended = threading.Event()
 
     def in_lines() -> None:
-        started = time.monotonic()
-        while measure(pending, store)[0] < len(pending):
-            time.sleep(_SECONDS_BETWEEN_LINES)
-            say(line(pending, store, time.monotonic() - started, deadline))
+        started, is_last = time.monotonic(), not pending
+        while not is_last:
+            is_last = ended.wait(_SECONDS_BETWEEN_LINES)
+            is_done = measure(pending, store)[0] == len(pending)
+            if is_done or not is_last:
+                say(line(pending, store, time.monotonic() - started, deadline))
+            is_last |= is_done
 
     def as_bar() -> None:
-        count, total = 0, math.fsum(pending.values())
-        with tqdm(total=total, bar_format=_BAR, smoothing=0) as bar:
-            while count < len(pending):
-                time.sleep(1)
+        count, is_last = 0, False
+        with tqdm(total=math.fsum(pending.values()), bar_format=_BAR, smoothing=0) as bar:
+            while count < len(pending) and not is_last:
+                is_last = ended.wait(_SECONDS_BETWEEN_BARS)
                 count, seconds = measure(pending, store)
                 bar.n, bar.bar_format = seconds, _capped(_BAR, deadline)
                 bar.set_description_str(f"{count} of {len(pending)} batches")
 
-    if pending:
-        threading.Thread(target=as_bar if sys.stderr.isatty() else in_lines, daemon=True).start()
+    thread = threading.Thread(target=as_bar if pending and sys.stderr.isatty() else in_lines)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()

@@ -13,19 +13,15 @@ from typing import Any
 
 from biaslearn.digests import digest
 from biaslearn.errors import DamagedFileError, InputError, say
-from biaslearn.files import checksum, read_json, write_json
+from biaslearn.files import checksum, read_json
 from biaslearn.outputs import is_as_written, manifest_path, read_manifests, state_folder
-from biaslearn.pipeline import clock, index, provenance
+from biaslearn.pipeline import clock, fingerprint, index, provenance
 from biaslearn.pipeline.batches import without_kernel
 from biaslearn.pipeline.config import MAX_NESTING, merged, without_placement
 from biaslearn.pipeline.jobs import Job, job_seconds, pack
 from biaslearn.pipeline.kinds import Config, Kind
-from biaslearn.pipeline.plan import FORMAT_VERSION, Plan, make_plan
+from biaslearn.pipeline.plan import Plan, make_plan
 from biaslearn.pipeline.store import Store
-
-_FILE = ".scan.json"
-# Snakemake's own start, as in `Batch.seconds`.
-_WORKFLOW_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -45,33 +41,20 @@ class Scan:
     start: float
     finish: float
 
-    def save(self, place: Path) -> None:
-        """Leave it for another process, which then need not read the data or the source."""
-        self.plan.save(place)
-        content = {"stored": sorted(self.stored), "damaged": sorted(self.damaged)}
-        numbers = {"cores": self.cores, "start": self.start, "finish": self.finish}
-        write_json(place / _FILE, {"format_version": FORMAT_VERSION, **content, **numbers})
-
-    @classmethod
-    def load(cls, place: Path, folder: Path) -> "Scan":
-        content = read_json(place / _FILE, FORMAT_VERSION)
-        del content["format_version"]
-        content |= {key: set(content[key]) for key in ("stored", "damaged")}
-        return cls(folder, Plan.load(place), read_manifests(folder), **content)
-
     def forecast(self, jobs: Collection[float]) -> float:
         """The wall seconds from now to the report, given the cost of each training job."""
         lengths = [self.start + seconds for seconds in jobs]
         training = max(*lengths, sum(lengths) / self.cores)
-        return clock.slowness() * (_WORKFLOW_SECONDS + training + self.finish)
+        return clock.slowness() * (training + self.finish)
 
     def stale(self, whole: bool = True) -> set[str]:
         """The jobs whose files are missing or cannot be trusted.
 
-        Unless the `whole` study is wanted, scores that stand need nothing that they came from.
+        If only reports are wanted, and not the `whole` study, missing batches are not trained
+        again as long as the scores are current.
         """
         jobs = list(self.plan.jobs.values())
-        if not whole and self._scores_stand():
+        if not whole and self._scores_are_current():
             runs = [job for job in jobs if job.keys and (self.folder / job.outputs[0]).exists()]
             report = [job for job in jobs if job.rule not in ("train", "score")]
             return {job.name for job in runs if not self._is_current(job)} | with_dependents(
@@ -96,11 +79,11 @@ class Scan:
         inputs = [{"files": manifest.get("inputs", {})}]
         return all(is_as_written(self.folder, name, inputs) for name in inputs[0]["files"])
 
-    def _scores_stand(self) -> bool:
+    def _scores_are_current(self) -> bool:
         score, read = self.plan.jobs["score"], self.plan.jobs["page"].inputs
         if score.name in self.manifests:
             return self._is_current(score, optional=set(score.outputs) - set(read))
-        # A published study, or one that release 0.1.0 left, has no manifests.
+        # A published study, or one from commit ed7b112, has no manifests.
         with contextlib.suppress(FileNotFoundError, InputError):
             then = read_json(self.folder / provenance.FILE, provenance.FORMAT_VERSION).get("config")
             now = without_placement(self.plan.config)
@@ -151,6 +134,7 @@ def scan(
     started, config = started or time.time(), kind.within_time(config, cores)
     state_folder(folder)
     provenance.refuse_newer(folder)
+    fingerprint.forget()
     batches, store, manifests = kind.plan(config), Store(folder), read_manifests(folder)
     finished = {name: m["batches"] for name, m in manifests.items() if "batches" in m}
     checksums = {key: value for listed in finished.values() for key, value in listed.items()}

@@ -11,7 +11,7 @@ from biaslearn.digests import digest
 from biaslearn.errors import InputError
 from biaslearn.files import checksum
 from biaslearn.outputs import publishing
-from biaslearn.pipeline import clock, fingerprint, index, provenance
+from biaslearn.pipeline import clock, failures, fingerprint, index, provenance
 from biaslearn.pipeline.devices import claim_device
 from biaslearn.pipeline.jobs import Job
 from biaslearn.pipeline.kinds import Kind, Kinds
@@ -22,25 +22,29 @@ from biaslearn.pipeline.store import Store, stacked
 _AGAIN = "changed while the study was running; run it again"
 
 
-def do_job(kinds: Kinds, folder: Path, name: str, planned_digest: str) -> None:
-    plan = Plan.load(folder)
-    if name not in plan.jobs or plan.jobs[name].digest != planned_digest:
-        raise InputError(f"{folder}: its plan {_AGAIN}")
-    kind, job = kinds[plan.config["kind"]], plan.jobs[name]
-    os.environ.update(plan.environment)
-    kind.runtime.use_device(plan.config["device"], plan.config["device_memory_mb"])
-    if job.rule == "train":
-        _train(kind, folder, plan, job)
-    else:
-        _do_step(kind, folder, plan, job)
+def do_stored_job(kinds: Kinds, folder: Path, name: str, planned_digest: str) -> None:
+    """Do a job in a process that exists to do jobs, and record its error if it fails."""
+    with failures.recorded(folder, name):
+        plan = Plan.load(folder)
+        if name not in plan.jobs or plan.jobs[name].digest != planned_digest:
+            raise InputError(f"{folder}: its plan {_AGAIN}")
+        kind = kinds[plan.config["kind"]]
+        os.environ.update(plan.environment)
+        kind.runtime.use_device(plan.config["device"], plan.config["device_memory_mb"])
+        print(do_job(kind, folder, plan, plan.jobs[name]), file=sys.stderr)
 
 
-def _peak_mb() -> int:
+def do_job(kind: Kind, folder: Path, plan: Plan, job: Job) -> str:
+    """Write the job's files, and give a line for its log."""
+    return (_train if job.rule == "train" else _do_step)(kind, folder, plan, job)
+
+
+def peak_mb() -> int:
     units = 2**20 if sys.platform == "darwin" else 2**10
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // units
 
 
-def _train(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
+def _train(kind: Kind, folder: Path, plan: Plan, job: Job) -> str:
     if changed := fingerprint.changed_since(plan.sources):
         raise InputError(f"{changed[0]}: {_AGAIN}")
     store, batches = Store(folder), [plan.batches[key] for key in job.keys]
@@ -53,16 +57,17 @@ def _train(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
             started, compiled = time.process_time(), usage()["compile_seconds"]
             with clock.until(plan.deadline if batch.stage else None):
                 arrays = kind.compute(plan.config, batch, store)
-            record = usage() | provenance.surroundings() | {"peak_mb": _peak_mb()}
+            record = usage() | provenance.surroundings() | {"peak_mb": peak_mb()}
             record["compile_seconds"] -= compiled
             record["cpu_seconds"] = time.process_time() - started
             store.save(batch, arrays, record)
             left.remove(batch.key)
 
-    # A job that ran out of time stands for what it did, and the next run has jobs for the rest.
+    # A job that ran out of time is recorded as the batches it finished. The next run does the rest.
     done = [batch for batch in batches if batch.key not in left]
     runs = stacked(kind.run_scores(batch, store.load(batch)) for batch in done)
     checksums = {batch.key: checksum(store.path(batch.key)) for batch in done}
+    runs.attrs["batches"] = checksums
     name = digest(sorted(checksums))
     with publishing(folder, job.name, digest=name, batches=checksums) as staging:
         path = staging / job.outputs[0]
@@ -70,32 +75,39 @@ def _train(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
         runs.to_parquet(path, compression="zstd", index=False)
     kernel = f"; kernel: {usage()['kernel']}" if usage()["kernel"] else ""
     kept = len(batches) - len(pending)
-    print(f"computed {len(done) - kept} batches and kept {kept}{kernel}", file=sys.stderr)
+    return f"computed {len(done) - kept} batches and kept {kept}{kernel}"
 
 
-def _do_step(kind: Kind, folder: Path, plan: Plan, job: Job) -> None:
+def _do_step(kind: Kind, folder: Path, plan: Plan, job: Job) -> str:
     [step] = [step for step in kind.steps if step.rule == job.rule]
     batches = list(plan.batches.values())
     is_edited = fingerprint.changed_since(plan.all_sources)
     if is_edited and step_digest(kind, step, plan.config, batches) != job.digest:
         raise InputError(f"the source of {job.rule} {_AGAIN}")
-    # The scores come from the batches, which the digest names; the other steps read files.
+    # The digest already covers what `score` reads, however the batches were cut into jobs.
     read = {} if job.rule == "score" else {name: checksum(folder / name) for name in job.inputs}
     with publishing(folder, job.name, digest=job.digest, inputs=read) as staging:
         if job.rule == "score":
-            _score(kind, Store(folder), plan, staging)
+            _score(kind, Store(folder), plan, job, staging)
         else:
             kind.call(step, plan.config, folder, staging)
     for name in job.outputs:
         if name.endswith("/"):
             (folder / name).mkdir(exist_ok=True)
+    return f"wrote {', '.join(job.outputs)}"
 
 
-def _score(kind: Kind, store: Store, plan: Plan, out: Path) -> None:
-    stored = store.keys()
-    batches = clock.whole_stages(plan.batches.values(), stored)
-    if missing := {batch.key for batch in batches} - stored:
-        raise InputError(f"{store.path(min(missing))}: is missing; run the study again")
+def _score(kind: Kind, store: Store, plan: Plan, job: Job, out: Path) -> None:
+    """Score the batches that the training jobs list in their files."""
+    import pandas as pd
+
+    trained: dict[str, str] = {}
+    for name in job.inputs:
+        trained |= pd.read_parquet(store.folder / name, columns=[]).attrs["batches"]
+    batches, present = clock.whole_stages(plan.batches.values(), trained), store.keys()
+    for batch in batches:
+        if batch.key not in present or checksum(store.path(batch.key)) != trained.get(batch.key):
+            raise InputError(f"{store.path(batch.key)}: is missing or altered; run the study again")
     kind.collect(plan.config, batches, store, out)
     lines, records = [], []
     for batch in batches:

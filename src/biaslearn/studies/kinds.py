@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from biaslearn.pipeline import bundle, config
+from biaslearn.pipeline import bundle, config, local
 from biaslearn.pipeline.kinds import Kind, Step
 from biaslearn.studies.table import READER
 from biaslearn.studies.table.options import CompareOptions
@@ -76,6 +76,7 @@ KINDS = {
                 ("scores.csv", "evidence.json", "model.npz"),
                 ("tasks.csv", "importance.csv", "verdict.json"),
             ),
+            is_interactive=True,
             unhashed=READER,
             options=CompareOptions,
         ),
@@ -90,3 +91,4 @@ KINDS = {
 }
 
 resolve = partial(config.resolve, KINDS)
+run_in_process = partial(local.run_in_process, KINDS)

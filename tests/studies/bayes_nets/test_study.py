@@ -8,11 +8,10 @@ import pytest
 import yaml
 
 from biaslearn.errors import InputError
-from biaslearn.pipeline.store import Store
 from biaslearn.studies.bayes_nets import v1
 from biaslearn.studies.bayes_nets.claims import headlines
 from biaslearn.studies.bayes_nets.comparisons import BASELINES, MEASURES, compare
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import KINDS, resolve, run_in_process
 
 KIND = KINDS["bayes_nets"]
 
@@ -39,12 +38,7 @@ RELEASED = resolve({"kind": "bayes_nets"}, "")
 
 
 def test_a_small_study_runs_from_plan_to_report(tmp_path):
-    config, store = KIND.complete(SMALL), Store(tmp_path)
-    batches = KIND.plan(config)
-    for batch in batches:
-        store.save(batch, KIND.compute(config, batch, store))
-    KIND.collect(config, batches, store, tmp_path)
-    KIND.report(config, tmp_path, tmp_path)
+    run_in_process(SMALL, tmp_path)
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert len(scores) == 2 * 3 * (2 * 10 + 5)
     assert (scores["kl_divergence"] > 0).all()

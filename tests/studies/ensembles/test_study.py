@@ -21,7 +21,7 @@ from biaslearn.studies.ensembles.analysis import BASELINES, NETS, TUNED, WITHOUT
 from biaslearn.studies.ensembles.claims import further_claims, headlines
 from biaslearn.studies.ensembles.compression import array_bytes
 from biaslearn.studies.ensembles.data import load, split
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import KINDS, resolve, run_in_process
 
 KIND = KINDS["ensembles"]
 
@@ -45,25 +45,19 @@ def test_a_study_of_a_users_file_runs_from_plan_to_report(tmp_path, monkeypatch)
         "repeats": 1,
         "compression": {"synthetic_rows": 200, "hidden": 12, "epochs": 30},
     }
-    config, store = resolve(STUDY | small, ""), Store(tmp_path)
-    batches = KIND.plan(config)
-    for batch in batches:
-        store.save(batch, KIND.compute(config, batch, store))
-    KIND.collect(config, batches, store, tmp_path)
+    config = run_in_process(STUDY | small, tmp_path)
     scores = pd.read_csv(tmp_path / "scores.csv").pivot_table("score", "metric", "method")
     assert scores.loc["roc_area", "selection"] > 0.8
     assert scores.loc["squared_error", "munge"] < scores.loc["squared_error", "constant"]
-    KIND.report(config, tmp_path, tmp_path)
     assert set(pd.read_csv(tmp_path / "claims.csv")["protocol"]) == {"source", "tuned"}
     assert set(pd.read_csv(tmp_path / "by_metric.csv")["metric"]) == set(OF_CLASSES)
 
     # Inverting the test labels mirrors every accuracy only if it changes no choice.
-    train, validation, test = split(load("mine", config), batches[0].settings)
+    batch = KIND.plan(config)[0]
+    train, validation, test = split(load("mine", config), batch.settings)
     inverted = type(test)(test.features, 1 - test.labels)
-    other = training.run_split(
-        train, validation, inverted, batches[0].settings | {"compression": 0}
-    )
-    stored = store.load(batches[0])
+    other = training.run_split(train, validation, inverted, batch.settings | {"compression": 0})
+    stored = Store(tmp_path).load(batch)
     first, second = (one["score"][one["metric"] == "accuracy"] for one in (stored, other))
     assert first + second == pytest.approx(1)
 

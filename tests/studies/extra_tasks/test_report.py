@@ -7,10 +7,9 @@ import pytest
 
 from biaslearn.pipeline import config as configs
 from biaslearn.pipeline.provenance import stored_config
-from biaslearn.pipeline.store import Store
 from biaslearn.studies.extra_tasks.report import extra_tasks, inputs_as_outputs
 from biaslearn.studies.extra_tasks.report.scores import TrialScores
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import KINDS, run_in_process
 
 KIND = KINDS["talk"]
 
@@ -94,12 +93,7 @@ def test_a_small_study_goes_from_config_to_claims(name, left_out, tmp_path):
     given = configs.merged(configs.read(configs.find(name)), changes)
     if "source" in given:
         given["source"] = {"hidden": 3, "learning_rate": 0.01}
-    config = resolve({key: given[key] for key in given if key not in left_out}, name)
-    store, batches = Store(tmp_path), KIND.plan(config)
-    for batch in batches:
-        store.save(batch, KIND.compute(config, batch, store))
-    KIND.collect(config, batches, store, tmp_path)
-    KIND.report(config, tmp_path, tmp_path)
+    config = run_in_process({key: given[key] for key in given if key not in left_out}, tmp_path)
     scores, claims = (pd.read_csv(tmp_path / f"{file}.csv") for file in ("scores", "claims"))
     assert scores["error"].between(0, 5).all()
     place = scores.filter(["protocol", "level", "train_rows", "trial", "method", "task"])

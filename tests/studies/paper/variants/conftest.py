@@ -1,7 +1,6 @@
 import pytest
 
-from biaslearn.pipeline.store import Store
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import run_in_process
 
 
 @pytest.fixture(scope="session")
@@ -20,13 +19,7 @@ def run_study(tmp_path_factory):
     """Do a study's steps in this process, and give its config and its folder."""
 
     def run(given):
-        config, folder = resolve(given, "study.yaml"), tmp_path_factory.mktemp(given["kind"])
-        kind, store = KINDS[config["kind"]], Store(folder)
-        batches = kind.plan(config)
-        for batch in batches:
-            store.save(batch, kind.compute(config, batch, store))
-        kind.collect(config, batches, store, folder)
-        kind.report(config, folder, folder)
-        return config, folder
+        folder = tmp_path_factory.mktemp(given["kind"])
+        return run_in_process(given, folder), folder
 
     return run

@@ -7,8 +7,7 @@ from tiny_study import ROOT
 
 from biaslearn import InputError
 from biaslearn.pipeline.config import find, read
-from biaslearn.pipeline.store import Store
-from biaslearn.studies.kinds import KINDS, resolve
+from biaslearn.studies.kinds import KINDS, resolve, run_in_process
 from biaslearn.studies.paper.claims.cells import paper_cells
 from biaslearn.studies.paper.plan import plan
 from biaslearn.studies.paper.published import BOLD, COUNTS, P_VALUES
@@ -100,12 +99,8 @@ def test_the_published_results_lie_at_distance_zero():
 @pytest.fixture(scope="module")
 def tiny_run(tmp_path_factory):
     """A tiny multiverse's config and folder, trained and scored."""
-    config, folder = resolve(study(), ""), tmp_path_factory.mktemp("multiverse")
-    batches, store = KIND.plan(config), Store(folder)
-    for batch in batches:
-        store.save(batch, KIND.compute(config, batch, store))
-    KIND.collect(config, batches, store, folder)
-    return config, folder
+    folder = tmp_path_factory.mktemp("multiverse")
+    return run_in_process(study(), folder, report=False), folder
 
 
 def test_a_tiny_run_keeps_the_controls_apart_from_the_four_methods(tiny_run):
