@@ -39,7 +39,7 @@ def make_config(**changes):
         "n_validation": 200,
         "n_test": 500,
         "architectures": ARCHITECTURES,
-        "input_coding": "centred",
+        "input_coding": "raw",
     } | changes
 
 

@@ -1,4 +1,4 @@
-# The paper's study under 16 combinations of seven factors. Every `design`, and each of
+# The paper's study under 16 combinations of four to seven factors. Every `design`, and each of
 # `specifications`, holds changes to config.yaml; together they are checked against boolean.schema.yaml.
 type: object
 additionalProperties: false
@@ -9,7 +9,7 @@ properties:
   design: &design {type: object, default: {}}
   factors:
     type: array
-    minItems: 7
+    minItems: 4
     maxItems: 7
     items:
       type: object

@@ -10,8 +10,8 @@ import numpy as np
 
 from biaslearn.families.base import TaskKind
 
-Part = Literal["test", "validation", "train"]
-PARTS: tuple[Part, ...] = ("test", "validation", "train")
+Subset = Literal["test", "validation", "train"]
+SUBSETS: tuple[Subset, ...] = ("test", "validation", "train")
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Sampling:
     def n_rows(self) -> int:
         return self.n_datasets * self.dataset_size
 
-    def rows(self, dataset: int, part: Part) -> np.ndarray:
-        """The rows of one part of a data set, which is counted from 1."""
+    def rows(self, dataset: int, subset: Subset) -> np.ndarray:
+        """The rows of one subset of a data set, which is counted from 1."""
         rows = np.arange(self.dataset_size) + (dataset - 1) * self.dataset_size
-        return np.split(rows, [self.n_test, self.n_test + self.n_validation])[PARTS.index(part)]
+        return np.split(rows, [self.n_test, self.n_test + self.n_validation])[SUBSETS.index(subset)]
 
     @property
     def training_rows(self) -> np.ndarray:

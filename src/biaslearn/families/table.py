@@ -13,7 +13,7 @@ from biaslearn.data.options import ProblemOptions, ReadOptions
 from biaslearn.data.problem import Problem, read_problem
 from biaslearn.errors import InputError
 from biaslearn.families.base import TaskKind
-from biaslearn.families.examples import PARTS, Examples, Sampling, centre_and_scale
+from biaslearn.families.examples import SUBSETS, Examples, Sampling, centre_and_scale
 from biaslearn.messages import listed, shown
 from biaslearn.seeds import rng_at
 
@@ -78,11 +78,11 @@ def scale_warnings(examples: Examples) -> list[str]:
 
 
 def _check_labelled(path: Path, names: list[str], labels: np.ndarray, sampling: Sampling) -> None:
-    for dataset, part in product(range(1, sampling.n_datasets + 1), PARTS):
-        unlabelled = np.isnan(labels[:, sampling.rows(dataset, part)]).all(axis=1)
+    for dataset, subset in product(range(1, sampling.n_datasets + 1), SUBSETS):
+        unlabelled = np.isnan(labels[:, sampling.rows(dataset, subset)]).all(axis=1)
         if unlabelled.any():
             raise InputError(
-                f"{path}: the {part} rows of data set {dataset} have no label for "
-                f"{listed(np.array(names)[unlabelled].tolist())}; raise n_{part}, or leave out "
+                f"{path}: the {subset} rows of data set {dataset} have no label for "
+                f"{listed(np.array(names)[unlabelled].tolist())}; raise n_{subset}, or leave out "
                 "targets with so few labels"
             )

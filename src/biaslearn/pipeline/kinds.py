@@ -87,6 +87,7 @@ class Kind:
         checks, train: another module for `complete`, or for training.
         is_interactive: a user waits for it, so with no profile it runs without Snakemake.
         unhashed: packages left out of a batch's fingerprint, whose work its plan digests instead.
+        planner: another module for `plan`, where several kinds share a package.
     """
 
     name: str
@@ -99,13 +100,14 @@ class Kind:
     is_interactive: bool = False
     unhashed: tuple[str, ...] = ()
     options: type[OptionSet] | None = None
+    planner: str = ""
 
     def schema(self) -> dict[str, Any]:
         return self.options.schema() if self.options else bundle.schema(self.name)
 
     @property
     def _plan_module(self) -> ModuleType:
-        return import_module(f"{self.package}.plan")
+        return import_module(self.planner or f"{self.package}.plan")
 
     @property
     def _train_name(self) -> str:

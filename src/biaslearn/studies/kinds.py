@@ -9,6 +9,7 @@ from biaslearn.studies.table.options import CompareOptions
 from biaslearn.training import runtime
 
 _PAPER = "biaslearn.studies.paper"
+_VARIANTS = f"{_PAPER}.variants"
 _PAGE = ("claims.csv", "report.html", "report_figures/", "latex/")
 _SCORES = ("scores.csv", "diagnostics.csv")
 _PAPER_SCORES = (*_SCORES, "runs.parquet", "models.npz")
@@ -30,6 +31,23 @@ def _steps(scores: tuple[str, ...], tables: tuple[str, ...] = ()) -> tuple[Step,
 
 
 _kind = partial(Kind, runtime=runtime)
+
+
+def _variant(
+    name: str,
+    scores: tuple[str, ...],
+    report: str,
+    tables: tuple[str, ...],
+    train: str = f"{_PAPER}.train",
+) -> Kind:
+    """A variant of the paper's study, planned by the module of its name."""
+    steps = (
+        Step("score", f"collect:of_{name}", scores),
+        Step("page", report, ("comparisons.csv", *tables, *_PAGE)),
+    )
+    return _kind(name, _VARIANTS, steps=steps, planner=f"{_VARIANTS}.{name}", train=train)
+
+
 KINDS = {
     kind.name: kind
     for kind in (
@@ -45,29 +63,36 @@ KINDS = {
             defaults=bundle.studies()["paper"],
             checks=f"{_PAPER}.checks",
         ),
-        _kind(
+        _variant(
             "replication",
-            f"{_PAPER}.variants.replication",
-            steps=_steps(_PAPER_SCORES, (*_TABLES, "claims_by_seed.csv")),
-            train=f"{_PAPER}.train",
+            _PAPER_SCORES,
+            "replication_report:write_report",
+            (*_TABLES, "claims_by_seed.csv"),
         ),
         _kind(
             "multiverse",
-            f"{_PAPER}.variants.multiverse",
+            _VARIANTS,
             steps=(
-                Step("score", "collect:collect", (*_PARQUET, "diagnostics.csv", "runs.parquet")),
-                Step("page", "report:write_report", (*_MULTIVERSE_TABLES, *_PAGE), _PARQUET),
+                Step(
+                    "score", "collect:of_multiverse", (*_PARQUET, "diagnostics.csv", "runs.parquet")
+                ),
+                Step(
+                    "page",
+                    "multiverse.report:write_report",
+                    (*_MULTIVERSE_TABLES, *_PAGE),
+                    _PARQUET,
+                ),
             ),
+            planner=f"{_VARIANTS}.multiverse.plan",
             train=f"{_PAPER}.train",
         ),
-        _kind(
-            "contrasts",
-            f"{_PAPER}.variants.contrasts",
-            steps=_steps(_PAPER_SCORES, _CLAIM_TESTS),
-            train=f"{_PAPER}.train",
-        ),
-        _kind(
-            "transfer", f"{_PAPER}.variants.transfer", steps=_steps(("scores.csv",), _CLAIM_TESTS)
+        _variant("contrasts", _PAPER_SCORES, "claims_report:of_contrasts", _CLAIM_TESTS),
+        _variant(
+            "transfer",
+            ("scores.csv",),
+            "claims_report:of_transfer",
+            _CLAIM_TESTS,
+            train=f"{_VARIANTS}.transfer_train",
         ),
         _kind(
             "table",

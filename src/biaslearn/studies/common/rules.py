@@ -1,4 +1,4 @@
-"""Rules that judge a claim. Each gives its verdict with its own text, so the two cannot part."""
+"""Rules that judge a claim. Each gives a verdict and its wording, so that the two always agree."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

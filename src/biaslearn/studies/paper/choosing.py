@@ -23,7 +23,7 @@ from biaslearn.training.network import Network
 
 
 @dataclass(frozen=True)
-class Model:
+class ChosenNet:
     """One task's chosen net. `row` is its line of scores.csv, less the test error.
 
     `label_scale` is the centre and the scale that turn a regression's outputs into labels.
@@ -40,7 +40,7 @@ def chosen_models(
     group: tuple[str, int, int],
     batches: Sequence[Batch],
     stored: Sequence[Arrays],
-) -> Iterator[Model]:
+) -> Iterator[ChosenNet]:
     label, size, n_tasks = group
     apart = batches[0].settings["n_tasks"] == 1
     scores = np.stack([mean_scores(arrays) for arrays in stored], axis=1)
@@ -73,4 +73,4 @@ def chosen_models(
                 **settings_columns(settings["candidate"]),
             }
             weights = arrays["weights"][run, column, : network.n_parameters]
-            yield Model(row, network, weights, tasks.centre_and_scale(name))
+            yield ChosenNet(row, network, weights, tasks.centre_and_scale(name))

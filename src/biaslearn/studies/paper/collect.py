@@ -13,7 +13,7 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.pipeline.store import Store, stacked
 from biaslearn.report.tables import write_csv
 from biaslearn.studies.paper import diagnostics
-from biaslearn.studies.paper.choosing import Model, chosen_models
+from biaslearn.studies.paper.choosing import ChosenNet, chosen_models
 from biaslearn.studies.paper.evaluation import error_on_test
 from biaslearn.studies.paper.plan import among, choices
 from biaslearn.studies.paper.tasks import StudyTasks, tasks_of
@@ -28,7 +28,7 @@ class Collected(NamedTuple):
     runs: pd.DataFrame
     scores: pd.DataFrame
     diagnostics: pd.DataFrame
-    models: list[Model]
+    models: list[ChosenNet]
 
 
 def collect(config: Config, batches: list[Batch], store: Store, out: Path) -> None:
@@ -39,9 +39,15 @@ def write_parts(parts: Mapping[Any, Collected], columns: list[str], out: Path) -
     """Several studies in one set of files, told apart by first columns of these names."""
     *frames, models = zip(*parts.values(), strict=True)
     runs, scores, measured = (
-        pd.concat(group, keys=list(parts), names=columns).reset_index(columns) for group in frames
+        stack_parts(dict(zip(parts, group, strict=True)), *columns) for group in frames
     )
     _write(Collected(runs, scores, measured, [model for part in models for model in part]), out)
+
+
+def stack_parts(frames: Mapping[Any, pd.DataFrame], *columns: str) -> pd.DataFrame:
+    """The frames one under another, with their keys in first columns of these names."""
+    names = list(columns)
+    return pd.concat(frames, names=names).reset_index(names).reset_index(drop=True)
 
 
 def gather(config: Config, planned: list[Batch], store: Store) -> Collected:
@@ -87,7 +93,7 @@ def with_whole_counts(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**{c: frame[c].convert_dtypes() for c in counts if c in frame})
 
 
-def _scores(tasks: StudyTasks, models: Sequence[Model]) -> pd.DataFrame:
+def _scores(tasks: StudyTasks, models: Sequence[ChosenNet]) -> pd.DataFrame:
     scores = pd.DataFrame([model.row for model in models])
     errors = [
         error_on_test(tasks, model.row["task"], model.row["dataset"], model.network, model.weights)
@@ -104,7 +110,7 @@ def _runs(label: str, batches: Sequence[Batch], stored: Sequence[Arrays]) -> pd.
     return runs.take(np.arange(len(runs)).reshape(len(batches), -1).T.ravel()).assign(method=label)
 
 
-def _write_models(path: Path, models: Sequence[Model]) -> None:
+def _write_models(path: Path, models: Sequence[ChosenNet]) -> None:
     """Row i of scores.csv has the weights `weights[start[i] : start[i + 1]]`.
 
     They are the weights of the network that the row's method makes of its architecture. Its hidden

@@ -11,7 +11,7 @@ from biaslearn.files import Arrays
 from biaslearn.methods.family_discovery import principal_axes
 from biaslearn.pipeline.batches import Batch
 from biaslearn.seeds import rng_at
-from biaslearn.studies.paper.choosing import Model
+from biaslearn.studies.paper.choosing import ChosenNet
 from biaslearn.studies.paper.tasks import StudyTasks
 from biaslearn.studies.paper.train import SeparateNets, architecture_name, cells, network_named
 from biaslearn.training.network import Network
@@ -60,7 +60,7 @@ def of_candidates(
             yield _row("validation_error_by_setting", errors.mean(), network, **setting)
 
 
-def of_models(tasks: StudyTasks, size: int, models: Sequence[Model]) -> Iterator[Row]:
+def of_models(tasks: StudyTasks, size: int, models: Sequence[ChosenNet]) -> Iterator[Row]:
     shares = defaultdict(list)
     for model in models:
         if not model.network.is_perceptron:

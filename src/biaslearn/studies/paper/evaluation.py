@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from biaslearn.families.examples import Part
+from biaslearn.families.examples import Subset
 from biaslearn.studies.paper.tasks import StudyTasks
 from biaslearn.training.network import Network
 
@@ -22,9 +22,11 @@ def error_on_test(
     return error_of(predict, tasks, name, dataset, "test")
 
 
-def error_of(predict: Predictor, tasks: StudyTasks, name: str, dataset: int, part: Part) -> float:
+def error_of(
+    predict: Predictor, tasks: StudyTasks, name: str, dataset: int, subset: Subset
+) -> float:
     """The share of wrong classes, or the mean squared error in the labels' own units."""
-    task = tasks.task(name, dataset, part)
+    task = tasks.task(name, dataset, subset)
     labelled = ~np.isnan(task.targets)
     predicted, labels = predict(task.inputs)[labelled], task.targets[labelled]
     if tasks.is_regression:

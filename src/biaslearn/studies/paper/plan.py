@@ -64,7 +64,7 @@ def choices(config: Config) -> Choices:
 def among(
     planned: Iterable[Batch], groups: Mapping[Group, list[Batch]]
 ) -> dict[Group, list[Batch]]:
-    """The same groups, of a run's own batches, whose keys hold the source that trains them."""
+    """Replace each batch of the groups by the planned one, whose key finds it in the store."""
     by_settings = {batch.settings_digest: batch for batch in planned}
     if any(b.settings_digest not in by_settings for group in groups.values() for b in group):
         raise InputError(CHANGED)

@@ -13,6 +13,7 @@ TRAIN_SIZES = (50, 100, 300)
 COMBINATION_SIZES = (3, 6)
 COUNTS = {"n_functions": 30, "n_datasets": 5, "n_validation": 200, "n_test": 500}
 INPUTS = {"n_bits": 14, "min_ones": 4, "max_ones": 10, "n_families": 1}
+INPUT_CODING = "raw"
 N_ARCHITECTURES = 23
 N_FAMILY_WEIGHTS = 5
 N_MANIFOLD_ARCHITECTURES = {50: 8, 100: 10, 300: 1}

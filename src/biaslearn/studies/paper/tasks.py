@@ -12,7 +12,7 @@ from biaslearn.data.tasks import Loss, Task
 from biaslearn.errors import InputError
 from biaslearn.families.boolean import BooleanFunctions
 from biaslearn.families.drawing import draw, instance_of
-from biaslearn.families.examples import Examples, Part, Sampling
+from biaslearn.families.examples import Examples, Sampling, Subset
 from biaslearn.seeds import rng_at
 
 CHANGED = "family: its examples changed during the run; run the command again"
@@ -77,15 +77,15 @@ class StudyTasks:
         order = rng_at(self.seed, "combinations", size).permutation(len(self.names))
         return [[self.names[index] for index in group] for group in order.reshape(-1, size)]
 
-    def task(self, name: str, dataset: int, part: Part, size: int | None = None) -> Task:
-        """One task on a part of a data set (counted from 1), or on the part's first `size` rows.
+    def task(self, name: str, dataset: int, subset: Subset, size: int | None = None) -> Task:
+        """One task on a subset of a data set (counted from 1), or on its first `size` rows.
 
         A regression's labels are standardised by `centre_and_scale`.
         """
-        index, rows = self.position[name], self.sampling.rows(dataset, part)[:size]
+        index, rows = self.position[name], self.sampling.rows(dataset, subset)[:size]
         inputs = self.examples.inputs[index]
         # Training keeps one copy of the inputs of tasks that hold the very same array.
-        if (key := (id(inputs), dataset, part, size)) not in self._cut_inputs:
+        if (key := (id(inputs), dataset, subset, size)) not in self._cut_inputs:
             self._cut_inputs[key] = inputs[rows]
         centre, scale = self.centre_and_scale(name)
         labels = ((self.examples.labels[index, rows] - centre) / scale).astype("float32")

@@ -59,7 +59,9 @@ def test_claim_3(evidence, mean, slope, holds):
     text, found = error_claims.separate_error(evidence)
     assert found is holds
     assert text.startswith(f"{mean:.2%}")
-    assert "not independent" in text
+    assert "not independent" not in text
+    evidence.config["input_coding"] = "centred"
+    assert "not independent" in error_claims.separate_error(evidence)[0]
 
 
 @pytest.mark.parametrize(

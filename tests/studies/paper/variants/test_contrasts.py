@@ -15,8 +15,8 @@ from biaslearn.studies.paper.plan import choices
 from biaslearn.studies.paper.report.units import RATE
 from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.variants.claim_tests import judge
-from biaslearn.studies.paper.variants.contrasts.neighbour import nearest_along
-from biaslearn.studies.paper.variants.hypotheses import complete_claims
+from biaslearn.studies.paper.variants.designs import complete_claims
+from biaslearn.studies.paper.variants.neighbour import nearest_along
 
 CLAIM = {"claim": "c", "method": "a", "versus": ["b"]}
 

@@ -211,3 +211,11 @@ def test_the_bundled_multiverse_has_the_papers_design_and_the_pilots_choices():
         manifolds = design["grids"]["affine_manifold"]["architectures"]
         for size, best in ranked[ranked["specification"] == number].groupby("train_size"):
             assert set(map(architecture_name, manifolds[str(size)])) == set(best["architecture"])
+
+
+def test_fewer_factors_leave_more_degrees_of_freedom():
+    assert len(resolve(study() | {"factors": FACTORS[:4]}, "")["specifications"]) == 16
+    signs = 2 * LEVELS - 1
+    found = effects.factor_effects(3 * LEVELS[:, 2] + signs[:, 0] * signs[:, 1], list("abcd"))
+    assert found["std_error"].tolist() == pytest.approx([np.sqrt(16 / 11 / 4)] * 4)
+    assert effects.dependence(LEVELS[:, 2], found, FACTORS[:4])["depends_on"] == "c"

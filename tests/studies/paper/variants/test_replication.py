@@ -1,13 +1,11 @@
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
 from biaslearn import InputError
 from biaslearn.pipeline.config import find, read
-from biaslearn.studies.common.claims import Claim
+from biaslearn.studies.common.claims import Claim, claims_frame
 from biaslearn.studies.kinds import KINDS, resolve
-from biaslearn.studies.paper.variants.replication.counts import count_cells, count_claims
+from biaslearn.studies.paper.variants.replication_report import count_cells, count_claims
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +61,8 @@ def test_the_bundled_replication_changes_only_the_seed():
 )
 def test_a_claim_needs_more_than_half_of_the_seeds(verdicts, overall, measured):
     words = {"y": "replicated", "n": "not_replicated", "?": "inconclusive"}
-    outcomes = {
-        seed: SimpleNamespace(claims=[Claim("c", "", "", words[letter], "")], departures=[])
-        for seed, letter in enumerate(verdicts)
-    }
-    [claim] = count_claims(outcomes)
+    claims = [Claim("c", "", "", words[letter], "") for letter in verdicts]
+    [claim] = count_claims(claims_frame(claims))
     assert (claim.verdict, claim.measured) == (overall, measured)
 
 

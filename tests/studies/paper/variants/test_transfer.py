@@ -5,7 +5,7 @@ from biaslearn import InputError
 from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import cells
-from biaslearn.studies.paper.variants.transfer.train import new_trial, source_trial
+from biaslearn.studies.paper.variants.transfer_train import new_trial, source_trial
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Claims 6 to 12, about what the methods choose. Their rules are worded in `claims`."""
+"""Claims 6 to 12, about what the methods choose. Their rules are worded in `rules`."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Claims 1 to 5, about errors. Their rules are worded in `claims`."""
+"""Claims 1 to 5, about errors. Their rules are worded in `rules`."""
 
 import math
 

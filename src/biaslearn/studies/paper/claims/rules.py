@@ -8,7 +8,7 @@ import pandas as pd
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.paper.claims import choice_claims as choices
 from biaslearn.studies.paper.claims import error_claims as errors
-from biaslearn.studies.paper.claims.scope import departures
+from biaslearn.studies.paper.claims.scope import NOT_THE_PAPERS_DESIGN, departures
 from biaslearn.studies.paper.claims.study_data import Finding, NotAddressedError, StudyData
 
 _MOSTLY = (
@@ -120,7 +120,7 @@ def judge_claims(
     """Judge all twelve. One that the study cannot address is inconclusive, and says why."""
     data = StudyData(config, scores, diagnostics)
     # claims.csv is read on its own too, so each measurement carries the warning.
-    caveat = " [not the paper's design]" if departures(config, diagnostics) else ""
+    caveat = f" [{NOT_THE_PAPERS_DESIGN}]" if departures(config, diagnostics) else ""
     claims = []
     for number, (claim, published, rule, judge) in enumerate(_RULES, start=1):
         try:

@@ -9,6 +9,7 @@ from biaslearn.families import BOOLEAN
 from biaslearn.studies.paper import published
 from biaslearn.studies.paper.claims.study_data import architectures_of, grid_of
 
+NOT_THE_PAPERS_DESIGN = "not the paper's design"
 _COUNTED = {
     "n_functions": "functions",
     "n_datasets": "data sets",
@@ -28,6 +29,7 @@ def departures(config: Mapping[str, Any], diagnostics: pd.DataFrame) -> list[str
     facts = [
         *((noun, [config[key]], [published.COUNTS[key]]) for key, noun in _COUNTED.items()),
         *((key, [config.get(key, value)], [value]) for key, value in published.INPUTS.items()),
+        ("input coding", [config["input_coding"]], [published.INPUT_CODING]),
         ("training sizes", config["train_sizes"], published.TRAIN_SIZES),
         ("combination sizes", config["combination_sizes"], published.COMBINATION_SIZES),
         ("architectures", [len(config["architectures"])], [published.N_ARCHITECTURES]),

@@ -1,1 +1,1 @@
-"""Studies that go beyond the paper, on the paper's tasks."""
+"""The kinds of study that repeat, vary or extend the paper's design."""

@@ -15,7 +15,7 @@ from biaslearn.stats.result import ALPHA, Alternative, Comparison, subtract
 from biaslearn.studies.common.claims import Claim, Verdict
 from biaslearn.studies.common.rules import decide
 from biaslearn.studies.paper.report.units import RATE, ErrorUnit
-from biaslearn.studies.paper.variants.hypotheses import Hypothesis
+from biaslearn.studies.paper.variants.designs import Hypothesis
 
 
 def compare(first: np.ndarray, second: np.ndarray, alternative: Alternative) -> Comparison:

@@ -1,7 +1,7 @@
 """What a multiverse's stored scores say, as tables."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,14 @@ from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.design import arrange
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.common.claims import Claim, claims_frame
-from biaslearn.studies.common.rules import decide
-from biaslearn.studies.paper.claims.assessment import assess
+from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.paper.claims.cells import AGREES
+from biaslearn.studies.paper.claims.scope import NOT_THE_PAPERS_DESIGN
+from biaslearn.studies.paper.collect import stack_parts
 from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SEPARATE
-from biaslearn.studies.paper.report.stored import read_all_diagnostics, read_all_scores
+from biaslearn.studies.paper.report.stored import read_all_scores
 from biaslearn.studies.paper.report.tables import sorted_cells
+from biaslearn.studies.paper.variants import summary
 from biaslearn.studies.paper.variants.multiverse import distance, effects
 from biaslearn.studies.paper.variants.multiverse.factorial import level_names
 from biaslearn.studies.paper.variants.multiverse.plan import (
@@ -31,13 +32,10 @@ from biaslearn.studies.paper.variants.multiverse.plan import (
 CELL = ["method", "versus", "combination_size", "train_size"]
 MATCHED_PAIRS = ((MANIFOLD, SHARED_MATCHED), (FAMILY, FAMILY_CONTROL), (FAMILY_CONTROL, SEPARATE))
 _SUPPORT = {"replicated": 1, "inconclusive": 0, "not_replicated": -1}
-_OVER_SPECIFICATIONS = (
-    "Over specifications, the verdict is that of nearly all of them, or else inconclusive."
-)
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class SpecificationResults:
     """Each specification's own results. Every frame starts with the column `specification`.
 
     Attributes:
@@ -56,55 +54,46 @@ class Results:
     departures: list[str]
 
 
-def read_results(config: Config, folder: Path) -> Results:
+def read_results(config: Config, folder: Path) -> SpecificationResults:
     designs, column = designs_of(config), "specification"
     control_designs = {number: controls_of(design) for number, design in designs.items()}
-    all_scores = read_all_scores(folder / "scores.parquet", designs, column)
+    parts = summary.assess_parts(designs, folder / "scores.parquet", column)
     controls = read_all_scores(folder / "control_scores.parquet", control_designs, column)
-    diagnostics = read_all_diagnostics(folder / "diagnostics.csv", designs, column)
 
     levels, rows = level_names(config), []
-    departures: dict[str, None] = {}
-    cells, matched, claims, figures, errors = {}, {}, {}, {}, {}
-    for number, design in designs.items():
-        scores = all_scores[number]
-        found = assess(design, scores, diagnostics[number])
+    cells, matched, figures, errors = {}, {}, {}, {}
+    for number, found in parts.items():
+        scores = found.evidence.scores
         measured = distance.measure_figures(scores)
         cells[number] = sorted_cells(distance.with_normal_scores(found.cells))
         matched[number] = _matched(pd.concat([scores, controls[number]]))
-        claims[number] = claims_frame(found.claims)
         figures[number] = pd.DataFrame(
             {"figure": figure.name, "published": figure.value, "measured": ours}
             for figure, ours in measured.items()
         )
         errors[number] = scores.groupby(["method", "train_size"], as_index=False)["error"].mean()
-        departures |= dict.fromkeys(found.departures)
         rows.append(
             {
                 "specification": number,
-                "seed": design["seed"],
+                "seed": designs[number]["seed"],
                 **levels[number],
                 "cells_agreeing": (cells[number]["agreement"] == AGREES).sum(),
-                "claims_replicated": (claims[number]["verdict"] == "replicated").sum(),
-                "manifold_diverged": _share_diverged(diagnostics[number], MANIFOLD),
+                "claims_replicated": sum(one.verdict == "replicated" for one in found.claims),
+                "manifold_diverged": _share_diverged(found.evidence.diagnostics, MANIFOLD),
                 "distance": distance.distance(cells[number], measured),
             }
         )
     specifications = pd.DataFrame(rows)
     specifications["closest"] = specifications.index == specifications["distance"].idxmin()
-    return Results(
+    return SpecificationResults(
         specifications,
-        comparisons=_stacked(cells),
-        matched=_stacked(matched),
-        claims=_stacked(claims),
-        figures=_stacked(figures),
-        errors=_stacked(errors),
-        departures=list(departures),
+        comparisons=stack_parts(cells, column),
+        matched=stack_parts(matched, column),
+        claims=summary.claims_by_part(parts, column),
+        figures=stack_parts(figures, column),
+        errors=stack_parts(errors, column),
+        departures=summary.departures_of(parts),
     )
-
-
-def _stacked(frames: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(frames, names=["specification"]).reset_index(0).reset_index(drop=True)
 
 
 def _share_diverged(diagnostics: pd.DataFrame, method: str) -> float:
@@ -162,36 +151,37 @@ def summarise_matched(matched: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def summarise_claims(config: Config, results: Results) -> tuple[list[Claim], pd.DataFrame]:
+def summarise_claims(
+    config: Config, results: SpecificationResults
+) -> tuple[list[Claim], pd.DataFrame]:
     """The claims over all specifications, and the columns that claims.csv gains."""
     claims, columns = [], []
-    for claim, rows in results.claims.groupby("claim", sort=False):
+    for _, rows in results.claims.groupby("claim", sort=False):
         support = rows["verdict"].map(_SUPPORT)
         found = effects.dependence(support > 0, _effects(config, support), config["factors"])
         held, failed = int((support > 0).sum()), int((support < 0).sum())
         if found["pattern"] == effects.NEARLY_NONE and 2 * failed < len(rows):
             found["pattern"] = effects.UNSETTLED
-        measured = f"holds in {held} of {len(rows)} specifications, fails in {failed}"
-        if found["depends_on"]:
-            measured += f"; depends on {found['depends_on']} ({found['by_level']})"
-        if results.departures:
-            measured += " [not the paper's design]"
         needed = len(rows) - effects.MAX_EXCEPTIONS
-        verdict = decide(replicated=held >= needed, refuted=failed >= needed)
-        rule = f"In each specification: {rows['rule'].iloc[0]} {_OVER_SPECIFICATIONS}"
-        claims.append(Claim(claim, rows["published"].iloc[0], measured, verdict, rule))
+        claim = summary.count_claim(rows, "specification", needed, "nearly all")
+        if found["depends_on"]:
+            depends = f"depends on {found['depends_on']} ({found['by_level']})"
+            claim = replace(claim, measured=f"{claim.measured}; {depends}")
+        claims.append(claim)
         shares = {"share_replicated": held / len(rows), "share_failed": failed / len(rows)}
         columns.append(shares | found)
+    if results.departures:
+        claims = summary.with_caveat(claims, NOT_THE_PAPERS_DESIGN)
     return claims, pd.DataFrame(columns)
 
 
-def all_effects(config: Config, results: Results) -> pd.DataFrame:
+def all_effects(config: Config, results: SpecificationResults) -> pd.DataFrame:
     """Each factor's effect on each `measure` of each `subject`."""
     frames = {(measure, of): _effects(config, values) for measure, of, values in _outcomes(results)}
     return pd.concat(frames, names=["measure", "subject"]).reset_index([0, 1])
 
 
-def _outcomes(results: Results) -> Iterator[tuple[str, str, pd.Series]]:
+def _outcomes(results: SpecificationResults) -> Iterator[tuple[str, str, pd.Series]]:
     for name in ("cells_agreeing", "claims_replicated", "distance"):
         yield "agreement", name, results.specifications[name]
     for (method, size), rows in results.errors.groupby(["method", "train_size"]):

@@ -56,7 +56,7 @@ def figure_curve(rows: pd.DataFrame, factors: Sequence[Any], title: str) -> Figu
 
 def _draw_levels(axes: Axes, order: Sequence[int], factors: Sequence[Any]) -> None:
     """A dot where a specification has a factor's second level."""
-    places, heights = np.array([ROWS[number - 1] for number in order]).nonzero()
+    places, heights = np.array([ROWS[number - 1][: len(factors)] for number in order]).nonzero()
     axes.plot(places, heights, "o", color="black", markersize=3.5)
     axes.set_xticks(range(len(order)), [str(number) for number in order], size=6.5, rotation=90)
     axes.set_yticks(range(len(factors)), [f["levels"][1]["name"] for f in factors], size=8)

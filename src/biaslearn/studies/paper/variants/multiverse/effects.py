@@ -19,10 +19,10 @@ MIN_GAP = 2
 RULE = (
     f"A conclusion holds in nearly all specifications, or in nearly none, if at most "
     f"{MAX_EXCEPTIONS} of the {len(ROWS)} are exceptions. Otherwise it depends on each factor "
-    f"whose effect on the support for it has a Holm p under {ALPHA} among the seven, and at whose "
-    f"favourable level it holds in at least {MIN_GAP} more specifications. With no such factor it "
-    "varies: with the seed, with several factors together, or with effects too small to show. "
-    "A claim that holds in nearly none is only unsettled, unless it fails in at least half."
+    f"whose effect on the support for it has a Holm p under {ALPHA} among the factors, and at "
+    f"whose favourable level it holds in at least {MIN_GAP} more specifications. With no such "
+    "factor it varies: with the seed, with several factors together, or with effects too small to "
+    "show. A claim that holds in nearly none is only unsettled, unless it fails in at least half."
 )
 
 _LEVELS = np.array(ROWS)
@@ -32,10 +32,11 @@ _ROUNDING = 1e-10
 def factor_effects(values: ArrayLike, factors: Sequence[str]) -> pd.DataFrame:
     """For each factor, the mean of `values` at its second level less that at its first.
 
-    Every specification has its own seed, so the residual, with 8 degrees of freedom, is the noise
-    between seeds. It also holds any interactions, which make the tests cautious.
+    Every specification has its own seed, so the residual is the noise between seeds. It also
+    holds any interactions, which make the tests cautious.
     """
-    fit = OLS(np.asarray(values, float), np.column_stack([np.ones(len(ROWS)), _LEVELS])).fit()
+    levels = _LEVELS[:, : len(factors)]
+    fit = OLS(np.asarray(values, float), np.column_stack([np.ones(len(ROWS)), levels])).fit()
     with np.errstate(divide="ignore", invalid="ignore"):
         # In a perfect fit, an effect and its error can both be rounding alone.
         absent = np.abs(fit.params[1:]) < _ROUNDING
@@ -64,7 +65,8 @@ def dependence(holds: ArrayLike, effects: pd.DataFrame, factors: Sequence[Any]) 
     if min(holds.sum(), len(holds) - holds.sum()) <= MAX_EXCEPTIONS:
         pattern = NEARLY_NONE if holds.sum() <= MAX_EXCEPTIONS else NEARLY_ALL
         return {"pattern": pattern, "depends_on": "", "by_level": ""}
-    counts = np.stack([holds @ (1 - _LEVELS), holds @ _LEVELS], axis=1)
+    levels = _LEVELS[:, : len(factors)]
+    counts = np.stack([holds @ (1 - levels), holds @ levels], axis=1)
     gaps = (counts[:, 1] - counts[:, 0]) * np.sign(effects["effect"])
     found = effects[(effects["p_holm"] < ALPHA) & (gaps >= MIN_GAP)]
     named = found.sort_values("p_value", kind="stable").index

@@ -1,5 +1,6 @@
-"""The 2^(7−3) fractional factorial of resolution IV.
+"""The 16 combinations of four to seven factors: the first columns of a 2^(7−3) factorial.
 
+Four factors are fully crossed. With more, the design has resolution IV.
 No factor's effect is confounded with another's, or with the interaction of any two.
 """
 
@@ -18,7 +19,7 @@ def levels_of(config: Config) -> dict[int, dict[str, Config]]:
     return {
         number: {
             factor["name"]: factor["levels"][level]
-            for factor, level in zip(config["factors"], row, strict=True)
+            for factor, level in zip(config["factors"], row, strict=False)
         }
         for number, row in enumerate(ROWS, start=1)
     }

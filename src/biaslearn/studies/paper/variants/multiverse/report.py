@@ -15,6 +15,7 @@ from biaslearn.studies.paper.report.tables import PAIR_HEADINGS
 from biaslearn.studies.paper.report.units import RATE
 from biaslearn.studies.paper.variants.multiverse import analysis, curves, distance, effects
 from biaslearn.studies.paper.variants.multiverse.plan import FAMILY_CONTROL, SHARED_MATCHED
+from biaslearn.studies.paper.variants.summary import by_claim
 
 # Each method against separate training, and the manifold against shared layers.
 _MAIN_PAIRS = PAIRS[:4]
@@ -93,9 +94,11 @@ def _claims(page: Page, claims: pd.DataFrame, each: pd.DataFrame) -> None:
     table = ReportTable.of_columns(claims, headings, "", **dict.fromkeys(shares, ".0%"))
     page.table(table, name="claims", tones=_TONES)
     page.table(claims[["claim", "verdict", "measured", "rule"]], folded="Each verdict and its rule")
-    each = each.sort_values("claim", key=lambda names: names.factorize()[0], kind="stable")
+    each = by_claim(each)
     columns = ["claim", "specification", "verdict", "measured"]
-    page.table(each[columns], folded="Each specification's measurement")
+    page.table(
+        each[columns], name="claims_by_specification", folded="Each specification's measurement"
+    )
 
 
 def _cells(page: Page, cells: pd.DataFrame) -> None:
@@ -124,7 +127,7 @@ def _spread(rows: pd.DataFrame) -> ReportTable:
     )
 
 
-def _curves(page: Page, config: Config, results: analysis.Results) -> None:
+def _curves(page: Page, config: Config, results: analysis.SpecificationResults) -> None:
     page.section("Specification curves")
     by_pair = results.comparisons.groupby(["method", "versus"])
     for method, versus in _MAIN_PAIRS:
@@ -201,8 +204,8 @@ def _specifications(page: Page, specifications: pd.DataFrame) -> None:
     frame = frame.drop(columns="seed").rename(columns={"specification": "no."})
     bold = pd.DataFrame(dict.fromkeys(frame, closest))
     caption = (
-        "The closest is bold. Under gradient descent a large λ can make the manifold's runs "
-        "diverge. Those are never chosen, which bears on claims 11 and 12."
+        "The closest is bold. A large λ or learning rate can make the manifold's runs diverge. "
+        "Those are never chosen, which bears on claims 11 and 12."
     )
     page.table(ReportTable(frame, caption, {"distance": ".2f", "manifold diverged": ".0%"}, bold))
 

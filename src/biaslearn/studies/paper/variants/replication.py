@@ -1,4 +1,4 @@
-"""The paper's study once for each of several seeds."""
+"""Plans the kind `replication`: the paper's study once for each of several seeds."""
 
 from biaslearn.errors import InputError
 from biaslearn.pipeline.batches import Batch

@@ -11,12 +11,12 @@ from biaslearn.data.tasks import Task
 from biaslearn.methods.inverse_regression import directions
 from biaslearn.pipeline.kinds import Config
 from biaslearn.seeds import rng_at
-from biaslearn.studies.paper.choosing import Model
+from biaslearn.studies.paper.choosing import ChosenNet
 from biaslearn.studies.paper.collect import Collected
 from biaslearn.studies.paper.evaluation import Predictor, error_of
 from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import cells
-from biaslearn.studies.paper.variants.contrasts.plan import NEIGHBOUR
+from biaslearn.studies.paper.variants.contrasts import NEIGHBOUR
 from biaslearn.training.network import Network
 
 
@@ -26,7 +26,7 @@ def with_neighbour(design: Config, nets: Collected) -> Collected:
     no_net = Network(tasks_of(design).n_inputs, ()), np.zeros(0, np.float32)
     return nets._replace(
         scores=pd.concat([nets.scores, pd.DataFrame(rows)], ignore_index=True),
-        models=[*nets.models, *(Model(row, *no_net) for row in rows)],
+        models=[*nets.models, *(ChosenNet(row, *no_net) for row in rows)],
     )
 
 

@@ -1,4 +1,4 @@
-"""The tables and the page of a study that states its own claims."""
+"""The tables and the page of the kinds whose study file states its own claims."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslearn.errors import InputError
+from biaslearn.pipeline.kinds import Config
 from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable
 from biaslearn.stats.adjust import holm_table
-from biaslearn.stats.design import Design
+from biaslearn.stats.design import Design, arrange
 from biaslearn.studies.common.claims import tally
 from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.report.figures import error_by_method, error_by_size
-from biaslearn.studies.paper.report.units import RATE, ErrorUnit
+from biaslearn.studies.paper.report.findings import describe_tasks
+from biaslearn.studies.paper.report.stored import (
+    read_all_scores,
+    read_diagnostics,
+    read_rows,
+    read_scores,
+)
+from biaslearn.studies.paper.report.units import RATE, ErrorUnit, unit_of
 from biaslearn.studies.paper.variants.claim_tests import compare, judge
+from biaslearn.studies.paper.variants.contrasts import NEIGHBOUR, as_scored
 
 # With this many training sizes, errors are drawn as learning curves.
 _CURVE = 4
@@ -42,9 +52,74 @@ class PartScores:
     unit: ErrorUnit = RATE
 
 
-def write_parts_report(
-    config: Mapping[str, Any], parts: Sequence[PartScores], folder: Path, out: Path
-) -> None:
+def of_contrasts(config: Config, folder: Path, out: Path) -> None:
+    _write(config, [_contrast_part(part, folder) for part in config["parts"]], folder, out)
+
+
+def _contrast_part(part: Config, folder: Path) -> PartScores:
+    name, design, seeds = part["name"], as_scored(part), part.get("seeds", [])
+    if seeds:
+        by_seed = read_all_scores(
+            folder / "scores.csv", dict.fromkeys(seeds, design), "seed", part=name
+        )
+        designs = [_over_seeds(same) for same in zip(*map(arrange, by_seed.values()), strict=True)]
+    else:
+        designs = arrange(read_scores(folder / "scores.csv", design, part=name))
+    measured = read_diagnostics(folder / "diagnostics.csv", design, part=name)
+    candidates = {
+        (row.method, row.train_size, row.combination_size): int(row.value)
+        for row in measured[measured["measurement"] == "candidates"]
+        .dropna(subset="value")
+        .itertuples()
+    }
+    if part.get(NEIGHBOUR):
+        candidates |= {(NEIGHBOUR, *one.split.values()): 1 for one in designs}
+    if len(candidates) != len(designs) * len(design["methods"]):
+        raise InputError(f"{folder / 'diagnostics.csv'}: lacks a count of candidates for {name}")
+    about = [part["about"], _facts(design, seeds)]
+    return PartScores(name, about, designs, design["baseline"], candidates, seeds, unit_of(design))
+
+
+def _over_seeds(designs: Sequence[Design]) -> Design:
+    """Each seed's mean errors as one data set and combination, which takes the paired t test."""
+    means = {
+        method: np.array([[design.errors[method].mean()] for design in designs])
+        for method in designs[0].errors
+    }
+    return Design(designs[0].split, means, np.zeros(1, int))
+
+
+def _facts(design: Config, seeds: Sequence[int]) -> str:
+    drawn = f"Tests are paired over {len(seeds)} seeds" if seeds else f"Seed {design['seed']}"
+    return f"{describe_tasks(design)}. {len(design['architectures'])} architectures. {drawn}."
+
+
+def of_transfer(config: Config, folder: Path, out: Path) -> None:
+    design, path = config["design"], folder / "scores.csv"
+    numeric = [*_SIZES, "dataset", "combination", "error", "n_candidates"]
+    scores = read_rows(path, design, ["method", "task"], numeric, {})[1].dropna()
+    n_new = design["n_functions"] // design["combination_sizes"][0] * config["n_new"]
+    planned = {
+        (method, size, config["n_sources"] + 1): n_new * design["n_datasets"]
+        for method in design["methods"]
+        for size in config["train_sizes"]
+    }
+    valid = scores[scores["error"].between(0, 1)].groupby(["method", *_SIZES])
+    if valid.size().to_dict() != planned or len(scores) != sum(planned.values()):
+        raise InputError(f"{path}: does not hold one error for each method, size and new task")
+    about = [
+        f"{config['n_sources']} source tasks with {config['source_size']} examples each train "
+        "together, and what they share is frozen. A new task then trains on n other examples, and "
+        "has n more for stopping and for choosing among the candidates.",
+        f"{n_new} new functions on {design['n_datasets']} data sets, with "
+        f"{len(design['architectures'])} architectures and seed {design['seed']}.",
+    ]
+    candidates = valid["n_candidates"].first().astype(int).to_dict()
+    part = PartScores("new_tasks", about, arrange(scores), design["baseline"], candidates)
+    _write(config, [part], folder, out)
+
+
+def _write(config: Mapping[str, Any], parts: Sequence[PartScores], folder: Path, out: Path) -> None:
     """Write errors.csv, comparisons.csv, claim_tests.csv, claims.csv and report.html."""
     units = {part.name: part.unit for part in parts}
     claims, tests = judge(config["claims"], {part.name: part.designs for part in parts}, units)

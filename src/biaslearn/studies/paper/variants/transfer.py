@@ -1,4 +1,4 @@
-"""Learning curves of a new task, under what other tasks have learned or from nothing."""
+"""Plans the kind `transfer`: a new task learns from what others have learned, or from nothing."""
 
 from biaslearn import methods
 from biaslearn.errors import InputError
@@ -9,8 +9,7 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper.plan import candidates_of
 from biaslearn.studies.paper.tasks import tasks_of
 from biaslearn.studies.paper.train import network_options
-from biaslearn.studies.paper.variants.designs import complete_design
-from biaslearn.studies.paper.variants.hypotheses import complete_claims
+from biaslearn.studies.paper.variants.designs import complete_claims, complete_design
 from biaslearn.training import paths
 from biaslearn.training.runs import Schedule
 

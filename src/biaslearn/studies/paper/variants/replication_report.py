@@ -9,20 +9,19 @@ import pandas as pd
 from biaslearn.pipeline.kinds import Config
 from biaslearn.report.latex import write_document
 from biaslearn.report.tables import ReportTable, write_csv, write_markdown
-from biaslearn.studies.common.claims import claims_frame, tally
+from biaslearn.stats.result import ALPHA
+from biaslearn.studies.common.claims import Claim, tally
 from biaslearn.studies.common.report import StudyReport
-from biaslearn.studies.paper.claims.assessment import Assessment, assess
+from biaslearn.studies.paper.claims.assessment import Assessment
 from biaslearn.studies.paper.claims.cells import AGREES
+from biaslearn.studies.paper.claims.scope import NOT_THE_PAPERS_DESIGN
+from biaslearn.studies.paper.collect import stack_parts
 from biaslearn.studies.paper.report import tables
-from biaslearn.studies.paper.report.stored import read_diagnostics, read_scores
 from biaslearn.studies.paper.report.units import RATE
-from biaslearn.studies.paper.variants.replication.counts import (
-    count_cells,
-    count_claims,
-    over_seeds,
-)
-from biaslearn.studies.paper.variants.replication.plan import designs_of
+from biaslearn.studies.paper.variants import summary
+from biaslearn.studies.paper.variants.replication import designs_of
 
+_CELL = ["table", "method", "versus", "combination_size", "train_size"]
 _CAPTIONS = {
     1: "Table 1. One-sided p-values against the baseline",
     2: "Table 2. Two-sided p-values between methods",
@@ -35,21 +34,16 @@ _CHOSEN_TO_MATCH = (
 
 def write_report(config: Config, folder: Path, out: Path) -> None:
     studies = designs_of(config)
-    outcomes = {
-        seed: assess(
-            design,
-            read_scores(folder / "scores.csv", design, seed=str(seed)),
-            read_diagnostics(folder / "diagnostics.csv", design, seed=str(seed)),
-        )
-        for seed, design in studies.items()
-    }
-    cells = over_seeds({seed: outcome.cells for seed, outcome in outcomes.items()})
-    by_seed = over_seeds({seed: claims_frame(o.claims) for seed, o in outcomes.items()})
-    counts, claims = count_cells(cells), count_claims(outcomes)
+    outcomes = summary.assess_parts(studies, folder / "scores.csv", "seed")
+    cells = stack_parts({seed: outcome.cells for seed, outcome in outcomes.items()}, "seed")
+    by_seed = summary.claims_by_part(outcomes, "seed")
+    counts, claims = count_cells(cells), count_claims(by_seed)
+    if departures := summary.departures_of(outcomes):
+        claims = summary.with_caveat(claims, NOT_THE_PAPERS_DESIGN)
     # Each file is read on its own too, so each carries the statement.
     caveat = _CHOSEN_TO_MATCH if config["chosen_to_match"] else ""
     if caveat:
-        claims = [replace(claim, measured=f"{claim.measured} [{caveat}]") for claim in claims]
+        claims = summary.with_caveat(claims, caveat)
         cells, counts, by_seed = (rows.assign(caveat=caveat) for rows in (cells, counts, by_seed))
 
     page = StudyReport(
@@ -62,11 +56,11 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     )
     if caveat:
         page.callout(caveat, "warning")
-    if departures := next(iter(outcomes.values())).departures:
+    if departures:
         page.callout(f"This is not the paper's design: {'; '.join(departures)}.", "warning")
-    page.callout(f"{_summary(counts, cells)} Of the paper's claims: {tally(claims)}.")
+    page.callout(f"{_tally_cells(counts, cells)} Of the paper's claims: {tally(claims)}.")
     page.claims_section("The claims")
-    measured = by_seed.sort_values("claim", key=lambda c: c.factorize()[0], kind="stable")
+    measured = summary.by_claim(by_seed)
     page.table(
         measured[["claim", "seed", "verdict", "measured"]],
         name="claims_by_seed",
@@ -89,7 +83,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
     page.save(folder, out, comparisons=cells, claims_by_seed=by_seed.drop(columns="rule"))
 
 
-def _summary(counts: pd.DataFrame, cells: pd.DataFrame) -> str:
+def _tally_cells(counts: pd.DataFrame, cells: pd.DataFrame) -> str:
     compared = counts[counts["seeds_compared"] > 0]
     if compared.empty:
         return "No cell can be compared with Tables 1 and 2."
@@ -121,8 +115,40 @@ def _cell_table(counts: pd.DataFrame, seeds: list[int], number: int) -> ReportTa
 
 
 def _errors(outcomes: Mapping[int, Assessment]) -> ReportTable:
-    scores = over_seeds({seed: outcome.evidence.scores for seed, outcome in outcomes.items()})
+    scores = pd.concat(one.evidence.scores.assign(seed=seed) for seed, one in outcomes.items())
     means = scores.pivot_table("error", ["train_size", "combination_size", "seed"], "method")
     methods = tables.in_order(means.columns)
     frame = means[methods].rename_axis(["n", "M", "seed"]).reset_index()
     return ReportTable(frame, "Mean test error.", dict.fromkeys(methods, ".2%"))
+
+
+def count_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """From every seed's cells, one row for each cell, with a column of p-values for each seed."""
+    significant = cells["p_value"] < ALPHA
+    counts = (
+        cells.assign(
+            compared=cells["agreement"] != "",
+            agrees=cells["agreement"] == AGREES,
+            lower=significant & (cells["mean_difference"] < 0),
+            higher=significant & (cells["mean_difference"] > 0),
+        )
+        .groupby(_CELL)
+        .agg(
+            published_p=("published_p", "first"),
+            mean_difference=("mean_difference", "mean"),
+            seeds=("seed", "size"),
+            seeds_compared=("compared", "sum"),
+            seeds_agreeing=("agrees", "sum"),
+            seeds_lower=("lower", "sum"),
+            seeds_higher=("higher", "sum"),
+        )
+    )
+    p_values = cells.pivot(index=_CELL, columns="seed", values="p_value").add_prefix("p_")
+    return tables.sorted_cells(counts.join(p_values).reset_index())
+
+
+def count_claims(by_seed: pd.DataFrame) -> list[Claim]:
+    return [
+        summary.count_claim(rows, "seed", len(rows) // 2 + 1, "more than half")
+        for _, rows in by_seed.groupby("claim", sort=False)
+    ]

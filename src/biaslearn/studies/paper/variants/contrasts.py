@@ -1,12 +1,11 @@
-"""Several studies of the paper's design run as one, and judged by the claims in the study file."""
+"""Plans the kind `contrasts`: several studies, judged by the claims in the study file."""
 
 from biaslearn.errors import InputError
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.kinds import Config
 from biaslearn.studies.paper.plan import plan as plan_designs
 from biaslearn.studies.paper.tasks import data_folders
-from biaslearn.studies.paper.variants.designs import complete_design
-from biaslearn.studies.paper.variants.hypotheses import complete_claims
+from biaslearn.studies.paper.variants.designs import complete_claims, complete_design
 
 NEIGHBOUR = "subspace_neighbour"
 

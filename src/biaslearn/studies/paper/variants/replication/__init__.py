@@ -1,1 +1,0 @@
-"""The study kind `replication`: the paper's study again, on other seeds."""

@@ -1,1 +1,0 @@
-"""The study kind `transfer`: learning curves of a new task."""
