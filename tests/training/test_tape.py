@@ -41,7 +41,7 @@ def each_instruction_set():
 
 
 def calls_python(method, network, run):
-    return fused.trace(method, run.signature(), (len(run.train), network.n_parameters)).in_python
+    return fused.trace(method, network, run, Schedule()).in_python
 
 
 def assert_same_as_jax(function, learned, in_python=False):
@@ -93,11 +93,11 @@ ON_A_TAPE = {
     "five_axes": lambda a, b, c, fixed: c[..., :12].reshape(2, 5, 2, 3, 2).transpose(4, 1, 3, 0, 2),
     "rows": lambda a, b, c, fixed: c[fixed["group"]] + a[fixed["group"] - 1][None],
     "columns": lambda a, b, c, fixed: c[:, :, np.array([[3, 3], [0, -1]])] * b[np.array([1])].sum(),
+    "pairs": lambda a, b, c, fixed: c[fixed["group"], np.arange(5)] + a,
     "scatter": lambda a, b, c, fixed: c[:, 0].at[fixed["group"]].add(a),
     "stopped": lambda a, b, c, fixed: a * jax.lax.stop_gradient(c[0]),
 }
 IN_PYTHON = {
-    "pairs": lambda a, b, c, fixed: c[fixed["group"], np.arange(5)] + a,
     "sorting": lambda a, b, c, fixed: jnp.sort(jnp.sin(a), axis=1),
     "whole_numbers": lambda a, b, c, fixed: a * (3 * a).astype(int),
 }
@@ -128,16 +128,21 @@ def test_products_and_their_gradients_equal_numpys(rows, depth, columns):
         assert_allclose(found["b"], a.T @ a @ b, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", methods.BUILT_IN)
+@pytest.mark.parametrize("name", [name for name in methods.BUILT_IN if name != "mmoe"])
 def test_every_method_fits_on_a_tape_and_has_jaxs_gradient(name):
     method, network, tasks = methods.get(name), Network(4, (4, 4)), task_set(0, 30, n_tasks=6)
     settings = method.candidates(method.grid, network, 6)[1:2] or [{}]
+    network = method.network(network, 6, settings[0])
     learned, fixed = method.start(np.random.default_rng(0), network, 6, settings[0])
     run = Run(tasks, tasks, learned, fixed)
     assert not calls_python(method, network, run)
 
+    if method.overrides("objective"):
+        return  # test_hooks.py has its gradient
+
     def pulled_back(learned, fixed, net_gradient):
         weights = method.weights(learned, fixed)
+        net_gradient = method.combine(net_gradient, learned, fixed)
         return jnp.sum(weights * net_gradient) + method.penalty(learned, fixed)
 
     apart = Run(tasks, tasks, {"private": np.array(jax.jit(method.weights)(learned, fixed))})

@@ -20,9 +20,16 @@ BUILT_IN = {
     "frozen_manifold": "frozen_manifold:FrozenManifold",
     "frozen_layers": "frozen_layers:FrozenLayers",
     "common_subspace": "common_subspace:CommonSubspace",
+    "pcgrad": "pcgrad:PCGrad",
+    "uncertainty_weighting": "uncertainty_weighting:UncertaintyWeighting",
+    "cross_stitch": "cross_stitch:CrossStitch",
+    "mmoe": "mmoe:MMoE",
+    "reptile": "reptile:Reptile",
 }
+# These are published methods, so a user may well have a plug-in of the same name. Theirs is used.
+_REPLACEABLE = ("pcgrad", "uncertainty_weighting", "cross_stitch", "mmoe", "reptile")
 
-_REGISTRY = Registry(Method, "method", __name__, BUILT_IN)
+_REGISTRY = Registry(Method, "method", __name__, BUILT_IN, _REPLACEABLE)
 
 
 def names() -> list[str]:

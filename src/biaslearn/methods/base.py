@@ -1,6 +1,6 @@
 """The interface of a way of sharing: each task's weights are P_i = f(shared, private_i)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from biaslearn.data.tasks import TaskSet
-from biaslearn.methods.table_grid import TableGrid
 from biaslearn.selection import Settings
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Run, Schedule, Values
@@ -42,6 +41,11 @@ class Trial:
         separate_weights: the separately trained nets, [tasks, n_parameters], for a method that
             starts from them.
         task_weights, stop_weights: see `Run`.
+
+    >>> from biaslearn import Task
+    >>> tasks = [Task(np.eye(2), np.array([0.0, 1.0]))]
+    >>> Trial(tasks, tasks, settings={}, seed=0).run({"private": np.zeros((1, 3))}, {}).fixed
+    {}
     """
 
     train: TaskSet
@@ -53,9 +57,35 @@ class Trial:
     stop_weights: Sequence[float] | None = None
 
     def run(self, learned: Values, fixed: Values) -> Run:
+        """A run on this trial's tasks, from these starting values."""
         return Run(
             self.train, self.validation, learned, fixed, self.task_weights, self.stop_weights
         )
+
+
+@dataclass(frozen=True)
+class TableGrid:
+    """How `compare` tunes a method on a user's table, where the study's grid would not suit.
+
+    Attributes:
+        changes: to the method's grid, given the examples, the tasks, and whether to be quick.
+        private: 1 if all weights are private and 0 if all are shared. Decay grows by the number
+            of tasks to this power, since the loop averages it over the tasks.
+        needs_hidden: it would share nothing, or everything, in a net with no hidden layer.
+        decays: c adds c times the squared weights to the loss summed over rows, as ridge does.
+            These suit up to 30 inputs, and grow in proportion beyond.
+        job: methods with the same label train in one process; by default each has its own.
+
+    >>> tuning = TableGrid(lambda examples, tasks, quick: {"strengths": [10 / examples]})
+    >>> tuning.changes(50, 3, True)
+    {'strengths': [0.2]}
+    """
+
+    changes: Callable[[float, int, bool], Mapping[str, Any]] = lambda examples, tasks, quick: {}
+    private: float = 0.5
+    needs_hidden: bool = False
+    decays: tuple[float, ...] = (30.0, 3.0, 0.1)
+    job: str = ""
 
 
 class Method:
@@ -70,7 +100,17 @@ class Method:
         starts_from_separate: trials carry `separate_weights`, and use the architecture that did
             best in separate training.
         stops_tasks_apart: each task stops early on its own score while the others train on.
-        allows_padding: has no effect, and is kept for methods that set it.
+
+    >>> class OneNet(Method):
+    ...     name = "one_net"
+    ...
+    ...     def start(self, rng, network, n_tasks, settings):
+    ...         return {"net": network.random_weights(rng)}, {"copies": np.ones((n_tasks, 1))}
+    ...
+    ...     def weights(self, learned, fixed):
+    ...         return fixed["copies"] * learned["net"]
+    >>> OneNet().weights(*OneNet().start(np.random.default_rng(0), Network(2, ()), 4, {})).shape
+    (4, 3)
     """
 
     name: ClassVar[str]
@@ -81,7 +121,6 @@ class Method:
     trains_apart: ClassVar[bool] = False
     starts_from_separate: ClassVar[bool] = False
     stops_tasks_apart: ClassVar[bool] = False
-    allows_padding: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         for attribute in ("summary", "table_grid"):
@@ -115,6 +154,28 @@ class Method:
         """What is added to the mean loss, in JAX."""
         return 0.0
 
+    def objective(self, losses: Any, learned: Values, fixed: Values) -> Any:
+        """The one number to minimise, beside the penalty, in JAX.
+
+        Args:
+            losses: each task's mean training loss, [tasks]; 0 for a task with no examples. Where
+                tasks weigh unequally, each one's gradient is then scaled by its relative weight.
+            fixed: if it has an `epoch`, that is here the number of steps taken so far.
+        """
+        return losses.mean()
+
+    def combine(self, gradients: Any, learned: Values, fixed: Values) -> Any:
+        """What takes the place of the objective's gradient by each task's weights, in JAX.
+
+        The result goes back through `weights`, which adds up the rows of whatever tasks share.
+        The penalty and the weight decay are added afterwards.
+
+        Args:
+            gradients: [tasks, n_parameters], as the result is.
+            fixed: as for `objective`.
+        """
+        return gradients
+
     def common_layers(self, network: Network, fixed: Values) -> int:
         """How many of the first layers `weights` gives alike to all tasks, whatever is learned.
 
@@ -124,7 +185,11 @@ class Method:
         return 0
 
     def fit(self, network: Network, trials: Sequence[Trial], schedule: Schedule) -> list[Fit]:
-        """Train each trial. A method with rounds or stages overrides this and calls `train`."""
+        """Train each trial. A method with rounds or stages overrides this and calls `train`.
+
+        Args:
+            network: what `self.network` gave for the trials' settings.
+        """
         runs = []
         for trial in trials:
             rng = np.random.default_rng(trial.seed)
@@ -132,7 +197,7 @@ class Method:
         return self.train(network, runs, schedule)
 
     def train(self, network: Network, runs: Sequence[Run], schedule: Schedule) -> list[Fit]:
-        """One pass of the training loop under this method's `weights` and `penalty`."""
+        """One pass of the training loop under this method, with one Fit for each run."""
         from biaslearn.training.trainer import train
 
         return train(self, network, runs, schedule)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biaslearn.methods.base import Method, Settings, Start, Trial, jnp
-from biaslearn.methods.grid_parts import AMOUNTS, COUNTS
+from biaslearn.methods.grids import AMOUNTS, COUNTS
 from biaslearn.methods.inverse_regression import directions
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Schedule, Values

@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biaslearn.methods.affine_manifold import AffineManifold
-from biaslearn.methods.base import Settings, Start, jnp
-from biaslearn.methods.grid_parts import AMOUNTS, COUNT, COUNTS
+from biaslearn.methods.base import Settings, Start
+from biaslearn.methods.grids import AMOUNTS, COUNT, COUNTS
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
+from biaslearn.training.tape import QUICK_TANH_ERROR
 
 
 class CurvedManifold(AffineManifold):
@@ -43,4 +44,8 @@ class CurvedManifold(AffineManifold):
         return learned, {"lambda": settings["lambda"]}
 
     def offsets(self, learned: Values, fixed: Values) -> Any:
-        return jnp.tanh(learned["alpha"] @ learned["bend"] + learned["bias"]) @ learned["theta"]
+        from jax import lax
+
+        # These units need no more exact a tanh than the nets' own units have.
+        sums = learned["alpha"] @ learned["bend"] + learned["bias"]
+        return lax.tanh(sums, accuracy=lax.Tolerance(atol=QUICK_TANH_ERROR)) @ learned["theta"]

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from biaslearn.methods.base import Method, Settings, Start, Trial, jnp
-from biaslearn.methods.table_grid import TableGrid
+from biaslearn.methods.base import Method, Settings, Start, TableGrid, Trial, jnp
 from biaslearn.selection import rank
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Fit, Run, Schedule, Values

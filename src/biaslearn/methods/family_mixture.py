@@ -7,7 +7,7 @@ import numpy as np
 
 from biaslearn.methods.base import Settings, Start, jnp
 from biaslearn.methods.family_discovery import FamilyDiscovery, principal_axes
-from biaslearn.methods.grid_parts import COUNTS
+from biaslearn.methods.grids import COUNTS
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 

@@ -1,8 +1,15 @@
-"""The JSON Schema of a method's grid, so that a plug-in's keys are checked like any other's."""
+"""The JSON Schema of a method's grid, and the parts that several grids have in common."""
 
 from typing import Any
 
 from biaslearn.methods.base import Method
+
+COUNT = {"type": "integer", "minimum": 1}
+COUNTS = {"type": "array", "minItems": 1, "uniqueItems": True, "items": COUNT}
+AMOUNTS = COUNTS | {"items": {"type": "number", "minimum": 0}}
+
+# The paper's grid has hundreds of candidates for a table with many columns.
+SMALL_MANIFOLDS = {"dimensions": [2, 8], "lambdas": [1e-3, 0.1]}
 
 
 def _like(default: Any) -> dict[str, Any]:
@@ -15,6 +22,7 @@ def _like(default: Any) -> dict[str, Any]:
 
 
 def grid_schema(method: Method) -> dict[str, Any]:
+    """A key with no schema of its own must be like its default."""
     properties = {
         key: {**method.grid_schema.get(key, _like(default)), "default": default}
         for key, default in method.grid.items()

@@ -13,7 +13,7 @@ import numpy as np
 from biaslearn.methods.affine_manifold import AffineManifold
 from biaslearn.methods.base import Settings, Trial
 from biaslearn.methods.frozen_manifold import FrozenManifold
-from biaslearn.methods.grid_parts import COUNT, COUNTS, SMALL_MANIFOLDS
+from biaslearn.methods.grids import COUNT, COUNTS, SMALL_MANIFOLDS
 from biaslearn.methods.groups import has_validation, joined, restricted
 from biaslearn.seeds import seed_at
 from biaslearn.selection import choose

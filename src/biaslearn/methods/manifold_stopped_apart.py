@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from biaslearn.methods.affine_manifold import AffineManifold
-from biaslearn.methods.grid_parts import SMALL_MANIFOLDS
+from biaslearn.methods.grids import SMALL_MANIFOLDS
 
 
 class ManifoldStoppedApart(AffineManifold):

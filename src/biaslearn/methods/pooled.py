@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.methods.base import Method, Settings, Start
-from biaslearn.methods.table_grid import TableGrid
+from biaslearn.methods.base import Method, Settings, Start, TableGrid
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 

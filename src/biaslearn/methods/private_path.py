@@ -10,8 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from biaslearn.methods.base import Method, Settings, Start, jnp
-from biaslearn.methods.table_grid import TableGrid
+from biaslearn.methods.base import Method, Settings, Start, TableGrid, jnp
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 

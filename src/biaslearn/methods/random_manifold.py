@@ -7,7 +7,7 @@ import numpy as np
 
 from biaslearn.methods.affine_manifold import AffineManifold
 from biaslearn.methods.base import Settings, Start
-from biaslearn.methods.grid_parts import SMALL_MANIFOLDS
+from biaslearn.methods.grids import SMALL_MANIFOLDS
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 

@@ -5,13 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.methods.base import Method, Settings, Start, jnp
-from biaslearn.methods.table_grid import TableGrid
+from biaslearn.methods.base import Method, Settings, Start, TableGrid, jnp
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 
 
 class SharedLayers(Method):
+    """The usual base for a method that changes only the `objective` or how gradients `combine`.
+
+    It learns `shared` [n_parameters] and `private` [tasks, n_parameters]. The fixed `is_shared`
+    says which of the two gives each weight.
+
+    >>> SharedLayers().candidates({}, Network(4, (3,)), n_tasks=2)
+    [{'layers_shared': 1}, {'layers_shared': 2}]
+    """
+
     name = "shared_layers"
     summary = "nets that share their first layers"
     table_grid = TableGrid(needs_hidden=True, job="sharing")

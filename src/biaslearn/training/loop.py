@@ -5,15 +5,18 @@ This is the reference for the fused kernel's loop.inc, and the path for a GPU.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from biaslearn.training import cost
 from biaslearn.training.progress import (
     BEST_EPOCH,
     EPOCH,
+    MEAN_SCALE,
     RUNNING,
     SCORE_ERROR,
     SCORE_LOSS,
@@ -22,8 +25,7 @@ from biaslearn.training.progress import (
     VALIDATION_SCALE,
 )
 from biaslearn.training.reference import ReferenceNets
-from biaslearn.training.rewriting import without_repeats
-from biaslearn.training.runs import Sharing, Values, check_weights
+from biaslearn.training.runs import Sharing, Values
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 # Mean error rates that differ by less than this are the same count, summed in another order.
@@ -57,7 +59,7 @@ class Inputs(NamedTuple):
 
     fixed: Values
     spans: Any  # [runs, 2, tasks, 5], for training and for validation
-    factors: Any  # [runs, tasks, 3]
+    factors: Any  # [runs, tasks, N_FACTORS]
 
 
 class Common(NamedTuple):
@@ -108,17 +110,8 @@ def weights_of(program: Program, learned: Values, fixed: Values) -> Array:
     return _in_full_precision(jax.vmap(program.sharing.weights))(learned, fixed)
 
 
-def pull_back(program: Program, learned: Values, fixed: Values, net_gradient: Array) -> Values:
-    """From the gradient by each task's weights, the whole cost's gradient by what is learned."""
-
-    def one_run(learned: Values, fixed: Values, net_gradient: Array) -> Values:
-        def cost(learned: Values) -> Array:
-            weights = program.sharing.weights(learned, fixed)
-            return jnp.sum(weights * net_gradient) + program.sharing.penalty(learned, fixed)
-
-        return jax.grad(without_repeats(cost))(learned)
-
-    return _in_full_precision(jax.vmap(one_run))(learned, fixed, net_gradient)
+def _for_each_run(function: Callable[..., Any], program: Program) -> Callable[..., Any]:
+    return _in_full_precision(jax.vmap(partial(function, program.sharing)))
 
 
 _compiled: dict[Any, Callable[..., Slots]] = {}
@@ -152,11 +145,18 @@ def advance(program: Program, slots: Slots, inputs: Inputs, common: Common) -> S
         def epoch(index: Array, state: OptimiserState) -> OptimiserState:
             learned = _learned(state)
             weights = weights_of(program, learned, inputs.fixed)
-            check_weights(program.sharing, weights.shape[1:], slots.best_weights.shape[1:])
-            net_gradient = program.train.gradient(weights, scales, train)
-            if program.decays:
-                net_gradient += 2 * decay / weights.shape[1] * weights
-            gradient = pull_back(program, learned, inputs.fixed, net_gradient)
+            cost.check_shape(program.sharing, "weights", weights[0], slots.best_weights.shape[1:])
+            feedback, own_scales = cost.Feedback(None, (epochs + index).astype(jnp.int32)), scales
+            if program.sharing.overrides("objective"):
+                losses = program.train.score(weights, factors[MEAN_SCALE], train)[..., 1]
+                feedback = feedback._replace(losses=losses)
+                by_loss = _for_each_run(cost.loss_factors, program)(learned, inputs.fixed, feedback)
+                own_scales = jnp.where(scales == 0, 0, scales * by_loss)
+            net_gradient = program.train.gradient(weights, own_scales, train)
+            decays = jnp.full_like(rates, 2 * decay / weights.shape[1]) if program.decays else None
+            _, gradient = _for_each_run(cost.weights_and_gradient, program)(
+                learned, inputs.fixed, feedback, net_gradient, decays
+            )
             if program.optimiser == "momentum":
                 return _momentum_step(rates, momentum, gradient, state)
             return _adam_step(rates, epochs + index + 1, gradient, state)

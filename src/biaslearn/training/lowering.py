@@ -1,34 +1,28 @@
-"""Writes a traced JAX program onto a tape, primitive by primitive."""
+"""Writes a traced JAX program that exactness.py has passed onto a tape, primitive by primitive."""
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
-from jax.lax import GatherScatterMode
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from biaslearn.training.tape import Op, Section, Shape, Tape, View
+from biaslearn.training.exactness import CALLS, UnsupportedError, called, needed
+from biaslearn.training.indexing import INDEXING
+from biaslearn.training.tape import QUICK_TANH_ERROR, Op, Section, Shape, Tape, View
 
 _Parameters = dict[str, Any]
-# A larger table of indices costs more than a call to Python.
-_MAX_ONE_HOT = 2**14
-
-
-class UnsupportedError(Exception):
-    """The program does something that a tape cannot."""
 
 
 def lower(tape: Tape, program: ClosedJaxpr, inputs: Sequence[View]) -> list[View]:
     """The views of the program's outputs."""
-    equations = _needed(program.jaxpr)
+    equations = needed(program.jaxpr)
     transposed = {id(e.invars[0]) for e in equations if e.primitive.name == "transpose"}
     values: dict[Any, View] = dict(zip(program.jaxpr.invars, inputs, strict=True))
     constants = dict(zip(program.jaxpr.constvars, program.consts, strict=True))
 
     def read(variable: Any) -> View:
-        _check_type(variable.aval)
         if isinstance(variable, Literal):
             return tape.constant(variable.val)
         if variable not in values:
@@ -42,57 +36,39 @@ def lower(tape: Tape, program: ClosedJaxpr, inputs: Sequence[View]) -> list[View
     return [read(variable) for variable in program.jaxpr.outvars]
 
 
-def _needed(program: Jaxpr) -> list[JaxprEqn]:
-    """The equations that the outputs depend on."""
-    if program.effects:
-        raise UnsupportedError("a side effect")
-    live, needed = set(map(id, program.outvars)), []
-    for equation in reversed(program.eqns):
-        if live & set(map(id, equation.outvars)):
-            live.update(map(id, equation.invars))
-            needed.append(equation)
-    return needed[::-1]
-
-
-def _check_type(aval: Any) -> None:
-    if str(aval.dtype) not in ("float32", "float64", "int32", "int64", "bool"):
-        raise UnsupportedError(f"the type {aval.dtype}")
-
-
 def _lower_equation(
     tape: Tape, equation: JaxprEqn, operands: list[View], then_transposed: bool
 ) -> Sequence[View]:
     name, parameters = equation.primitive.name, equation.params
-    if name in ("jit", "closed_call", "custom_jvp_call", "custom_vjp_call"):
-        return lower(tape, parameters.get("jaxpr") or parameters["call_jaxpr"], operands)
-    result: Any = equation.outvars[0].aval
-    _check_type(result)
-    if not _floats_can_stand_in(equation):
-        raise UnsupportedError(f"{name} to {result.dtype}")
+    if name in CALLS:
+        return lower(tape, called(equation), operands)
+    arrays: list[Any] = [variable.aval for variable in (equation.outvars[0], *equation.invars)]
+    shape, kinds = arrays[0].shape, "".join(array.dtype.kind for array in arrays)
     if name == "split":
         return _split(operands[0], parameters)
     if name == "unstack":
         [x], axis = operands, parameters["axis"]
-        return [tape.reshape(x.sliced(axis, at, 1), result.shape) for at in range(x.shape[axis])]
+        return [tape.reshape(x.sliced(axis, at, 1), shape) for at in range(x.shape[axis])]
     if name == "dot_general":
-        return [_dot(tape, operands, parameters, result.shape, then_transposed)]
+        return [_dot(tape, operands, parameters, shape, then_transposed)]
+    if name == "convert_element_type":
+        return [_converted(tape, *operands, to_from=kinds)]
+    if name == "select_n" and (kinds[1] != "b" or len(operands) != 3):
+        raise UnsupportedError("a choice by number")
+    if name == "rem" and kinds[0] == "i":
+        return [_whole_remainder(tape, *operands).broadcast(shape)]
     if name in _ELEMENTWISE:
-        return [_ELEMENTWISE[name](tape, *operands).broadcast(result.shape)]
+        return [_ELEMENTWISE[name](tape, *operands).broadcast(shape)]
     if name in _OTHERS:
-        return [_OTHERS[name](tape, operands, parameters, result.shape)]
+        return [_OTHERS[name](tape, operands, parameters, shape)]
     raise UnsupportedError(name)
 
 
-def _floats_can_stand_in(equation: JaxprEqn) -> bool:
-    """Whether float arithmetic gives this equation's result, where that is of another type."""
-    name = equation.primitive.name
-    variables: list[Any] = [*equation.outvars[:1], *equation.invars[:1]]
-    result, *operand = (variable.aval.dtype.kind for variable in variables)
-    if name == "convert_element_type":
-        return "bif".index(result) >= "bif".index(operand[0])
-    if name in ("and", "or", "not"):
-        return result == "b"
-    return result == "f" or name not in ("div", "pow", "dot_general")
+def _converted(tape: Tape, x: View, to_from: str) -> View:
+    if to_from in ("bf", "bi"):
+        return _differ(tape, x, tape.constant(0))
+    # Arithmetic on whole numbers may have left a zero negative, and adding 0 mends that.
+    return tape.apply(Op.ADD, x, 0) if to_from == "fi" else x
 
 
 def _direct(op: Op) -> Callable[..., View]:
@@ -111,49 +87,49 @@ def _at_most(tape: Tape, a: View, b: View) -> View:
     return tape.apply(Op.MAXIMUM, tape.apply(Op.LESS, a, b), tape.apply(Op.EQUAL, a, b))
 
 
-def _minimum(tape: Tape, a: View, b: View) -> View:
-    return _negative(tape, tape.apply(Op.MAXIMUM, _negative(tape, a), _negative(tape, b)))
+def _differ(tape: Tape, a: View, b: View) -> View:
+    return _not(tape, tape.apply(Op.EQUAL, a, b))
 
 
-def _sign(tape: Tape, x: View) -> View:
-    return tape.apply(Op.SUBTRACT, tape.apply(Op.LESS, 0, x), tape.apply(Op.LESS, x, 0))
+def _whole_remainder(tape: Tape, a: View, b: View) -> View:
+    """In JAX a whole number's remainder by 0 is that number."""
+    return tape.apply(Op.SELECT, b, a, tape.apply(Op.REMAINDER, a, b))
 
 
 def _logistic(tape: Tape, x: View) -> View:
     return tape.apply(Op.DIVIDE, 1, tape.apply(Op.ADD, 1, tape.apply(Op.EXP, _negative(tape, x))))
 
 
-def _select(tape: Tape, which: View, *cases: View) -> View:
-    if len(cases) != 2:
-        raise UnsupportedError("a choice among more than two")
-    return tape.apply(Op.SELECT, which, *cases)
-
-
 _ELEMENTWISE: dict[str, Callable[..., View]] = {
-    **dict.fromkeys(("convert_element_type", "copy", "stop_gradient"), lambda tape, x: x),
+    **dict.fromkeys(("copy", "stop_gradient"), lambda tape, x: x),
     **dict.fromkeys(("add", "add_any"), _direct(Op.ADD)),
     **dict.fromkeys(("mul", "and"), _direct(Op.MULTIPLY)),
     **dict.fromkeys(("max", "or"), _direct(Op.MAXIMUM)),
-    **{name: _direct(Op[name.upper()]) for name in ("sqrt", "tanh", "exp", "log", "log1p")},
+    **dict.fromkeys(("ne", "xor"), _differ),
+    **{name: _direct(Op[name.upper()]) for name in ("abs", "sign", "sqrt", "exp", "log", "log1p")},
+    "min": _direct(Op.MINIMUM),
     "sub": _direct(Op.SUBTRACT),
     "div": _direct(Op.DIVIDE),
+    "rem": _direct(Op.REMAINDER),
     "pow": _direct(Op.POWER),
+    "select_n": _direct(Op.SELECT),
     "lt": _direct(Op.LESS),
     "eq": _direct(Op.EQUAL),
     "le": _at_most,
     "gt": lambda tape, a, b: tape.apply(Op.LESS, b, a),
     "ge": lambda tape, a, b: _at_most(tape, b, a),
-    "ne": lambda tape, a, b: _not(tape, tape.apply(Op.EQUAL, a, b)),
+    "is_finite": lambda tape, x: tape.apply(Op.LESS, tape.apply(Op.ABS, x), math.inf),
     "not": _not,
     "neg": _negative,
-    "min": _minimum,
-    "sign": _sign,
-    "abs": lambda tape, x: tape.apply(Op.MAXIMUM, x, _negative(tape, x)),
     "square": lambda tape, x: tape.apply(Op.MULTIPLY, x, x),
     "rsqrt": lambda tape, x: tape.apply(Op.DIVIDE, 1, tape.apply(Op.SQRT, x)),
     "logistic": _logistic,
-    "select_n": _select,
 }
+
+
+def _tanh(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
+    may_be_quick = getattr(parameters["accuracy"], "atol", 0) >= QUICK_TANH_ERROR
+    return tape.apply(Op.QUICK_TANH if may_be_quick else Op.TANH, *operands)
 
 
 def _grouped(tape: Tape, x: View, *groups: Sequence[int]) -> View:
@@ -188,22 +164,28 @@ def _sum(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape
     return tape.reshape(x, shape)
 
 
-def _max(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
+def _extreme(
+    op: Op, tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape
+) -> View:
     [x], axes = operands, parameters["axes"]
     x = _grouped(tape, x, axes, _other_axes(x, axes))
     while (count := x.shape[0]) > 1:
         half = math.ceil(count / 2)
-        x = tape.apply(Op.MAXIMUM, x.sliced(0, 0, half), x.sliced(0, count - half, half))
+        x = tape.apply(op, x.sliced(0, 0, half), x.sliced(0, count - half, half))
     if not count:
-        raise UnsupportedError("the maximum of nothing")
+        raise UnsupportedError("the extreme of nothing")
     return tape.reshape(x, shape)
 
 
 def _power(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
-    [x], exponent = operands, parameters["y"]
-    if not 1 <= abs(exponent) <= 4:
-        return tape.apply(Op.POWER, x, exponent)
-    power = reduce(partial(tape.apply, Op.MULTIPLY), [x] * abs(exponent))
+    """By repeated squaring, as JAX does, so that the two overflow alike."""
+    [square], exponent, power = operands, parameters["y"], None
+    for place, bit in enumerate(reversed(f"{abs(exponent):b}")):
+        square = tape.apply(Op.MULTIPLY, square, square) if place else square
+        if bit == "1":
+            power = square if power is None else tape.apply(Op.MULTIPLY, power, square)
+    if power is None:
+        return tape.constant(1).broadcast(shape)
     return power if exponent > 0 else tape.apply(Op.DIVIDE, 1, power)
 
 
@@ -272,52 +254,6 @@ def _pad(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape
     return out
 
 
-def _one_hot(tape: Tape, indices: View, size: int, mode: GatherScatterMode) -> View:
-    """[1, indices, size], which makes indexing along one axis a product."""
-    if indices.size * size > _MAX_ONE_HOT:
-        raise UnsupportedError("a long array of indices")
-    if mode != GatherScatterMode.FILL_OR_DROP:
-        indices = _minimum(tape, tape.apply(Op.MAXIMUM, indices, 0), tape.constant(size - 1))
-    column = tape.reshape(indices, (1, indices.size, 1))
-    return tape.apply(Op.EQUAL, column, tape.constant(np.arange(size)))
-
-
-def _only_axis(indexed: Sequence[int], dropped: Sequence[int], batched: Sequence[int]) -> int:
-    if batched or len(indexed) != 1 or tuple(indexed) != tuple(dropped):
-        raise UnsupportedError("indexing other than along one axis")
-    return indexed[0]
-
-
-def _ungrouped(tape: Tape, x: View, shape: Shape, axes: Sequence[int]) -> View:
-    """The inverse of `_grouped`: `x` holds these axes of `shape`, in this order."""
-    return tape.reshape(x, tuple(shape[axis] for axis in axes)).transposed(*np.argsort(axes))
-
-
-def _gather(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
-    (x, indices), axes = operands, parameters["dimension_numbers"]
-    axis = _only_axis(axes.start_index_map, axes.collapsed_slice_dims, axes.operand_batching_dims)
-    rows = _grouped(tape, x, [], [axis], _other_axes(x, [axis]))
-    if math.prod(parameters["slice_sizes"]) != rows.shape[2]:
-        raise UnsupportedError("indexing and slicing at once")
-    picked = tape.product(_one_hot(tape, indices, x.shape[axis], parameters["mode"]), rows)
-    of_indices = [other for other in range(len(shape)) if other not in axes.offset_dims]
-    return _ungrouped(tape, picked, shape, [*of_indices, *axes.offset_dims])
-
-
-def _scatter_add(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
-    (x, indices, updates), axes = operands, parameters["dimension_numbers"]
-    axis = _only_axis(
-        axes.scatter_dims_to_operand_dims, axes.inserted_window_dims, axes.operand_batching_dims
-    )
-    window = axes.update_window_dims
-    rows = _grouped(tape, updates, [], _other_axes(updates, window), window)
-    if rows.shape[2] * shape[axis] != x.size:
-        raise UnsupportedError("indexing and slicing at once")
-    one_hot = _one_hot(tape, indices, shape[axis], parameters["mode"])
-    sums = tape.product(one_hot.transposed(0, 2, 1), rows)
-    return tape.apply(Op.ADD, x, _ungrouped(tape, sums, shape, [axis, *_other_axes(x, [axis])]))
-
-
 def _iota(tape: Tape, operands: list[View], parameters: _Parameters, shape: Shape) -> View:
     axis = parameters["dimension"]
     return tape.constant(np.arange(shape[axis])).broadcast(shape, [axis])
@@ -337,9 +273,10 @@ _OTHERS: dict[str, Callable[[Tape, list[View], _Parameters, Shape], View]] = {
     "tile": _tile,
     "pad": _pad,
     "iota": _iota,
-    "gather": _gather,
-    "scatter-add": _scatter_add,
     "reduce_sum": _sum,
-    "reduce_max": _max,
+    **dict.fromkeys(("reduce_max", "reduce_or"), partial(_extreme, Op.MAXIMUM)),
+    **dict.fromkeys(("reduce_min", "reduce_and"), partial(_extreme, Op.MINIMUM)),
     "integer_pow": _power,
+    "tanh": _tanh,
+    **INDEXING,
 }

@@ -6,8 +6,10 @@ import numpy as np
 
 from biaslearn.training.runs import Fit, Run, Schedule
 
-# The columns of `factors`, which training reads.
-TRAIN_SCALE, VALIDATION_SCALE, STOP_WEIGHT = range(3)
+# The columns of `factors`, which training reads. The scales are factors on a task's summed loss:
+# for its part in the cost, for its mean on validation, and for its mean in training.
+N_FACTORS = 4
+TRAIN_SCALE, VALIDATION_SCALE, MEAN_SCALE, STOP_WEIGHT = range(N_FACTORS)
 # The columns of `progress`: the task's best scores, those by which it stops, and its state.
 # RUNNING is 1, then 0 once it has stopped or −1 if it diverged.
 N_COLUMNS = 7
@@ -15,7 +17,7 @@ ERROR, LOSS, SCORE_ERROR, SCORE_LOSS, BEST_EPOCH, EPOCH, RUNNING = range(N_COLUM
 
 
 def factors_of(runs: Sequence[Run], n_train: np.ndarray, n_validation: np.ndarray) -> np.ndarray:
-    """[runs, tasks, 3], from each task's counts of labelled examples."""
+    """[runs, tasks, N_FACTORS], from each task's counts of labelled examples."""
     weights, stop = np.full(n_train.shape, 1 / n_train.shape[1]), np.ones(n_train.shape)
     for index, run in enumerate(runs):
         if run.task_weights is not None:
@@ -24,7 +26,8 @@ def factors_of(runs: Sequence[Run], n_train: np.ndarray, n_validation: np.ndarra
             stop[index] = run.stop_weights
     stop *= n_validation > 0
     total = stop.sum(axis=1, keepdims=True)
-    per_example = [weights / np.maximum(n_train, 1), 1 / np.maximum(n_validation, 1)]
+    n_train, n_validation = np.maximum(n_train, 1), np.maximum(n_validation, 1)
+    per_example = [weights / n_train, 1 / n_validation, 1 / n_train]
     return np.stack([*per_example, stop / np.where(total, total, 1)], axis=2).astype(np.float32)
 
 

@@ -85,6 +85,8 @@ class ReferenceNets:
         return _Chunks(inputs, targets, mask, loss, classes)
 
     def _outputs(self, weights: Array, inputs: Array) -> Array:
+        if not self.network.is_perceptron:
+            return self._own_outputs(weights, inputs)
         values = inputs
         for depth, layer in enumerate(self.network.layers(weights)):
             if depth == 0 and self.shared_inputs:
@@ -95,6 +97,14 @@ class ReferenceNets:
             if depth < len(self.network.hidden):
                 values = _ACTIVATIONS[self.network.activation](values)
         return values
+
+    def _own_outputs(self, weights: Array, inputs: Array) -> Array:
+        def of_chunk(weights: Array, inputs: Array) -> Array:
+            return self.network.outputs(weights, inputs.T, jnp).T
+
+        of_run = jax.vmap(of_chunk, in_axes=(0, None if self.shared_inputs else 0))
+        with jax.default_matmul_precision("highest"):
+            return jax.vmap(of_run)(weights, inputs[:, 0] if self.shared_inputs else inputs)
 
     def _scores(self, weights: Array, scales: Array, chunks: _Chunks) -> Array:
         """Each chunk's scaled error and loss, [runs, chunks, 2]."""

@@ -1,5 +1,6 @@
 """What goes into the training loop and what comes out of it. Importing this needs no JAX."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
@@ -24,9 +25,14 @@ class Schedule:
         batch_width: runs that pure JAX trains side by side. It can change rounding, so it is part
             of a result's identity. 0 picks the width that suits the device.
         memory_mb: narrow a batch whose runs would need more than this; 0 for no limit.
-        kernel: `fused`, `jax`, or `auto` for the fused one where it is built and on a CPU.
+        kernel: `fused`, `jax`, or `auto` for the fused one where it is built and on a CPU. A
+            subclass of `Network` trains in pure JAX whatever this says.
         optimiser: `adam`, or `momentum` for gradient descent: v ← momentum · v + gradient, then
             values ← values − learning_rate · v.
+
+    >>> from dataclasses import replace
+    >>> replace(Schedule(), max_epochs=5, check_every=5).max_epochs  # five steps, then one check
+    5
     """
 
     learning_rate: float = 0.03
@@ -49,12 +55,14 @@ class Schedule:
 
 
 class Sharing(Protocol):
-    """The map P = f(shared, private) and its penalty, as pure JAX functions of one run."""
+    """What training asks of a method; `biaslearn.Method` says what each member means."""
 
     @property
     def stops_tasks_apart(self) -> bool: ...
 
     def __hash__(self) -> int: ...
+
+    def overrides(self, member: str) -> bool: ...
 
     def common_layers(self, network: Network, fixed: Values) -> int: ...
 
@@ -62,19 +70,40 @@ class Sharing(Protocol):
 
     def penalty(self, learned: Values, fixed: Values) -> Any: ...
 
+    def objective(self, losses: Any, learned: Values, fixed: Values) -> Any: ...
 
-def check_weights(sharing: Sharing, found: tuple[int, ...], wanted: tuple[int, ...]) -> None:
-    if found != wanted:
-        name = type(sharing).__name__
-        raise ValueError(f"{name}.weights gives {found}, where [tasks, n_parameters] is {wanted}")
+    def combine(self, gradients: Any, learned: Values, fixed: Values) -> Any: ...
+
+
+def narrowed(value: Any) -> np.ndarray:
+    """An array with the type that it has in training, where every float is a float32."""
+    array = np.asarray(value)
+    return array.astype(np.float32) if array.dtype.kind == "f" else array
+
+
+class FixedArray(NamedTuple):
+    """What tracing sees of a fixed array. No whole number in it has a magnitude above `largest`."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    largest: int
+
+    @classmethod
+    def of(cls, name: str, value: Any) -> "FixedArray":
+        array, largest = narrowed(value), 0
+        if array.dtype.kind == "i":
+            bits = max(int(array.max(initial=1)), -int(array.min(initial=0))).bit_length()
+            largest = 256 ** math.ceil(bits / 8)  # in coarse steps, so that runs share their tape
+        return cls(name, array.shape, array.dtype, largest)
 
 
 class Signature(NamedTuple):
-    """What tracing sees of a run: its arrays' names, in order, their shapes and their types."""
+    """What tracing sees of a run. The arrays are in the order of their names."""
 
     n_tasks: int
     learned: tuple[tuple[str, tuple[int, ...]], ...]
-    fixed: tuple[tuple[str, tuple[int, ...], np.dtype], ...]
+    fixed: tuple[FixedArray, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +116,11 @@ class Run:
         task_weights: each task's factor in the training cost; by default 1 / tasks.
         stop_weights: each task's share in the validation score; by default equal among the tasks
             that have validation labels.
+
+    >>> from biaslearn import Task
+    >>> tasks = [Task(np.eye(2), np.array([0.0, 1.0]))]
+    >>> Run(tasks, tasks, learned={"private": np.zeros((1, 3))}).fixed
+    {}
     """
 
     train: TaskSet
@@ -97,11 +131,10 @@ class Run:
     stop_weights: Sequence[float] | None = None
 
     def signature(self) -> Signature:
-        fixed = [(name, np.asarray(self.fixed[name])) for name in sorted(self.fixed)]
         return Signature(
             len(self.train),
             tuple((name, np.shape(self.learned[name])) for name in sorted(self.learned)),
-            tuple((name, array.shape, array.dtype) for name, array in fixed),
+            tuple(FixedArray.of(name, self.fixed[name]) for name in sorted(self.fixed)),
         )
 
 
@@ -116,6 +149,13 @@ class Fit:
         loss: each task's mean validation loss. Both are 0 for a task with no validation labels.
         score: (error, loss) averaged with the run's stop weights; infinite if the run diverged.
         status: `stopped` by patience, `capped` by max_epochs, or `diverged`.
+
+    >>> from biaslearn import SharedLayers, Task, Trial
+    >>> tasks = [Task(np.eye(2), np.array([0.0, 1.0]))]
+    >>> trial = Trial(tasks, tasks, {"layers_shared": 1}, seed=0)
+    >>> [fit] = SharedLayers().fit(Network(2, ()), [trial], Schedule(max_epochs=100))
+    >>> fit.weights.shape, fit.error.tolist(), fit.status
+    ((1, 3), [0.0], 'capped')
     """
 
     weights: np.ndarray

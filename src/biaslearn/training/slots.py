@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from biaslearn.training import loop
 from biaslearn.training.network import Network
 from biaslearn.training.packing import pack
-from biaslearn.training.progress import N_COLUMNS, RUNNING, factors_of, fits_of
-from biaslearn.training.runs import Fit, Run, Schedule
+from biaslearn.training.progress import N_COLUMNS, N_FACTORS, RUNNING, factors_of, fits_of
+from biaslearn.training.runs import Fit, Run, Schedule, narrowed
 
 
 def batch_width(network: Network, run: Run, schedule: Schedule) -> int:
@@ -24,11 +23,6 @@ def batch_width(network: Network, run: Run, schedule: Schedule) -> int:
     while width > 1 and 0 < schedule.memory_mb * 2**20 < width * run_bytes:
         width //= 2
     return width
-
-
-def _narrowed(value: Any) -> np.ndarray:
-    array = np.asarray(value)
-    return array.astype(np.float32) if array.dtype.kind == "f" else array
 
 
 class SlotBatch:
@@ -63,9 +57,9 @@ class SlotBatch:
             blank(n_tasks, N_COLUMNS),
         )
         self.inputs = loop.Inputs(
-            {name: np.stack([_narrowed(value)] * width) for name, value in first.fixed.items()},
+            {name: np.stack([narrowed(value)] * width) for name, value in first.fixed.items()},
             np.zeros((width, 2, n_tasks, 5), np.int32),
-            blank(n_tasks, 3),
+            blank(n_tasks, N_FACTORS),
         )
 
     def compile(self) -> Callable[..., loop.Slots]:

@@ -6,7 +6,8 @@ of it. Booleans are 0 and 1.
 
 import math
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, auto
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,29 +15,38 @@ import numpy as np
 from biaslearn.training.packing import LANES, aligned_zeros, whole_vectors
 
 Shape = tuple[int, ...]
+QUICK_TANH_ERROR = 2e-6
 
 
 class Op(IntEnum):
-    """What an instruction writes to `out`. kernel/kernel.h has the same numbers."""
+    """What an instruction writes to `out`. kernel/kernel.h lists the same, in this order."""
 
     COPY = 0
-    ADD = 1
-    SUBTRACT = 2
-    MULTIPLY = 3
-    DIVIDE = 4
-    MAXIMUM = 5
-    LESS = 6
-    EQUAL = 7
-    SELECT = 8  # b where a is 0, and c elsewhere
-    SQRT = 9
-    TANH = 10
-    EXP = 11
-    LOG = 12
-    LOG1P = 13
-    POWER = 14
-    PRODUCT = 15  # a stack of matrix products
-    UPDATE = 16  # the optimiser's step, where a is the gradient
-    CALL = 17  # whatever Python writes, which is told the section
+    ADD = auto()
+    SUBTRACT = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    MAXIMUM = auto()
+    MINIMUM = auto()
+    LESS = auto()
+    EQUAL = auto()
+    SELECT = auto()  # b where a is 0, and c elsewhere
+    ABS = auto()
+    SIGN = auto()
+    SQRT = auto()
+    TANH = auto()
+    QUICK_TANH = auto()  # that of the nets' units
+    EXP = auto()
+    LOG = auto()
+    LOG1P = auto()
+    POWER = auto()
+    REMAINDER = auto()
+    TAKE = auto()  # a[b], where b holds flat positions, and −1 for none
+    PUT = auto()  # out[b] = a
+    ADD_AT = auto()  # out[b] += a
+    PRODUCT = auto()  # a stack of matrix products
+    UPDATE = auto()  # the optimiser's step, where a is the gradient
+    CALL = auto()  # whatever Python writes, which is told the section
 
 
 class Section(IntEnum):
@@ -44,10 +54,11 @@ class Section(IntEnum):
 
     SETUP = 0  # once for a run
     FORWARD = 1  # after the learned arrays change
-    BACKWARD = 2  # after the nets' gradient changes
+    OBJECTIVE = 2  # after the tasks' losses and the epoch change
+    BACKWARD = 3  # after the nets' gradient changes
 
 
-def _dense_strides(shape: Shape) -> Shape:
+def dense_strides(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
@@ -65,7 +76,7 @@ class View(NamedTuple):
 
     @property
     def is_dense(self) -> bool:
-        axes = zip(self.shape, self.strides, _dense_strides(self.shape), strict=True)
+        axes = zip(self.shape, self.strides, dense_strides(self.shape), strict=True)
         return not self.size or all(size == 1 or own == dense for size, own, dense in axes)
 
     def transposed(self, *axes: int) -> "View":
@@ -100,7 +111,7 @@ class Tape:
         self._constants: list[tuple[View, np.ndarray]] = []
 
     def allocate(self, shape: Shape, section: Section) -> View:
-        view = View(self.size, shape, _dense_strides(shape), section)
+        view = View(self.size, shape, dense_strides(shape), section)
         self.size += whole_vectors(view.size)
         return view
 
@@ -116,11 +127,10 @@ class Tape:
             view.within(memory)[...] = array
         return memory
 
-    def instructions(self) -> tuple[np.ndarray, int, int]:
-        """The table of instructions, and the rows at which the second and third sections start."""
-        setup, forward, backward = self._sections
-        table = np.array([*setup, *forward, *backward], np.int64)
-        return table, len(setup), len(setup) + len(forward)
+    def instructions(self) -> tuple[np.ndarray, list[int]]:
+        """The table of instructions, and the row at which each section but the first starts."""
+        table = np.array([row for section in self._sections for row in section], np.int64)
+        return table, list(accumulate(map(len, self._sections[:-1])))
 
     def _append(
         self, section: Section, op: Op, shape: Shape, views: Sequence[View], depth: int = 0
@@ -170,14 +180,14 @@ class Tape:
 
     def dense(self, view: View) -> View:
         view = view if view.is_dense else self.copy(view)
-        return view._replace(strides=_dense_strides(view.shape))
+        return view._replace(strides=dense_strides(view.shape))
 
     def reshape(self, view: View, shape: Shape) -> View:
         if [n for n in view.shape if n != 1] == [n for n in shape if n != 1]:
             kept = (s for n, s in zip(view.shape, view.strides, strict=True) if n != 1)
             strides = tuple(0 if n == 1 else next(kept) for n in shape)
             return view._replace(shape=shape, strides=strides)
-        return self.dense(view)._replace(shape=shape, strides=_dense_strides(shape))
+        return self.dense(view)._replace(shape=shape, strides=dense_strides(shape))
 
     def product(self, a: View, b: View) -> View:
         """[planes, rows, depth] times [planes, depth, columns]."""
@@ -196,6 +206,24 @@ class Tape:
         if out.size:
             self._append(out.section, Op.PRODUCT, out.shape, [out, a, b], depth)
         return out
+
+    def take(self, x: View, positions: View) -> View:
+        """The elements of `x` at these flat positions."""
+        out = self.allocate(positions.shape, max(x.section, positions.section))
+        views = [out, self.dense(x), self.dense(positions)]
+        self._move(Op.TAKE, views, x.size)
+        return out
+
+    def put(self, op: Op, x: View, positions: View, values: View) -> View:
+        """A copy of `x` with the values put, or added, at these flat positions."""
+        out = self.allocate(x.shape, max(view.section for view in (x, positions, values)))
+        self.write(out, Op.COPY, x)
+        self._move(op, [out, self.dense(values), self.dense(positions)], x.size)
+        return out
+
+    def _move(self, op: Op, views: Sequence[View], indexed_size: int) -> None:
+        flat = [self.reshape(view, (1, 1, view.size)) for view in views]
+        self._append(views[0].section, op, flat[2].shape, flat, indexed_size)
 
     def update(self, learned: View, gradient: View) -> None:
         """The optimiser's step for one array. Both are dense, and no instruction may follow."""

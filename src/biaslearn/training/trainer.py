@@ -21,7 +21,7 @@ USAGE: dict[str, Any] = {"kernel": "", "compile_seconds": 0.0}
 def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Schedule) -> list[Fit]:
     """Train every run. No run's result depends on the others."""
     schedule = resolve(schedule)
-    is_fused = schedule.kernel == "fused"
+    is_fused = schedule.kernel == "fused" and network.is_perceptron
     groups = defaultdict(list)
     for index, run in enumerate(runs):
         if len(run.train) != len(run.validation):
@@ -30,13 +30,12 @@ def train(sharing: Sharing, network: Network, runs: Sequence[Run], schedule: Sch
         groups[run.signature(), program].append(index)
 
     fits: dict[int, Fit] = {}
-    for (signature, program), indices in groups.items():
+    for (_, program), indices in groups.items():
         group = [runs[index] for index in indices]
         if program is None:
             USAGE["kernel"] = f"fused ({instruction_set()})"
             with _counted_as_compiling():
-                shape = (signature.n_tasks, network.n_parameters)
-                traced = fused.trace(sharing, signature, shape)
+                traced = fused.trace(sharing, network, group[0], schedule)
             trained = fused.train(sharing, traced, network, group, schedule)
         else:
             USAGE["kernel"] = f"jax ({jax.default_backend()})"

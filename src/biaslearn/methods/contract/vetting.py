@@ -160,6 +160,11 @@ def _traced_members(
     shape = (n_tasks, network.n_parameters)
     yield "weights", (), shape, f"[tasks, parameters], {shape}"
     yield "penalty", (), (), "one number"
+    rng = np.random.default_rng(0)
+    if method.overrides("objective"):
+        yield "objective", (rng.random(n_tasks, np.float32),), (), "one number"
+    if method.overrides("combine"):
+        yield "combine", (rng.standard_normal(shape, np.float32),), shape, f"that given, {shape}"
 
 
 def check_shapes(

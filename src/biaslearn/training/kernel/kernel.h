@@ -31,9 +31,9 @@ struct Examples {
   const Span* spans;
 };
 
-// These two are rows of the arrays that runs.py describes.
+// These two are rows of the arrays that progress.py describes.
 struct Factors {
-  float train_scale, validation_scale, stop_weight;
+  float train_scale, validation_scale, mean_scale, stop_weight;
 };
 struct Progress {
   float error, loss, score_error, score_loss, best_epoch, epoch, running;
@@ -47,8 +47,9 @@ struct Schedule {
 
 // As in tape.py, which says what each does.
 enum Op : int64_t {
-  kCopy, kAdd, kSubtract, kMultiply, kDivide, kMaximum, kLess, kEqual, kSelect,
-  kSqrt, kTanh, kExp, kLog, kLog1p, kPower, kProduct, kUpdate, kCall
+  kCopy, kAdd, kSubtract, kMultiply, kDivide, kMaximum, kMinimum, kLess, kEqual, kSelect,
+  kAbs, kSign, kSqrt, kTanh, kQuickTanh, kExp, kLog, kLog1p, kPower, kRemainder,
+  kTake, kPut, kAddAt, kProduct, kUpdate, kCall
 };
 
 struct View {
@@ -64,9 +65,11 @@ struct Instruction {
 // A method's map and its gradient, as instructions over one array of floats.
 struct Tape {
   const Instruction* instructions;
-  ptrdiff_t forward, backward, end;  // where the sections start; the first is run once
-  ptrdiff_t learned;                 // floats at the start of memory; two moments follow them
-  ptrdiff_t weights, net_gradient;   // offsets of two arrays [task][parameter]
+  ptrdiff_t forward, objective, backward, end;  // where the sections start; the first is run once
+  ptrdiff_t learned;                // floats at the start of memory; two moments follow them
+  ptrdiff_t weights, net_gradient;  // offsets of two arrays [task][parameter]
+  ptrdiff_t epoch;                  // offset of the number of steps taken
+  ptrdiff_t losses, loss_factors;   // offsets of two arrays [task]; the second is -1 for the mean
 };
 
 // Python, which a kCall instruction calls, and which must see a keyboard interrupt.

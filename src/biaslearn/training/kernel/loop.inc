@@ -7,6 +7,7 @@ constexpr double kWorkBetweenPolls = 2e8;
 struct Workspace {
   float* scratch;
   float *train_scales, *validation_scales;  // 0 for a task that has stopped
+  float *mean_scales, *objective_scales;
   Score* scores;
 };
 
@@ -65,6 +66,24 @@ static bool Validate(const Run& run, const Workspace& work, long long epoch) {
   return any_running;
 }
 
+// Writes each task's mean training loss on the tape, for a method's own objective.
+static void WriteLosses(const Run& run, const Workspace& work) {
+  Scores(run.net, run.train, run.memory + run.tape.weights, work.mean_scales, run.tasks,
+         work.scratch, work.scores);
+  for (int task = 0; task < run.tasks; ++task)
+    run.memory[run.tape.losses + task] = work.scores[task].loss;
+}
+
+// The factor on each task's summed loss in this epoch's gradient.
+static const float* GradientScales(const Run& run, const Workspace& work) {
+  if (run.tape.loss_factors < 0) return work.train_scales;
+  for (int task = 0; task < run.tasks; ++task) {
+    const float scale = work.train_scales[task];
+    work.objective_scales[task] = scale ? scale * run.memory[run.tape.loss_factors + task] : 0;
+  }
+  return work.objective_scales;
+}
+
 static Outcome TrainIn(const Run& run, const Workspace& work) {
   const Schedule& schedule = run.schedule;
   const Tape& tape = run.tape;
@@ -77,6 +96,7 @@ static Outcome TrainIn(const Run& run, const Workspace& work) {
     run.progress[task] = {INFINITY, INFINITY, INFINITY, INFINITY, 0, 0, 1};
     work.train_scales[task] = run.factors[task].train_scale;
     work.validation_scales[task] = run.factors[task].validation_scale;
+    work.mean_scales[task] = run.factors[task].mean_scale;
     work_of_epoch += (run.train.spans[task].examples + 100.0) * run.net.parameters;
   }
   memset(run.memory + tape.learned, 0, 2 * tape.learned * sizeof(float));
@@ -85,18 +105,22 @@ static Outcome TrainIn(const Run& run, const Workspace& work) {
 
   Optimiser optimiser = {bool(schedule.adam), schedule.learning_rate, 1, schedule.momentum};
   double power1 = 1, power2 = 1;
-  if (!Execute(run, 0, tape.backward, optimiser)) return kHostRaised;
+  if (!Execute(run, 0, tape.objective, optimiser)) return kHostRaised;
   for (long long epoch = 1;; ++epoch) {
     if (schedule.adam) {
       optimiser.rate = schedule.learning_rate / (1 - (power1 *= kBeta1));
       optimiser.correction = 1 / sqrt(1 - (power2 *= kBeta2));
     }
-    Gradient(run.net, run.train, weights, work.train_scales, run.tasks, work.scratch, gradient);
+    run.memory[tape.epoch] = epoch - 1;
+    if (tape.loss_factors >= 0) WriteLosses(run, work);
+    if (!Execute(run, tape.objective, tape.backward, optimiser)) return kHostRaised;
+    const float* scales = GradientScales(run, work);
+    Gradient(run.net, run.train, weights, scales, run.tasks, work.scratch, gradient);
     if (const float decay = 2 * schedule.weight_decay / run.tasks)
       for (ptrdiff_t at = 0; at < count; at += kLanes)
         StoreFirst(gradient + at, Load(gradient + at) + decay * Load(weights + at), count - at);
     if (!Execute(run, tape.backward, tape.end, optimiser) ||
-        !Execute(run, tape.forward, tape.backward, optimiser))
+        !Execute(run, tape.forward, tape.objective, optimiser))
       return kHostRaised;
     if (epoch % schedule.check_every == 0 && !Validate(run, work, epoch)) return kDone;
     if ((work_done += work_of_epoch) > kWorkBetweenPolls) {
@@ -109,10 +133,10 @@ static Outcome TrainIn(const Run& run, const Workspace& work) {
 Outcome Train(const Run& run) {
   const ptrdiff_t scratch = ScratchFloats(run.net), tasks = run.tasks;
   void* block;
-  if (posix_memalign(&block, 64, (scratch + 4 * tasks) * sizeof(float))) return kNoMemory;
+  if (posix_memalign(&block, 64, (scratch + 6 * tasks) * sizeof(float))) return kNoMemory;
   float *floats = static_cast<float*>(block), *rest = floats + scratch;
-  const Outcome outcome =
-      TrainIn(run, {floats, rest, rest + tasks, reinterpret_cast<Score*>(rest + 2 * tasks)});
+  const Outcome outcome = TrainIn(run, {floats, rest, rest + tasks, rest + 2 * tasks,
+                                        rest + 3 * tasks, reinterpret_cast<Score*>(rest + 4 * tasks)});
   free(block);
   return outcome;
 }

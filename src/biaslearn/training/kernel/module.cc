@@ -107,18 +107,19 @@ PyObject* Train(PyObject*, PyObject* arguments, PyObject* named) {
       "validation_inputs", "validation_labels", "validation_spans", "factors",
       "learning_rate", "momentum", "weight_decay", "adam", "max_epochs", "patience", "check_every",
       "error_counts", "stops_tasks_apart",
-      "instructions", "forward", "backward", "learned_size", "weights_at", "net_gradient_at",
+      "instructions", "forward", "objective", "backward", "learned_size",
+      "weights_at", "net_gradient_at", "epoch_at", "losses_at", "loss_factors_at",
       "memory", "callback", "best_learned", "best_weights", "progress", nullptr};
   if (!PyArg_ParseTupleAndKeywords(
-          arguments, named, "sy*pi" "y*y*y*" "y*y*y*y*" "fffpLLLpp" "y*nnnnn" "w*Ow*w*w*",
+          arguments, named, "sy*pi" "y*y*y*" "y*y*y*y*" "fffpLLLpp" "y*nnnn" "nnnnn" "w*Ow*w*w*",
           const_cast<char**>(keywords),
           &name, &b[kWidths], &net.logistic, &net.shared_layers,
           &b[kTrain], &b[kTrain + 1], &b[kTrain + 2],
           &b[kValidation], &b[kValidation + 1], &b[kValidation + 2], &b[kFactors],
           &s.learning_rate, &s.momentum, &s.weight_decay, &s.adam, &s.max_epochs, &s.patience,
           &s.check_every, &s.error_counts, &s.stops_tasks_apart,
-          &b[kInstructions], &tape.forward, &tape.backward, &tape.learned, &tape.weights,
-          &tape.net_gradient,
+          &b[kInstructions], &tape.forward, &tape.objective, &tape.backward, &tape.learned,
+          &tape.weights, &tape.net_gradient, &tape.epoch, &tape.losses, &tape.loss_factors,
           &b[kMemory], &python.callback, &b[kBestLearned], &b[kBestWeights], &b[kProgress]))
     return nullptr;
 

@@ -1,5 +1,24 @@
 // Runs the instructions that tape.py writes. Memory is readable one vector past any array.
 
+typedef int32_t Bits __attribute__((vector_size(4 * kLanes)));
+
+INLINE Vec Abs(Vec x) { return Vec(Bits(x) & INT32_MAX); }
+
+// The rational function that XLA uses, so that a method's tanh reaches ±1 where JAX's does.
+INLINE Vec TanhAsInJax(Vec x) {
+  constexpr float kAbove[] = {-2.76076848e-16f, 2.00018790e-13f, -8.60467152e-11f, 5.12229709e-08f,
+                              1.48572235e-05f,  6.37261929e-04f, 4.89352456e-03f};
+  constexpr float kBelow[] = {1.19825839e-06f, 1.18534706e-04f, 2.26843463e-03f, 4.89352519e-03f};
+  constexpr float kLimit = 7.99881172f;
+  const Vec clamped = Max(Splat(-kLimit), Min(Splat(kLimit), x)), square = clamped * clamped;
+  Vec above = Splat(kAbove[0]), below = Splat(kBelow[0]);
+  EACH(k, 6) above = above * square + kAbove[k + 1];
+  EACH(k, 3) below = below * square + kBelow[k + 1];
+  const Vec ratio = Max(Splat(-1.f), Min(Splat(1.f), clamped * above / below));
+  return Abs(x) < 4e-4f ? x : ratio;
+}
+
+// NaN, infinities and the sign of zero are as in JAX, where -0 is the smaller of the two zeros.
 template <Op kOp>
 INLINE Vec Apply(Vec a, Vec b, Vec c) {
   switch (kOp) {
@@ -7,22 +26,33 @@ INLINE Vec Apply(Vec a, Vec b, Vec c) {
     case kSubtract: return a - b;
     case kMultiply: return a * b;
     case kDivide: return a / b;
-    case kMaximum: return a == a ? Max(a, b) : a;
+    case kMaximum: return a == b ? Vec(Bits(a) & Bits(b)) : a == a ? Max(a, b) : a;
+    case kMinimum: return a == b ? Vec(Bits(a) | Bits(b)) : a == a ? Min(a, b) : a;
     case kLess: return a < b ? Splat(1.f) : Vec{};
     case kEqual: return a == b ? Splat(1.f) : Vec{};
     case kSelect: return a == 0.f ? b : c;
-    case kTanh: return a == a ? Tanh(a) : a;
-    case kCopy: return a;
-    default: break;
+    case kAbs: return Abs(a);
+    case kSign: return a > 0.f ? Splat(1.f) : a < 0.f ? Splat(-1.f) : a;
+    case kTanh: return TanhAsInJax(a);
+    case kQuickTanh: return a == a ? Tanh(a) : a;
+    default: return a;
   }
-  for (int i = 0; i < kLanes; ++i) {
-    if (kOp == kSqrt) a[i] = sqrtf(a[i]);
-    if (kOp == kExp) a[i] = expf(a[i]);
-    if (kOp == kLog) a[i] = logf(a[i]);
-    if (kOp == kLog1p) a[i] = log1pf(a[i]);
-    if (kOp == kPower) a[i] = powf(a[i], b[i]);
+}
+
+// The operations that the C library does, one number at a time.
+constexpr bool IsScalar(Op op) { return op == kSqrt || (op >= kExp && op <= kRemainder); }
+
+template <Op kOp>
+static void ScalarRow(const Instruction& step, float* to, const float* a, const float* b) {
+  for (ptrdiff_t at = 0; at < step.columns; ++at) {
+    const float x = a[at * step.a.column], y = b[at * step.b.column];
+    to[at * step.out.column] = kOp == kSqrt    ? sqrtf(x)
+                               : kOp == kExp   ? expf(x)
+                               : kOp == kLog   ? logf(x)
+                               : kOp == kLog1p ? log1pf(x)
+                               : kOp == kPower ? powf(x, y)
+                                               : fmodf(x, y);
   }
-  return a;
 }
 
 INLINE float* RowOf(float* memory, const View& view, ptrdiff_t plane, ptrdiff_t row) {
@@ -72,6 +102,10 @@ static void Elementwise(const Instruction& step, float* memory) {
       float* to = RowOf(memory, out, plane, row);
       const float *row_a = RowOf(memory, a, plane, row), *row_b = RowOf(memory, b, plane, row);
       const float* row_c = RowOf(memory, c, plane, row);
+      if (IsScalar(kOp)) {
+        ScalarRow<kOp>(step, to, row_a, row_b);
+        continue;
+      }
       if (strided) {
         StridedRow<kOp>(step, to, row_a, row_b, row_c);
         continue;
@@ -86,6 +120,18 @@ static void Elementwise(const Instruction& step, float* memory) {
       }
       StoreFirst(to, Apply<kOp>(Load(x.at), Load(y.at), Load(z.at)), left);
     }
+  }
+}
+
+// The indexed array has `depth` elements, and a position outside it is passed over.
+static void Move(const Instruction& step, float* memory) {
+  float* out = memory + step.out.offset;
+  const float *a = memory + step.a.offset, *positions = memory + step.b.offset;
+  for (ptrdiff_t at = 0; at < step.columns; ++at) {
+    if (!(positions[at] >= 0 && positions[at] < step.depth)) continue;
+    const ptrdiff_t position = positions[at];
+    if (step.op == kTake) out[at] = a[position];
+    else out[position] = step.op == kPut ? a[at] : out[position] + a[at];
   }
 }
 
@@ -210,10 +256,13 @@ static bool Execute(const Run& run, ptrdiff_t from, ptrdiff_t to, const Optimise
     switch (step.op) {
 #define ELEMENTWISE(op, operands) case op: Elementwise<op, operands>(step, memory); break;
       ELEMENTWISE(kCopy, 1) ELEMENTWISE(kAdd, 2) ELEMENTWISE(kSubtract, 2) ELEMENTWISE(kMultiply, 2)
-      ELEMENTWISE(kDivide, 2) ELEMENTWISE(kMaximum, 2) ELEMENTWISE(kLess, 2) ELEMENTWISE(kEqual, 2)
-      ELEMENTWISE(kSelect, 3) ELEMENTWISE(kSqrt, 1) ELEMENTWISE(kTanh, 1) ELEMENTWISE(kExp, 1)
-      ELEMENTWISE(kLog, 1) ELEMENTWISE(kLog1p, 1) ELEMENTWISE(kPower, 2)
+      ELEMENTWISE(kDivide, 2) ELEMENTWISE(kMaximum, 2) ELEMENTWISE(kMinimum, 2)
+      ELEMENTWISE(kLess, 2) ELEMENTWISE(kEqual, 2) ELEMENTWISE(kSelect, 3) ELEMENTWISE(kAbs, 1)
+      ELEMENTWISE(kSign, 1) ELEMENTWISE(kSqrt, 1) ELEMENTWISE(kTanh, 1) ELEMENTWISE(kQuickTanh, 1)
+      ELEMENTWISE(kExp, 1) ELEMENTWISE(kLog, 1) ELEMENTWISE(kLog1p, 1) ELEMENTWISE(kPower, 2)
+      ELEMENTWISE(kRemainder, 2)
 #undef ELEMENTWISE
+      case kTake: case kPut: case kAddAt: Move(step, memory); break;
       case kProduct: Product(step, memory); break;
       case kUpdate:
         Update(optimiser, memory + step.a.offset, step.columns, memory + step.out.offset,
