@@ -69,7 +69,7 @@ def draw() -> list[Group]:
         for group in picked:
             hidden = group[0]["hidden"]
             network = Network(
-                tasks.n_bits, tuple(FAMILY_ARCHITECTURE if hidden is None else hidden)
+                tasks.n_inputs, tuple(FAMILY_ARCHITECTURE if hidden is None else hidden)
             )
             batches = [
                 [_run(settings, network, cell) for cell in cells(tasks, settings["n_tasks"])]

@@ -68,7 +68,7 @@ def test_uncertainty_weighting_learns_each_tasks_noise():
     tasks = [Task(inputs, one, Loss.SQUARED) for one in targets]
     schedule = Schedule(0.03, 1500, 1500, 1500)
     [fit] = UNCERTAINTY.fit(network, [Trial(tasks, tasks, {"layers_shared": 1}, 0)], schedule)
-    # At the optimum each variance is its task's loss, and the line is that of weighted least squares.
+    # At the optimum each variance is its task's loss, and the line is a weighted least squares.
     assert_allclose(np.exp(fit.learned["log_variances"]), fit.loss, rtol=0.02)
     pooled = np.average(targets, axis=0, weights=1 / fit.loss)
     line = np.linalg.lstsq(np.c_[inputs, np.ones(200)], pooled)[0]
@@ -111,7 +111,9 @@ def test_mmoe_equals_a_hand_calculation():
 def test_mmoe_with_one_expert_is_shared_layers():
     settings = {"experts": 1, "layers_shared": 1}
     network = MMOE.network(NETWORK, 3, settings)
-    weights = MMOE.weights(*MMOE.start(np.random.default_rng(0), network, 3, settings))
+    weights = np.array(
+        MMOE.weights(*MMOE.start(np.random.default_rng(0), network, 3, settings)), float
+    )
     expert, gate, _ = (part.n_parameters for part in network.parts)
     plain = np.delete(weights, np.s_[expert : expert + gate], axis=1)
     assert ((plain == plain[0]).all(axis=0) == (NETWORK.layer_of == 0)).all()

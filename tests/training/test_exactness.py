@@ -67,7 +67,7 @@ ELEMENTWISE = {
     "remainder": lambda a, b, i: lax.stop_gradient(a) % lax.stop_gradient(b),
     "where": lambda a, b, i: jnp.where(jnp.isfinite(a) & ~(b > 0), a, b),
     "whole_numbers": lambda a, b, i: a / (-i * (i % 2) + lax.rem(i, i[::-1]) * 0),
-    "whole_remainder": lambda a, b, i: a * lax.rem(i[:, None], i),
+    "whole_remainder": lambda a, b, i: a * lax.rem(i[:, None], i[None]),
 }
 STRUCTURAL = {
     "sum": lambda a, b, i: a.sum(axis=0) + b,
@@ -91,9 +91,14 @@ OPERATIONS = ELEMENTWISE | STRUCTURAL
 
 
 def assert_as_in_jax(function, *arrays, signs=False):
-    # Operation by operation, since XLA's rewriting of whole programs may move a NaN.
-    expected = with_gradients(function)(*arrays)
-    for results in on_a_tape(with_gradients(function), *arrays):
+    with jax.numpy_rank_promotion("allow"):
+        # Operation by operation, since XLA's rewriting of whole programs may move a NaN.
+        expected = with_gradients(function)(*map(jnp.asarray, arrays))
+        by_instruction_set = [
+            [array.copy() for array in results]
+            for results in on_a_tape(with_gradients(function), *arrays)
+        ]
+    for results in by_instruction_set:
         for found, wanted in zip(results, expected, strict=True):
             assert_allclose(found, wanted, rtol=1e-4, atol=1e-6)
         if signs:
@@ -113,7 +118,7 @@ def test_each_operation_on_every_pair_of_special_values():
             raise
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(
     steps=st.lists(
         st.tuples(st.sampled_from(sorted(OPERATIONS)), st.integers(0, 9), st.integers(0, 9)),

@@ -17,6 +17,7 @@ def cache(tmp_path):
 
 def entry(cache, number, content):
     (path := cache / f"jit_train-{number:064x}-cache").write_bytes(content)
+    (cache / f"jit_train-{number:064x}-atime").write_bytes(bytes(8))
     return path
 
 
@@ -27,17 +28,14 @@ def test_a_cut_entry_is_removed_and_nothing_else(cache):
     entry(cache, 1, whole[:-5])
     entry(cache, 2, b"")
     runtime.use_compilation_cache()
-    assert set(cache.glob("[!.]*")) == kept
+    assert set(cache.glob("[!.]*")) - set(cache.glob("*-atime")) == kept
 
 
-def test_the_cache_is_bounded_and_keeps_what_was_used_last(cache, monkeypatch):
-    content = zlib.compress(b"code")
-    paths = [entry(cache, number, content) for number in range(5)]
-    for number, path in enumerate(paths):
-        os.utime(path, (number, number))
-    monkeypatch.setattr(runtime, "MAX_CACHE_BYTES", 2 * len(content))
+def test_jax_bounds_the_cache_and_finds_no_entry_that_it_could_not_evict(cache):
+    (cache / f"jit_train-{0:064x}-cache").write_bytes(zlib.compress(b"from an unbounded cache"))
     runtime.use_compilation_cache()
-    assert sorted(cache.glob("*-cache")) == paths[-2:]
+    assert not list(cache.glob("*-cache"))
+    assert int(os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"]) == runtime.MAX_CACHE_BYTES
 
 
 def test_there_is_no_cache_where_none_can_be_written(cache):

@@ -14,10 +14,12 @@ def run(args: argparse.Namespace) -> int:
     plugins.use_plugins(args.plugin)
     method = methods.get(args.method)
 
-    from biaslearn.methods.contract.checks import run_checks
+    from biaslearn.methods.contract.checks import has_both_kernels, run_checks
 
     failed = False
     for check, failure in run_checks(method):
         print(f"FAILED  {check}: {failure}" if failure else f"ok      {check}", flush=True)
         failed |= bool(failure)
+    if not has_both_kernels():
+        print("The fused kernel cannot be used here, so it was not compared with pure JAX.")
     return int(failed)

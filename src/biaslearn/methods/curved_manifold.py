@@ -1,6 +1,7 @@
 """A non-linear surface: P_i = β + θ tanh(A α_i + b), pulled towards β by λ Σ_i |P_i − β|²."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,14 @@ from biaslearn.methods.grids import AMOUNTS, COUNT, COUNTS
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Values
 from biaslearn.training.tape import QUICK_TANH_ERROR
+
+
+@cache  # Two calls count as one repeated expression only if they have the same Tolerance object.
+def _quick_tanh() -> Callable[[Any], Any]:
+    """These units need no more exact a tanh than the nets' own units have."""
+    from jax import lax
+
+    return partial(lax.tanh, accuracy=lax.Tolerance(atol=QUICK_TANH_ERROR))
 
 
 class CurvedManifold(AffineManifold):
@@ -44,8 +53,6 @@ class CurvedManifold(AffineManifold):
         return learned, {"lambda": settings["lambda"]}
 
     def offsets(self, learned: Values, fixed: Values) -> Any:
-        from jax import lax
-
-        # These units need no more exact a tanh than the nets' own units have.
-        sums = learned["alpha"] @ learned["bend"] + learned["bias"]
-        return lax.tanh(sums, accuracy=lax.Tolerance(atol=QUICK_TANH_ERROR)) @ learned["theta"]
+        return (
+            _quick_tanh()(learned["alpha"] @ learned["bend"] + learned["bias"]) @ learned["theta"]
+        )

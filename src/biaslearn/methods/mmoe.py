@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
+import jax.numpy as jnp
 import numpy as np
 
 from biaslearn import Method, Network, TableGrid
@@ -81,4 +82,4 @@ class MMoE(Method):
         return learned, {"is_shared": np.arange(network.n_parameters) < in_experts}
 
     def weights(self, learned: Mapping, fixed: Mapping) -> Any:
-        return fixed["is_shared"] * learned["shared"] + ~fixed["is_shared"] * learned["private"]
+        return jnp.where(fixed["is_shared"][None], learned["shared"][None], learned["private"])

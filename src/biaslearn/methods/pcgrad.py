@@ -35,8 +35,8 @@ class PCGrad(SharedLayers):
 
     def combine(self, gradients: Any, learned: Mapping, fixed: Mapping) -> Any:
         order = fixed["orders"][fixed["epoch"] % _N_ORDERS]
-        is_met = order[:, None] == np.arange(len(order))  # [turns, tasks]
-        shared = gradients * fixed["is_shared"]
+        is_met = order[:, None] == np.arange(len(order))[None]  # [turns, tasks]
+        shared = gradients * fixed["is_shared"][None]
         met = is_met @ shared  # the gradient that all meet at each turn
         # Only inner products are needed to follow the projections, so those are what is updated.
         products, among_met = met @ shared.T, met @ met.T
@@ -44,5 +44,5 @@ class PCGrad(SharedLayers):
         removed = []
         for turn in range(len(order)):
             removed.append(jnp.minimum(products[turn], 0) * scales[turn])
-            products -= among_met[:, turn, None] * removed[-1]
+            products -= among_met[:, turn, None] * removed[-1][None]
         return gradients - jnp.stack(removed).T @ met

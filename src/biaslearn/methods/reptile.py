@@ -54,7 +54,7 @@ class Reptile(Method):
     def learn_starts(
         self, network: Network, trials: Sequence[Trial], inner: Schedule, rounds: int
     ) -> list[np.ndarray]:
-        """Each trial's start, [tasks, n_parameters] with equal rows. Validation has no say in it."""
+        """Each start, [tasks, n_parameters] with equal rows. No validation example is read."""
         runs = []
         for trial in trials:
             rng = np.random.default_rng(trial.seed)

@@ -95,7 +95,7 @@ class Network:
         """A perceptron's hidden activations and, last, its outputs, each [examples, units]."""
         values, found = xp.asarray(inputs, float), []
         for depth, layer in enumerate(self.layers(weights), start=1):
-            values = values @ layer[:, :-1].T + layer[:, -1]
+            values = values @ layer[:, :-1].T + layer[None, :, -1]
             if depth < self.n_layers:
                 values = self.activate(values, xp)
             found.append(values)

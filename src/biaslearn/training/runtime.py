@@ -43,10 +43,10 @@ def use_compilation_cache() -> None:
     with contextlib.suppress(OSError):
         if folder == ours:
             folder.mkdir(parents=True, exist_ok=True)
-            _bound(folder)
+            os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(MAX_CACHE_BYTES))
         if os.access(folder, os.W_OK):
             os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
-            _remove_damaged(folder)
+            _remove_damaged(folder, is_bounded=folder == ours)
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
 
@@ -58,22 +58,15 @@ def _entries(folder: Path) -> dict[Path, os.stat_result]:
     return found
 
 
-def _bound(folder: Path) -> None:
-    """Remove the entries that were used longest ago."""
-    total = 0
-    for path, status in sorted(_entries(folder).items(), key=lambda entry: -entry[1].st_atime):
-        total += status.st_size
-        if total > MAX_CACHE_BYTES:
-            path.unlink(missing_ok=True)
-
-
-def _remove_damaged(folder: Path) -> None:
+def _remove_damaged(folder: Path, is_bounded: bool) -> None:
     """JAX warns of a cut entry at every use, and never writes it again. Each is checked once."""
     marker, now = folder / ".biaslearn-checked", time.time()
     since = marker.stat().st_mtime if marker.exists() else 0
     for path, status in _entries(folder).items():
+        # JAX adds nothing to a bounded cache while an entry lacks the file with its time of use.
+        lacks_time = is_bounded and not Path(f"{str(path).removesuffix('cache')}atime").exists()
         # File times can lag the clock by a tick.
-        if status.st_ctime >= since - 1 and not _is_whole(path.read_bytes()):
+        if lacks_time or (status.st_ctime >= since - 1 and not _is_whole(path.read_bytes())):
             path.unlink(missing_ok=True)
     marker.touch()
     os.utime(marker, (now, now))
