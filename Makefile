@@ -31,7 +31,7 @@ bench: .venv/.bench
 	$(PIP) install -r $<
 	@touch $@
 
-.venv/.package: .venv/.pinned pyproject.toml setup.py $(wildcard src/biaslearn/training/kernel/*)
+.venv/.package: .venv/.pinned pyproject.toml setup.py $(wildcard src/biaslearn/training/kernel/* src/biaslearn/tabular/*.cc)
 	$(PIP) install --no-deps --editable .
 	$(BIN)/python -m compileall -q src
 	@touch $@

@@ -1,4 +1,4 @@
-"""The two build steps that pyproject.toml cannot state: the kernel, and the bundled workflow."""
+"""The build steps that pyproject.toml cannot state: C++ extensions, and the bundled workflow."""
 
 import hashlib
 import platform
@@ -53,8 +53,20 @@ def kernel() -> list[Extension]:
     ]
 
 
+def trees() -> Extension:
+    """It must round as NumPy does, which takes its place where there is no compiler."""
+    return Extension(
+        "biaslearn.tabular._trees",
+        sources=["src/biaslearn/tabular/trees.cc"],
+        extra_compile_args=["-std=c++17", "-O2", "-g0", "-ffp-contract=off"],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+        optional=True,
+    )
+
+
 setup(
-    ext_modules=kernel(),
+    ext_modules=[*kernel(), trees()],
     cmdclass={"build_py": BundleWorkflow},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

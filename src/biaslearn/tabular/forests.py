@@ -3,12 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
 from biaslearn.tabular.links import inverse_link
 
 _WALKS_AT_ONCE = 2**17
+
+try:
+    COMPILED: ModuleType | None = import_module("biaslearn.tabular._trees")
+except ImportError:  # trees.cc was not built. NumPy gives the same results, more slowly.
+    COMPILED = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +38,15 @@ class Splits:
     def leaves(self, inputs: np.ndarray, row: np.ndarray, roots: np.ndarray) -> np.ndarray:
         """The leaf that each of these rows reaches from each of its roots, [rows, trees]."""
         nodes = np.broadcast_to(roots, (len(row), roots.shape[1])).flatten()
+        if COMPILED is not None and inputs.dtype == np.float32 and inputs.size:
+            nodes, row = nodes.astype(np.int32, copy=False), np.ascontiguousarray(row, np.int64)
+            COMPILED.walk(
+                np.ascontiguousarray(self.feature, np.int32),
+                np.ascontiguousarray(self.threshold, np.float32),
+                np.ascontiguousarray(self.child, np.int32),
+                *(np.ascontiguousarray(inputs), inputs.shape[1], row, roots.shape[1], nodes),
+            )
+            return nodes.reshape(len(row), roots.shape[1])
         starts = np.repeat(row * inputs.shape[1], roots.shape[1])
         walking, at, cells = np.arange(len(nodes)), nodes, inputs.ravel()
         # No path is longer than the list of nodes, even in a damaged file.

@@ -14,7 +14,7 @@ from biaslearn.selection import Settings
 from biaslearn.tabular.budget import Budget, product
 from biaslearn.tabular.examples import Examples, Layout
 from biaslearn.tabular.forests import Forest, joined
-from biaslearn.tabular.growing import Grown, Growth, grow, usual_tried
+from biaslearn.tabular.growing import Growth, grow, shrunk_leaves, usual_tried
 from biaslearn.tabular.learners import target_scaling
 from biaslearn.tabular.learners.base import Fitted, RefittingLearner, Side, forest_seconds, grouped
 from biaslearn.tabular.learners.task_inputs import pooled_inputs, principal_components, task_inputs
@@ -138,6 +138,7 @@ class ExtraTrees(RefittingLearner):
         growth = Growth(samples.pool, tried, min_split=math.ceil(least))
         cells = max(len(samples.row) * growth.tried, samples.targets.size)
 
+        labels = samples.targets, samples.label_weights
         parts, values, n_roots, trees, size = [], [], [], 0, 0
         while trees < settings["trees"] and (trees < _MIN_TREES or size < MAX_BYTES):
             count = min(math.ceil(_CELLS_AT_ONCE / cells), settings["trees"] - trees)
@@ -147,7 +148,7 @@ class ExtraTrees(RefittingLearner):
             )
             grown = grow(samples.inputs, row, sizes, split_targets, weights, growth, rng)
             parts.append(grown.splits)
-            values.append(_shrunk_leaves(grown, samples, count, strengths))
+            values.append(shrunk_leaves(grown, *labels, samples.prior, strengths))
             n_roots.append(len(sizes))
             trees += count
             size += 3 * grown.splits.child.nbytes + values[-1][0].nbytes
@@ -251,35 +252,3 @@ def _priors(layout: Layout, outputs: int) -> np.ndarray:
     """[tasks, outputs]: even odds for classes, and the mean for a standardised real target."""
     classes = np.array(layout.classes)[:, None]
     return (np.arange(outputs) < np.where(classes == 2, 1, classes)) / np.maximum(classes, 1)
-
-
-def _shrunk_leaves(
-    grown: Grown, samples: Samples, trees: int, strengths: Sequence[float]
-) -> list[np.ndarray]:
-    """For each strength, the leaves' values [leaves, columns, outputs]."""
-    from scipy import sparse
-
-    child, leaves = grown.splits.child, np.flatnonzero(grown.splits.feature < 0)
-    weights, n_samples = samples.label_weights[:, :, None], len(samples.row)
-    own = np.concatenate([weights, weights * samples.targets], axis=2, dtype=np.float32)
-    nodes = leaves[grown.leaf].reshape(trees, n_samples).T.ravel()
-    adding = sparse.csc_array(
-        (np.ones(len(nodes), np.float32), nodes, np.arange(n_samples + 1) * trees),
-        (len(child), n_samples),
-    )
-    sums = (adding @ own.reshape(n_samples, -1)).reshape(len(child), *own.shape[1:])
-    for parents in reversed(grown.parents):
-        sums[parents] = sums[child[parents]] + sums[child[parents] + 1]
-    mass, roots = sums[:, :, :1], slice(trees * len(samples.sizes))
-    means = sums[:, :, 1:] / np.maximum(mass, 1e-30)
-    means[roots] = (sums[roots, :, 1:] + np.tile(samples.prior, (trees, 1, 1))) / (mass[roots] + 1)
-
-    values = np.repeat(means[:, None], len(strengths), axis=1)
-    added = np.array(strengths, np.float32)[:, None, None] + np.float32(1e-30)
-    for parents in grown.parents:
-        above, parent_means = values[parents], means[parents]
-        kept = mass[parents, None] / (mass[parents, None] + added)
-        for below in (child[parents], child[parents] + 1):
-            means[below] = np.where(mass[below] > 0, means[below], parent_means)
-            values[below] = above + kept * (means[below] - parent_means)[:, None]
-    return list(values[leaves].swapaxes(0, 1))
