@@ -58,6 +58,21 @@ def test_bad_input_names_the_file_and_writes_nothing(tmp_path, capsys, error, ba
     assert [path.name for path in tmp_path.iterdir()] == ["scores.csv"]
 
 
+def test_no_method_is_taken_for_a_total_or_a_missing_value(tmp_path):
+    scores = make_scores(["a", "NA", "mean"])
+    scores.loc[24:, "error"] = (scores.error[:12].to_numpy() + scores.error[12:24].to_numpy()) / 2
+    scores = scores.sort_values(["dataset", "combination", "task"], kind="stable")
+    assert anova(tmp_path, scores, "mean") == 0
+    written = pd.read_csv(tmp_path / "comparisons.csv", keep_default_na=False)
+    assert {*written["method"], *written["versus"]} == {"a", "NA", "mean"}
+
+
+def test_a_closing_total_is_no_score(tmp_path):
+    scores = make_scores(["a", "b"])
+    total = pd.DataFrame({"method": ["Total"], "error": scores.error.sum()})
+    assert anova(tmp_path, pd.concat([scores.astype(object), total]), "a") == 0
+
+
 def test_never_overwrites_its_input(tmp_path):
     assert anova(tmp_path, make_scores(["a", "b"]), "a", name="comparisons.csv") == 2
     assert "error" in pd.read_csv(tmp_path / "comparisons.csv")

@@ -2,11 +2,9 @@
 
 import datetime
 import io
-import re
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -16,7 +14,6 @@ from biaslearn.data.reading import ReadOptions, read_table
 from biaslearn.errors import InputError
 
 FILES = Path(__file__).with_name("faults")
-NAN = np.nan
 
 
 def problem(name, task="site", **options):
@@ -82,16 +79,28 @@ def test_one_far_cell_does_not_make_a_sheet_take_all_memory(tmp_path):
         read_table(tmp_path / "t.xlsx")
 
 
-def test_an_ods_workbook_is_read(tmp_path):
+def test_an_ods_workbook_is_read_with_its_merged_cells(tmp_path):
     text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     number = '<table:table-cell office:value-type="float" office:value="{}"/>'
-    rows = [text.format("a") + text.format("b"), text.format("x") + number.format(1.125)]
+    merged = text.replace("cell ", 'cell table:number-rows-spanned="2" ')
+    rows = [
+        text.format("a") + text.format("b"),
+        merged.format("x") + number.format(1.125),
+        "<table:covered-table-cell/>" + number.format(2),
+    ]
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="s">{body}</table:table>')
-    assert read_table(saved(tmp_path, stream.getvalue())).numbers("b").tolist() == [1.125]
+        archive.writestr(
+            "content.xml", f'<table:table table:name="s" {" ".join(spaces)}>{body}</table:table>'
+        )
+    table = read_table(saved(tmp_path, stream.getvalue()))
+    assert table.cells.to_numpy().tolist() == [["x", 1.125], ["x", 2]]
 
 
 def test_arff_comments_and_declared_levels(tmp_path):
@@ -119,71 +128,56 @@ def test_the_rest_of_the_arff_specification(tmp_path):
             read_table(saved(tmp_path, header + row))
 
 
-@pytest.mark.parametrize("words", [("Total", "Average"), ("Yhteensä", "Average"), ("", "Mean")])
-def test_closing_totals_are_known_by_their_arithmetic(tmp_path, words):
-    text = (FILES / "total_and_average.csv").read_text()
-    path = saved(tmp_path, text.replace("Total", words[0]).replace("Average", words[1]))
-    table = read_table(path)
-    assert (len(table), table.notes) == (
-        60,
-        ["skipped 2 total rows, from line 62 (see --keep-totals)"],
-    )
-    assert len(read_table(path, ReadOptions(keep_totals=True))) == 62
-
-
-@pytest.mark.parametrize("word", ["Total", "Итого"])
-def test_subtotals_are_left_out(tmp_path, word):
-    table = read_table(
-        saved(tmp_path, (FILES / "subtotals.csv").read_text().replace("Total", word))
-    )
-    assert table.labels("site").tolist() == ["a"] * 6 + ["b"] * 6
-
-
-def test_a_row_that_only_may_be_a_total_is_kept_with_a_note(tmp_path):
-    table = read_table(saved(tmp_path, "firm,x\nShell,3.5\nBP,1.2\nEni,4.8\nTotal,2.2\n"))
-    assert len(table) == 4
-    text = (FILES / "total_and_average.csv").read_text().replace("Average", "Moyenne")
-    assert "line 63 may be a total or an average" in said(read_table(saved(tmp_path, text)))
-
-
-def test_ordinary_rows_are_not_taken_for_totals(tmp_path):
-    rng = np.random.default_rng(0)
-    for trial in range(30):
-        rows, width = rng.integers(4, 200), rng.integers(1, 4)
-        values = [rng.poisson(3, (rows, width)), rng.normal(size=(rows, width)).round(1)][trial % 2]
-        frame = pd.DataFrame(values * rng.choice([1, 500])).add_prefix("x")
-        frame.insert(0, "site", np.sort(rng.integers(0, rows // 3, rows)))
-        assert len(read_table(saved(tmp_path, frame.to_csv(index=False)))) == rows
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [
+        ("currency_prefix.csv", [10, 20, 35]),
+        ("accounting_zero.csv", [-1200, 3400.5, 0, 12]),
+        ("region_na.csv", ["NA", "EU"]),
+        ("two_headers.csv", [3.5, 1.2]),
+    ],
+)
+def test_a_column_with_one_reading_is_read(name, first):
+    found = problem(name)
+    assert found.features["x"][: len(first)].tolist() == first
+    assert "'x'" not in said(found)
 
 
 @pytest.mark.parametrize(
-    ("name", "first", "message"),
+    ("name", "advice"),
     [
-        (
-            "dotted_thousands.csv",
-            [3.5, 1.2],
-            "'x': '3.500' was read with a decimal point; .*--decimal ,",
-        ),
-        ("currency_prefix.csv", [10, 20, 35], "^$"),
-        ("currencies_mixed.csv", [100, 15000], "'x': '.', '¥', '€', '£' were read as one unit"),
-        ("accounting_zero.csv", [-1200, 3400.5, 0, 12], "^(?!.*'x')"),
-        ("region_na.csv", [NAN, "EU"], "'NA' was read as missing .*'x'.* --not-missing NA"),
-        ("two_digit_years.csv", [pd.Timestamp("2045-01-31")], "'2/28/62' is in 2062 .*--last-year"),
-        ("two_headers.csv", [3.5, 1.2], "the header is line 2"),
+        ("dotted_thousands.csv", "--decimal ,"),
+        ("currencies_mixed.csv", "one currency"),
+        ("two_digit_years.csv", "--last-year"),
     ],
 )
-def test_a_doubtful_column_is_read_or_named(name, first, message):
-    found = problem(name)
-    assert found.features["x"][: len(first)].tolist() == first
-    assert re.search(message, said(found))
+def test_a_column_with_two_readings_is_refused(name, advice):
+    with pytest.raises(InputError, match=rf"{name}, line \d+, column 'x': .*{advice}"):
+        problem(name)
 
 
-def test_the_option_that_a_note_names_settles_it():
+def test_no_row_is_lost_to_a_word_that_may_mean_missing(tmp_path):
+    path = saved(tmp_path, "site,x,y\nNA,1,1.5\nEU,2,2.5\nNA,3,-\nEU,4,4.5\nNA,5,6\n")
+    with pytest.raises(InputError, match=r"line 2, column 'site'.*--not-missing 'site=NA'"):
+        problem(path)
+    with pytest.raises(InputError, match=r"line 4, column 'y'.*may be zero.*--missing='-'"):
+        problem(path, not_missing="site=NA")
+    found = problem(path, not_missing="site=NA", missing="-")
+    assert {task.name: task.rows.tolist() for task in found.tasks} == {"EU": [1, 3], "NA": [0, 4]}
+    assert problem(path, missing=("NA", "-")).schema.tasks == ("EU",)
+
+
+def test_a_formula_that_was_never_calculated_is_refused_if_its_column_is_used(tmp_path):
+    rows = [["site", "x", "twice", "y"], *(["a", i, f"=2*B{i + 2}", i / 2] for i in range(4))]
+    with pytest.raises(InputError, match=r"row 2, column 'twice'.*never calculated"):
+        problem(sheet(tmp_path, rows))
+    assert list(problem(sheet(tmp_path, rows), drop="twice").features) == ["x"]
+
+
+def test_the_option_that_a_refusal_names_settles_it():
     assert problem("dotted_thousands.csv", decimal=",").features["x"][0] == 3500
     years = problem("two_digit_years.csv", last_year=2025).features["x"].dt.year
     assert years[:4].tolist() == [1945, 1962, 1975, 1999]
-    options = ProblemOptions("site", "y", reading=ReadOptions(not_missing="NA"))
-    assert read_problem(FILES / "region_na.csv", options).features["x"][0] == "NA"
 
 
 def test_a_row_of_units_is_skipped():

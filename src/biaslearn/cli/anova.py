@@ -45,9 +45,13 @@ def run(args: argparse.Namespace) -> None:
     if result.resolve() == args.scores.resolve():
         raise InputError(f"{args.scores}: would be overwritten by the result; choose another --out")
     options = reading_options(args)
-    # A baseline may well be called "none".
-    options = replace(options, not_missing=(*options.not_missing, args.baseline))
-    table = read_table(args.scores, options)
+    # Every score needs all of its labels, so NA among them is a name.
+    names = (f"{column}={word}" for column in LABELS for word in ("NA", "null", "nan", "nat"))
+    options = replace(options, not_missing=(*options.not_missing, *names, args.baseline))
+    # A method may score the mean of the others, so totals are sought only if a row lacks a label.
+    table = read_table(args.scores, replace(options, keep_totals=True))
+    if table.frame(labels=LABELS).isna().any(axis=None):
+        table = read_table(args.scores, options)
     scores = table.frame(labels=[*filter(table.has, SPLITS), *LABELS], numeric=["error"])
     for note in table.notes:
         say(f"note: {note}")

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.encoding import MAX_LEVELS, Encoder
+from biaslearn.data.encoding import Encoder
 from biaslearn.data.reading import Dialect, ReadOptions, Table
 from biaslearn.data.reading.cells import MISSING
 from biaslearn.data.reading.frames import as_pandas, with_plain_types
+from biaslearn.data.reading.missing_words import settle_missing_words
 from biaslearn.data.reading.spelling import fold, name_key, tidy
 from biaslearn.errors import InputError
 from biaslearn.messages import listed
@@ -23,7 +24,7 @@ class FrameReader:
 
     Attributes:
         types: by the column's name as text; None for one that was empty, which is then ignored.
-        not_missing: words such as NA that were declared as categories, and so stay labels.
+        not_missing: words such as NA that were labels in training, and so stay labels.
     """
 
     types: dict[str, str | None]
@@ -39,7 +40,7 @@ class FrameReader:
         types = {name: _type(table, own) for name, own in zip(names, table.names, strict=True)}
         categories = frame.select_dtypes("category").dtypes
         levels = {str(level) for dtype in categories for level in dtype.categories}
-        return cls(types, table.dialect, _like_missing(levels))
+        return cls(types, table.dialect, table.options.not_missing + _like_missing(levels))
 
     @classmethod
     def of(cls, encoder: Encoder) -> "FrameReader":
@@ -87,8 +88,8 @@ def _like_missing(labels: Collection[str]) -> tuple[str, ...]:
 
 
 def _table(frame: pd.DataFrame, expected: Dialect, not_missing: tuple[str, ...]) -> Table:
-    # A program wrote these labels, so their case is meant; and no limit on files applies.
-    table = Table("X", ReadOptions(not_missing=not_missing, keep_case=True), expected)
+    # The limits on files do not apply, and two names may differ only in spaces.
+    table = Table("X", ReadOptions(not_missing=not_missing), expected)
     header: dict[str, None] = {}
     for name in map(tidy, map(str, frame.columns)):
         header[f"{name} ({len(header)})" if name in header else name] = None
@@ -101,19 +102,14 @@ def _type(table: Table, name: str) -> str | None:
     column = table[name]
     if column.stored.isna().all():
         return None
-    if column.type == "categorical" or column.is_category:
-        return "categorical"
+    settle_missing_words(table, name, "feature")
     try:
-        values = table.column(name)
+        table.column(name)
     except InputError as error:
-        if column.stores:
+        if column.stores or column.is_category:
             raise
         # There is no option here to settle the doubt with, and text can always be labels.
         cause = str(error).partition(". ")[0]
         warnings.warn(f"{cause}, so the column is taken to hold labels", stacklevel=2)
         return "categorical"
-    # Turning a few codes into text is how a frame marks them as labels.
-    is_text = not column.stores and column.type == "numeric"
-    if is_text and values.nunique() <= MAX_LEVELS and not (values.dropna() % 1).any():
-        return "numeric" if column.readings.units else "categorical"
-    return column.type
+    return table.type_of(name)

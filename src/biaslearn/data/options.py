@@ -34,7 +34,7 @@ class ReadOptions(_StoredOptions):
         (), "your own code for a missing value, such as -200; repeat it for several", "[COL=]CODE"
     )
     not_missing: tuple[str, ...] = option(
-        (), "a word such as NA that is a real label in this file", "WORD"
+        (), "a word such as NA that is a real label, or a far number that is real", "[COL=]WORD"
     )
     decimal: str | None = option(None, "the decimal mark: . or ,", "MARK", enum=[".", ","])
     date_order: str | None = option(None, "how to read 01/02/03", enum=["dmy", "mdy", "ymd"])
@@ -47,9 +47,13 @@ class ReadOptions(_StoredOptions):
         None, "the latest that a two-digit year can mean", "YEAR", minimum=1969, maximum=2068
     )
     keep_totals: bool = option(False, "rows that sum other rows are data too")
+    ignore_case: bool = option(False, "labels that differ only in letter case are one label")
+    last_line: int | None = option(None, "the last line of data, above any footer", "N", minimum=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.keep_case and self.ignore_case:
+            raise InputError("--keep-case and --ignore-case contradict each other")
         if self.delimiter in ("tab", "\\t"):
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):

@@ -38,7 +38,7 @@ def saved(tmp_path, text):
 
 
 def test_long_form_keeps_every_row_and_gives_each_task_its_labelled_ones(tmp_path):
-    path = saved(tmp_path, "t,x,y\n7,1,1.5\n007,2,2.5\nNA,3,3.5\n7,4,\n007,5,5.5\n8,6,?\n")
+    path = saved(tmp_path, "t,x,y\n7,1,1.5\n007,2,2.5\n?,3,3.5\n7,4,\n007,5,5.5\n8,6,?\n")
     problem = read_problem(path, ProblemOptions(task="T", target=" y"))
     assert problem.features.to_dict("list") == {"x": [1, 2, 3, 4, 5, 6]}
     assert [(t.name, t.rows.tolist(), t.targets.tolist()) for t in problem.tasks] == [
@@ -47,7 +47,7 @@ def test_long_form_keeps_every_row_and_gives_each_task_its_labelled_ones(tmp_pat
     ]
     assert problem.schema.tasks == ("007", "7")
     assert problem.warnings[:2] == [
-        "1 row with no task left out; if 'NA' is a task, pass --not-missing",
+        "1 row with no task left out; if '?' is a task, pass --not-missing",
         "tasks with no labelled row were left out: '8'",
     ]
 
@@ -116,7 +116,7 @@ def test_useless_columns_are_dropped_with_a_reason():
 
 
 def test_the_time_is_a_feature_unless_dropped_and_the_group_is_none():
-    columns = {"who": cycle("p", "q", "P", None), "day": cycle("1970-01-03", "2 Jan 1970", None)}
+    columns = {"who": cycle("p", "q", " p", None), "day": cycle("1970-01-03", "2 Jan 1970", None)}
     problem = build(columns | {"site": cycle("a", "b")}, group="who", time="day")
     assert set(problem.features) == {"x", "day"}
     assert list(build(columns, group="who", time="day", drop="day").features) == ["x"]

@@ -21,12 +21,13 @@ NAN = np.nan
         (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
         (["1.234,5", "1.234"], [1234.5, 1234]),
         (["1\u202f234,5", "1'000"], [1234.5, 1000]),
-        (["1.234", "2.345"], [1.234, 2.345]),
+        (["1.234", "0.345"], [1.234, 0.345]),
+        (["$11,508", "$137"], [11508, 137]),
         (["−1", "(2)", "３．５"], [-1, -2, 3.5]),
         (["3.5-", "2"], [-3.5, 2]),
-        (["$1,200.50", "-$3", "4 €"], [1200.5, -3, 4]),
+        (["$1,200.50", "-$3", "4 $"], [1200.5, -3, 4]),
         (["50%", "12.5 %", "0"], [0.5, 0.125, 0]),
-        (["1", "NA", "n/a", "?", "NaN", "#N/A", "-", "None", ""], [1] + [NAN] * 8),
+        (["1", "NA", "n/a", "?", "NaN", "#N/A", "#DIV/0!", "-", "None", ""], [1] + [NAN] * 9),
         (["Yes", "no ", "Y", "TRUE", "0", "?"], [1, 0, 1, 1, 0, NAN]),
     ],
 )
@@ -50,6 +51,13 @@ def test_a_number_survives_to_its_last_digit(numbers, mark):
         (["1", "1e999"], "'1e999' is infinite"),
         (["1.5", "2,5", "3.5"], "'2,5' does not have the decimal mark '.'"),
         (["1", "1,234"], "'1,234' is ambiguous.*--decimal"),
+        (["1", "1.234"], "'1.234' is ambiguous.*--decimal"),
+        (["$1", "2 €"], "'2 €' is in another currency"),
+        (["aa", "AA", "aa"], "'AA' differs from 'aa' only in letter case.*--keep-case"),
+        (
+            ["1/31/75", "2/28/62"],
+            "'2/28/62' is ambiguous: it may be in 2062 or in 1962.*--last-year",
+        ),
         (["1%", "2", "3%"], "'2' is in a column where only some"),
         (["2024-01-31", "2024-02-30"], "'2024-02-30' is not a date"),
         (["2024-01-31", "soon", "2024-02-01"], "'soon' is not a date"),
@@ -118,6 +126,12 @@ def test_dates(column, cell):
     assert column(cell).column("x")[0] == pd.Timestamp("2024-01-31")
 
 
+@pytest.mark.parametrize("form", ["%b-%y", "%m-%Y", "%Y-%b", "%YM%m", "%m.%Y", "%d%b%Y:00:00:00"])
+def test_months(column, form):
+    months = pd.date_range("2022-01-01", periods=14, freq="MS")
+    assert column(*months.strftime(form)).column("x").tolist() == months.tolist()
+
+
 def test_the_date_order_comes_from_other_columns_or_the_option(read, column):
     assert read("a,b\n01/02/2024,13/02/2024\n").dates("a")[0] == pd.Timestamp("2024-02-01")
     for order, date in (("dmy", "2003-02-01"), ("mdy", "2003-01-02"), ("ymd", "2001-02-03")):
@@ -150,6 +164,7 @@ def test_labels_are_never_rounded_and_come_in_natural_order(column):
 
 def test_options_keep_labels_apart(column):
     assert column("a", "A", keep_case=True).column("x").tolist() == ["a", "A"]
+    assert column("a", "A", "a", ignore_case=True).column("x").tolist() == ["a"] * 3
     assert column("NA", "EU", not_missing="NA").column("x").tolist() == ["NA", "EU"]
 
 

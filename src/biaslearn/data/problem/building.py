@@ -1,7 +1,7 @@
 """Putting a problem together from a table."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from biaslearn.data.problem.targets import TaskLabels, infer_target, with_positi
 from biaslearn.data.reading import Dialect, ReadOptions, Table, read_source
 from biaslearn.data.reading.cells import MISSING
 from biaslearn.data.reading.limits import check_limit
+from biaslearn.data.reading.missing_words import settle_missing_words
 from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed, shown
@@ -74,6 +75,10 @@ def training_table(source: Any, options: ProblemOptions) -> Table:
 
 def build_problem(table: Table, options: ProblemOptions) -> Problem:
     roles = roles_in(table, options)
+    for name in filter(None, (roles.task, roles.group)):
+        settle_missing_words(table, name, "key")
+    for name in roles.targets:
+        settle_missing_words(table, name, "target")
     warnings: list[str] = []
     task_names, task_of_row = roles.targets, None
     if roles.task is not None:
@@ -100,9 +105,7 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
     }
     label_columns |= {one.column: one.classes for one in targets if one.classes and not one.codes}
     schema = Schema(
-        options=replace(
-            options, reading=_keeping([task_names, *label_columns.values()], table.options)
-        ),
+        options=replace(options, reading=_keeping({roles.task: task_names} | label_columns, table)),
         features=types,
         tasks=tuple(task_names),
         targets=tuple(targets),
@@ -135,6 +138,7 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
                 lambda row: f"{table.unit} {table.lines[row]}",
                 options.reading.not_missing,
             ),
+            *checks.lookalike_labels({roles.task: task_names} | label_columns),
             *checks.thin_tasks(tasks),
             *checks.rare_classes(labels, targets),
         ]
@@ -165,16 +169,21 @@ def _weights(
     return weights if len(np.unique(weights[weights > 0])) > 1 else None
 
 
-def _keeping(labels: list[Sequence[str]], options: ReadOptions) -> ReadOptions:
-    """Options under which a later text file keeps the labels that a source declared."""
-    like_missing = {label for own in labels for label in own if fold(label) in MISSING}
-    like_missing -= {
-        label for label in like_missing if fold(label) in map(fold, options.not_missing)
-    }
+def _keeping(labels: Mapping[str | None, Sequence[str]], table: Table) -> ReadOptions:
+    """Options under which a later text file keeps the labels that a frame or ARFF declared."""
+    entries = (
+        f"{name}={label}"
+        for name, own in labels.items()
+        for label in own
+        if name and fold(label) in MISSING and fold(label) not in table[name].label_words
+    )
+    options = table.options
+    has_twins = any(len(set(map(fold, own))) < len(own) for own in labels.values())
     return replace(
         options,
-        not_missing=(*options.not_missing, *sorted(like_missing)),
-        keep_case=options.keep_case or any(len(set(map(fold, own))) < len(own) for own in labels),
+        not_missing=(*options.not_missing, *entries),
+        keep_case=options.keep_case or has_twins,
+        ignore_case=options.ignore_case and not has_twins,
     )
 
 
@@ -206,7 +215,8 @@ def _read_tasks(table: Table, column: str, warnings: list[str]) -> tuple[list[st
     check_limit(place, "tasks", len(names))
     if len(names) == labels.count():
         cause = "no two rows have the same value" if names else "it has no values"
-        raise InputError(f"{place}: cannot name the tasks, since {cause}")
+        advice = "; write the task in each of its rows" if names and labels.hasnans else ""
+        raise InputError(f"{place}: cannot name the tasks, since {cause}{advice}")
     if (codes < 0).any():
         words = {str(cell).strip() for cell in table.cells[column][codes < 0].dropna()} - {""}
         word = min(words, default="")

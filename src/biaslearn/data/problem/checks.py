@@ -1,7 +1,7 @@
 """Warnings about data that can be used, but is probably not what the user meant."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,20 @@ def labels_read_as_missing(table: Table, names: Iterable[str]) -> list[str]:
         f"if it is a label, pass --not-missing {word}"
         for word, columns in columns_by_word.items()
     ]
+
+
+def lookalike_labels(labels: Mapping[str | None, Sequence[str]]) -> list[str]:
+    """Labels such as North and "North." are kept apart, though one is likely a slip."""
+    warnings = []
+    for name, own in labels.items():
+        known = set(own)
+        slips = [label for label in own if label != label.rstrip(".,;") in known]
+        if name and slips:
+            warnings.append(
+                f"column {shown(name)}: {shown(slips[0])} and {shown(slips[0].rstrip('.,;'))} "
+                "differ only in punctuation, and are kept as two labels; correct any slip"
+            )
+    return warnings
 
 
 def doubtful_kinds(labels: pd.DataFrame, inferred: Sequence[Target]) -> list[str]:

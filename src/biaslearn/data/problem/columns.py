@@ -7,7 +7,9 @@ import pandas as pd
 
 from biaslearn.data.problem.roles import Roles
 from biaslearn.data.reading import Table
-from biaslearn.data.reading.column import WORD_UNIT
+from biaslearn.data.reading.dates import DOTTED_MONTH
+from biaslearn.data.reading.missing_words import settle_missing_words
+from biaslearn.data.reading.values import WORD_UNIT
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed, shown
 
@@ -30,13 +32,16 @@ def choose_features(
         if name in table.unnamed and name not in roles.types and _is_index_or_remarks(table, name):
             dropped[name] = "has no name, and holds row numbers or remarks"
             continue
+        settle_missing_words(table, name, "feature")
         column = table.column(name, roles.types.get(name))
         type_ = roles.types.get(name) or table.type_of(name)
         if name not in roles.types and column.dtype == "category":
             if name == roles.time:
                 column, type_ = read_feature(table, name, PERIOD), PERIOD
             else:
-                _note_numbers_read_as_labels(table, name)
+                _check_numbers_read_as_labels(table, name, column)
+        elif name not in roles.types and type_ == "numeric":
+            _note_dates_read_as_numbers(table, name, column)
         if reason := _skip_reason(column, forced=name in roles.types):
             dropped[name] = reason
         else:
@@ -67,7 +72,7 @@ def _period_number(label: str) -> float:
     return float(match[0]) if (match := re.search(r"\d+", label)) else np.nan
 
 
-def _note_numbers_read_as_labels(table: Table, name: str) -> None:
+def _check_numbers_read_as_labels(table: Table, name: str, labels: pd.Series) -> None:
     column = table[name]
     if column.is_category:
         return
@@ -75,10 +80,34 @@ def _note_numbers_read_as_labels(table: Table, name: str) -> None:
     if column.has_leading_zeros:
         table.note(f"column {shown(name)} has leading zeros, so holds labels (see --numeric)")
     elif cells.mostly(with_unit := cells.matching(rf"[-+]?\d[\d.,]*{WORD_UNIT}")):
+        advice = f"if they are amounts in one unit, pass --numeric {shown(name)}"
+        if _skip_reason(labels, forced=False) == _ID_OR_TEXT:
+            cells.refuse(
+                with_unit,
+                f"is a number with a word, and such values are too many to be labels; {advice}, "
+                f"or else --drop {shown(name)}",
+            )
         table.note(
             f"column {shown(name)} has values such as {shown(cells.first(with_unit))}, so holds "
-            f"labels; if they are amounts in one unit, pass --numeric {shown(name)}"
+            f"labels; {advice}"
         )
+
+
+def _note_dates_read_as_numbers(table: Table, name: str, numbers: pd.Series) -> None:
+    first = table.cells[name][numbers.notna()][:100].astype("str")
+    if are_compact_dates(numbers) or (len(first) and first.str.fullmatch(DOTTED_MONTH).all()):
+        table.note(
+            f"column {shown(name)} has values such as {shown(first.iloc[0])}, which were read as "
+            "numbers; if they are dates, write them as 2024-01-31"
+        )
+
+
+def are_compact_dates(numbers: pd.Series) -> bool:
+    """Whether every number is a day such as 20240131."""
+    if not 1900_01_01 <= numbers.min() <= numbers.max() <= 2100_01_01:
+        return False
+    days = [f"{number:.10g}" for number in numbers.dropna().unique()]
+    return not pd.to_datetime(days, format="%Y%m%d", errors="coerce").hasnans
 
 
 def _is_index_or_remarks(table: Table, name: str) -> bool:

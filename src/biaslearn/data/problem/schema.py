@@ -47,11 +47,14 @@ class Schema:
         they fit, since the later file may have been saved by another program.
         """
         given, trained = options or ReadOptions(), self.options.reading
+        keep_case = trained.keep_case or given.keep_case
         merged = replace(
             given,
             missing=trained.missing + given.missing,
             not_missing=trained.not_missing + given.not_missing,
-            keep_case=trained.keep_case or given.keep_case,
+            keep_case=keep_case,
+            # No two of training's labels differ only in case, so case cannot matter here.
+            ignore_case=not keep_case,
             keep_totals=trained.keep_totals or given.keep_totals,
             date_order=given.date_order or trained.date_order,
             last_year=given.last_year or trained.last_year,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from biaslearn.data.reading import Table
+from biaslearn.data.reading.column_types import has_codes_as_text
 from biaslearn.data.reading.spelling import TRUTH, fold, match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
@@ -95,11 +96,14 @@ def infer_target(table: Table, column: str, kind: str | None, given: str | None)
     """`kind`, and the type `given`, are what the user said of the column, if anything."""
     place = f"{table.source}, column {shown(column)}"
     type_ = "numeric" if kind == "regression" else given or table.type_of(column)
+    if not given and has_codes_as_text(table[column]):
+        type_ = "numeric"  # Such text may be counts, and few whole numbers become classes anyway.
     if type_ in ("date", "time") and not kind:
         raise InputError(f"{place}: holds {type_}s, but a target must hold numbers or classes")
     codes: tuple[float, ...] = ()
     if type_ == "numeric":
-        numbers = (table.numbers(column) if kind else table.column(column, given)).to_numpy()
+        is_inferred = not (kind or given) and table.type_of(column) == "numeric"
+        numbers = table.column(column, None if is_inferred else "numeric").to_numpy()
         values = np.unique(numbers[~np.isnan(numbers)])
         _refuse_constant(len(values), place)
         kind = kind or _numeric_kind(numbers)

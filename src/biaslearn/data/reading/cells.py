@@ -11,7 +11,11 @@ import pyarrow.compute as pc
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
 
-MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "?", "\\n"})
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "?", "\\n"}
+    # A spreadsheet's errors, which a workbook stores as such and a CSV file as text.
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!"}
+)
 # These can be true labels ("none", the minus strand), but never numbers or dates.
 NO_QUANTITY = frozenset({"none", "nil", "missing", "-", "--", "–", "—", ".", "..", "-nan"})
 

@@ -12,29 +12,46 @@ _MONTH = (
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_MONTH_NUMBER = "(?:0[1-9]|1[0-2])"
+# Excel writes a month as Jan-24.
+_SHORT_MONTH = rf"{_MONTH}(?:-| ?')\d\d"
+DOTTED_MONTH = r"(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d"
 _DATE = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])/\d{4}"
+    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d{{4}}(?:[-/]|-?m){_MONTH_NUMBER}|\d{{4}}m[1-9]"
+    rf"|(?:0?[1-9]|1[0-2])/\d{{4}}|{_MONTH_NUMBER}-(?:19|20)\d\d|{DOTTED_MONTH}"
     rf"|(?:{_DAY}[-/ ]?{_MONTH}\.?,?[-/ ]?|\d\d?[-/.] ?\d\d?[-/.] ?)(?:\d{{4}}|\d\d)"
-    rf"|{_MONTH}\.?(?: {_DAY})?,?[- ]\d{{4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]{_DAY}"
+    rf"|{_MONTH}\.?(?:[- ]{_DAY},?[- ]|,?[-/ ]?)\d{{4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]{_DAY})?"
+    rf"|{_SHORT_MONTH}"
 )
+# Hours ahead of UTC.
+_ZONES = {
+    "z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9,
+    "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+}  # fmt: skip
 _CLOCK = (
     r"(?P<H>\d{1,4})[:.](?P<M>\d\d)(?:[:.](?P<S>\d\d(?:[.,]\d+)?))?\pZ?(?:(?P<half>[ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?"
+    rf" ?(?P<zone_name>{'|'.join(_ZONES)})?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_TIME = rf"(?:(?:t|,? +|,? at ){_CLOCK})?"
+_TIME = rf"(?:(?:t|:|,? +|,? at ){_CLOCK})?"
 _DURATION = rf"(?:(?P<days>-?\d+) days?,? \+?)?{_CLOCK}"
 # For dates whose parts have been put one space apart.
-_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%b %d %Y", "%b %Y", "%Y %b %d", "%d %b %y"]
+_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%b %d %Y", "%b %Y", "%Y %b %d", "%Y %b"]
+_FORMATS += ["%d %b %y", "%b %y"]
 _ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ymd": ["%y %m %d"]}
 LOOSE = _WEEKDAY + r"\d\d?[-/.] ?\d\d?[-/.] ?\d.*"
 SHORT_YEAR = (
-    _WEEKDAY + rf"(?:{_DAY}[-/ ]?{_MONTH}\.?,?[-/ ]?|\d\d?[-/.] ?\d\d?[-/.] ?)\d\d(?:\D.*)?"
+    rf"{_WEEKDAY}(?:{_DAY}[-/ ]?{_MONTH}\.?,?[-/ ]?|\d\d?[-/.] ?\d\d?[-/.] ?)\d\d(?:\D.*)?"
+    rf"|{_SHORT_MONTH}"
 )
 
 
 def looks_like_dates(cells: Cells) -> np.ndarray:
-    return cells.matching(f"{_WEEKDAY}(?:{_DATE}){_TIME}")
+    """Jan-24 is a month, unless its column runs from Jan-01 to Jan-28 or so: those are days."""
+    fits, months = cells.matching(f"{_WEEKDAY}(?:{_DATE}){_TIME}"), cells.matching(_SHORT_MONTH)
+    ends = {int(value[-2:]) for value in cells.values.filter(months).to_pylist()}
+    are_days = bool(ends) and 1 <= min(ends) <= 7 and 28 <= max(ends) <= 31
+    return fits & ~months if are_days else fits
 
 
 def looks_like_times(cells: Cells) -> np.ndarray:
@@ -62,9 +79,11 @@ def moments_by_order(
     sign = np.where(parts["zone"].str.startswith("-"), -1, 1)
     minutes = np.nan_to_num(_number(parts["zone_minutes"]))
     hours -= np.nan_to_num(_number(parts["zone"])) + sign * minutes / 60
+    hours -= parts["zone_name"].map(_ZONES).fillna(0).to_numpy(float)
     codes, distinct = pd.factorize(parts["date"].fillna(""))
     text = pd.Series(distinct).str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
-    for old, new in ((r"(\d)(st|nd|rd|th)", r"\1"), ("([a-z]{3})[a-z]*", r" \1 "), (r"\W+", " ")):
+    endings = (r"(\d)(st|nd|rd|th|-?m(\d))", r"\1 \3")
+    for old, new in (endings, ("([a-z]{3})[a-z]*", r" \1 "), (r"\W+", " ")):
         text = text.str.replace(old, new, regex=True).str.strip()
     # A two-digit year comes first in 24-01-31 often enough, but seldom in 24/01/31.
     likely = _ORDERS if cells.matching(r"\d\d-\d\d-\d\d(?:\D.*)?").any() else ["dmy", "mdy"]

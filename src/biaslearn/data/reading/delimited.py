@@ -22,6 +22,7 @@ from biaslearn.errors import InputError
 _DELIMITERS = "\t;|,"
 _EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(?=[\r\n])', re.IGNORECASE)
 _QUOTED = rb'(?:"[^"]*+")++'
+_QUOTED_HEADER = re.compile(rb'"[^"]*"(?:[,;\t ]"[^"]*")+[\r\n]')
 _LINE_END = r"\r\n?|\n"
 
 
@@ -37,6 +38,7 @@ def read_delimited(content: bytes, table: Table) -> None:
             delimiter = " " if _usual_width(sample, " ")[1] == 1 else trained
     check_limit(table.source, "cells", content.count(delimiter.encode()))
     table.dialect.format, table.dialect.delimiter, table.unit = "text", delimiter, "line"
+    table.quotes_every_label = bool(_QUOTED_HEADER.match(content)) and b'"NA"' not in content
     grid = _grid(content, delimiter, _usual_width(sample, delimiter)[0], table)
     table.set_cells(*lay_out(grid, table))
 
@@ -49,6 +51,8 @@ def _usual_width(sample: str, delimiter: str) -> tuple[int, float]:
         for row in itertools.islice(filter(None, rows), 200):
             widths.append(len(row))
     [(width, count)] = Counter(width for width in widths if width > 1).most_common(1) or [(1, 0)]
+    # R's header has no cell above the rows' names.
+    count += width > 2 and widths[0] == width - 1
     return width, count / max(len(widths), 1)
 
 

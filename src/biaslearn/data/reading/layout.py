@@ -11,12 +11,15 @@ import pyarrow.compute as pc
 
 from biaslearn.data.reading.cells import MISSING, NO_QUANTITY
 from biaslearn.data.reading.limits import check_shape
+from biaslearn.data.reading.numbers import Readings
 from biaslearn.data.reading.spelling import fold, name_key
 from biaslearn.data.reading.table import Table
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed
 
 _NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
+# As "Source: the clinic" begins, or a footnote's mark.
+_HEADING = re.compile(r"[^\W\d][\w ]*:(?: |$)|[*†‡©] ?[^\W\d]")
 _MAX_MARGIN_ROWS = 100
 
 
@@ -35,6 +38,8 @@ def grid_of(rows: Iterable[tuple[int, list[str]]], table: Table) -> pd.DataFrame
 
 def lay_out(grid: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
     """The part of the grid that is data, and its header."""
+    if (last := table.options.last_line) is not None:
+        grid = grid.loc[:last]
     lengths = (pc.binary_length(pc.utf8_trim_whitespace(pa.array(grid[i]))) for i in grid)
     has_text = np.array([each.to_numpy(zero_copy_only=False) > 0 for each in lengths]).T
     if not has_text.any():
@@ -47,7 +52,10 @@ def lay_out(grid: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
     kept = (filled > 0).to_numpy(copy=True)
     if not kept.all():
         table.note(f"skipped {counted((~kept).sum(), 'empty row')}")
-    for what, lines in _margins(body, filled, header).items():
+    if _has_row_names(body[kept].iloc[:1000], header, table):
+        header = ["", *header]
+        table.note("the first cell of each row was taken for its name, as R writes it")
+    for what, lines in _margins(body, filled, header, table).items():
         if (found := kept & body.index.isin(lines)).any():
             count, line = counted(found.sum(), f"{what} row"), body.index[found][0]
             table.note(f"skipped {count}, from {table.unit} {line}")
@@ -65,7 +73,8 @@ def lay_out(grid: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(
             f"{table.source}, line {body.index[ragged[0]]}: has "
             f"{counted(body.iloc[ragged[0]].count(), 'cell')} but the header has {needed}; "
-            f"{too_few if short[ragged[0]] else too_many} (see also --delimiter and --header-line)"
+            f"{too_few if short[ragged[0]] else too_many} "
+            "(see also --delimiter, --header-line and --last-line)"
         )
     used = [i for i, name in enumerate(header) if name or has_text[:, i].any()]
     if len(used) < len(header):
@@ -115,41 +124,75 @@ def _find_header(grid: pd.DataFrame, filled: pd.Series, table: Table) -> int:
     return top
 
 
-def _margins(body: pd.DataFrame, filled: pd.Series, header: list[str]) -> dict[str, list[int]]:
-    """The lines below the header that are not data, by their kind."""
+def _has_row_names(body: pd.DataFrame, header: list[str], table: Table) -> bool:
+    """R's write.table begins each row with its number or name, which the header leaves out."""
+    if body.shape[1] != len(header) + 1 or body.isna().any(axis=None) or len(body) < 2:
+        return False
+    names = body[0].str.strip()
+    is_numbered = names.str.isdecimal().all() or table.quotes_every_label
+    return bool(names.is_unique and is_numbered and body[len(header)].str.strip().any())
+
+
+def _margins(
+    body: pd.DataFrame, filled: pd.Series, header: list[str], table: Table
+) -> dict[str, list[int]]:
+    """The lines below the header that cannot be data, by their kind."""
     named, lines = [index for index, name in enumerate(header) if name], filled.index[filled > 0]
     if len(named) < 2 or lines.empty:
         return {}
     first = body[named[0]].str.strip().str.lower()
     like_header = _rows(body, body.index[first == header[named[0]].lower()])
     names = list(map(fold, header))
-    # A lone cell at the end is a remark if it stands apart or reads as prose. Any other may be a
-    # row with missing values, or the last line of a file that was cut short.
-    end = filled.index[filled > 1].max() if len(named) > 2 and filled.max() > 1 else lines[-1]
-    remarks, apart = [], False
-    for line in lines[lines > end][-_MAX_MARGIN_ROWS:]:
-        cell, apart = first.fillna("")[line], apart or filled.get(line - 1) == 0
-        is_value = not cell or _NUMBER.fullmatch(cell) or (first.loc[:end] == cell).any()
-        if not is_value and (apart or len(cell.split()) > 2 or ": " in cell):
-            remarks.append(line)
     return {
         "repeated header": [
             line for line, row in like_header.items() if list(map(fold, row))[: len(names)] == names
         ],
         "comment": body.index[first.str.startswith(("#", "```")) & body[1].isna()],
-        "closing remark": remarks,
-        "unit": lines[:1] if _are_units(*_rows(body, lines[:20]).values()) else [],
+        "closing remark": _closing_remarks(body, filled, first.fillna(""), len(header)),
+        "unit": lines[:1] if _are_units(body.loc[lines[:1000]], table) else [],
     }
 
 
-def _are_units(cells: list[str], *below: list[str]) -> bool:
-    """Whether a row has no number, and only bracketed text or words above numbers."""
-    if len(below) < 2 or any(map(_NUMBER.fullmatch, cells)):
+def _closing_remarks(body: pd.DataFrame, filled: pd.Series, first: pd.Series, width: int) -> list:
+    """The last lines that are set off from the data and lack the shape of its rows.
+
+    Any other may be a row with missing values, or the last line of a file that was cut short.
+    """
+    remarks: dict[int, bool] = {}
+    for line, cells in reversed(_rows(body, filled.index[filled > 0][-_MAX_MARGIN_ROWS:]).items()):
+        text, above = first[line], first.loc[: line - 1]
+        has_heading = bool(_HEADING.match(text))
+        is_misfit = body.loc[line].count() != width
+        is_alone = filled[line] == 1 and width > 2
+        is_shapeless = is_misfit or is_alone or (has_heading and not any(map(_is_number, cells)))
+        if not is_shapeless or not text or _is_number(text) or (above == text).any():
+            break
+        # Prose below codes or single words cannot be one more label.
+        is_prose = len(text.split()) > 2 and not above[:20].str.contains(" ").any()
+        remarks[line] = has_heading or is_prose or filled.get(line - 1) == 0
+    return list(itertools.dropwhile(lambda line: not remarks[line], reversed(remarks)))
+
+
+def _are_units(body: pd.DataFrame, table: Table) -> bool:
+    """Whether the first row has no number, and only new words: in brackets, or above numbers."""
+    cells, *below = _rows(body, body.index[:3]).values()
+    if len(below) < 2 or any(map(_is_number, cells)):
         return False
-    words = {i: cell for i, cell in enumerate(cells) if fold(cell) not in MISSING | NO_QUANTITY}
+    blanks = MISSING | NO_QUANTITY | {fold(code) for code in table.options.missing}
+    words = {i: cell for i, cell in enumerate(cells) if fold(cell) not in blanks}
     if not words:
         return set(cells) <= {"", "-"}
+    if any((body[i].str.strip() == word).sum() > 1 for i, word in words.items()):
+        return False
     if all(re.fullmatch(r"[(\[].*[)\]]", word) for word in words.values()):
-        return not any(cell.startswith(("(", "[")) for cell in below[0])
-    over_numbers = all(_NUMBER.fullmatch(row[i]) for i in words for row in below[:2])
-    return over_numbers and (len(words) > 1 or len(cells) > 2)
+        return not any(
+            below[0][i].startswith(("(", "[")) and not _is_number(below[0][i]) for i in words
+        )
+    over_numbers = all(_is_number(row[i]) for i in words for row in below)
+    is_a_bound = any(re.match(r"[<>≤≥~]", word) for word in words.values())
+    return over_numbers and not is_a_bound and (len(words) > 1 or len(cells) > 2)
+
+
+def _is_number(cell: str) -> bool:
+    has_digit = any(map(str.isdigit, cell))
+    return has_digit and bool(_NUMBER.fullmatch(cell) or Readings.of(pa.array([cell])).numeric[0])

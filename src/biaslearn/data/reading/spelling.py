@@ -31,8 +31,13 @@ def tidy_label(text: str) -> str:
     return match[1] if match else text
 
 
+def narrow(text: str) -> str:
+    """With full-width letters and digits, as East Asian keyboards type them, made ordinary."""
+    return text if text.isascii() else ftfy.fixes.fix_character_width(text)
+
+
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    return narrow(tidy(text)).casefold()
 
 
 @lru_cache(maxsize=2**14)
@@ -54,5 +59,5 @@ def match_labels(found: Sequence[str], known: Sequence[str], keep_case: bool = F
     exact = {label: index for index, label in enumerate(known)}
     if keep_case or all(label in exact for label in found):
         return [exact.get(label, -1) for label in found]
-    folded = {tidy_label(label).casefold(): index for index, label in enumerate(known)}
-    return [exact.get(label, folded.get(tidy_label(label).casefold(), -1)) for label in found]
+    folded = {fold(tidy_label(label)): index for index, label in enumerate(known)}
+    return [exact.get(label, folded.get(fold(tidy_label(label)), -1)) for label in found]

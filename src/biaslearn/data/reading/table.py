@@ -2,8 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,19 +11,21 @@ import pandas as pd
 import pyarrow as pa
 
 from biaslearn.data.options import ReadOptions
+from biaslearn.data.reading import values
 from biaslearn.data.reading.column import Column
+from biaslearn.data.reading.column_types import infer_type
+from biaslearn.data.reading.conventions import Conventions
 from biaslearn.data.reading.dialect import Dialect
 from biaslearn.data.reading.numbers import Readings
 from biaslearn.data.reading.spelling import name_key, tidy
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 
-# The decimal mark of the spreadsheets that save with each delimiter.
-_USUAL_MARK: dict[str | None, str] = {",": ".", ";": ","}
-_CONTRADICTIONS = {
-    "decimal": "column {} was read with the mark {!r}, but had {!r} in training (see --decimal)",
-    "date_order": "column {} was read in the order {}, but had {} in training (see --date-order)",
-    "unit": "column {} has the unit {!r}, but had {!r} in training; write it in the same way",
+_READERS: dict[str, Callable] = {
+    "numeric": values.read_numbers,
+    "categorical": values.read_labels,
+    "date": values.read_dates,
+    "time": values.read_times,
 }
 
 
@@ -37,6 +39,8 @@ class Table:
         dialect, notes: how it is written, and what was inferred. Both grow as columns are typed.
         cells: as they were found. Row i lies in `unit` number `lines[i]` of the source.
         unnamed: the names made up for columns that had none.
+        unreadable: for a column whose cells cannot be used, the message that says why.
+        quotes_every_label: true of R's files, in which an NA without quotes is surely missing.
     """
 
     source: str
@@ -45,6 +49,8 @@ class Table:
     dialect: Dialect = field(default_factory=Dialect)
     notes: list[str] = field(default_factory=list)
     unit: str = "row"
+    unreadable: dict[str, str] = field(default_factory=dict)
+    quotes_every_label: bool = False
 
     def set_cells(self, cells: pd.DataFrame, header: list[str]) -> None:
         """`cells` is indexed by line, and its columns are labelled by their position."""
@@ -61,12 +67,21 @@ class Table:
                 )
         self.names, self.lines = list(positions), cells.index.to_numpy()
         self.cells = cells.set_axis(self.names, axis="columns").reset_index(drop=True)
-        self._last: Column | None = None
-        self._proofs: dict[str, str | None] = {}
+        self._forget_columns()
 
-    def drop_rows(self, dropped: np.ndarray) -> None:
-        self.cells, self.lines = self.cells[~dropped].reset_index(drop=True), self.lines[~dropped]
-        self._last = None
+    def drop_rows(self, rows: np.ndarray) -> None:
+        self.cells = self.cells.drop(index=rows).reset_index(drop=True)
+        self.lines = np.delete(self.lines, rows)
+        self._forget_columns()
+
+    def _forget_columns(self) -> None:
+        self._last: Column | None = None
+        self._conventions = Conventions(self._columns, self.dialect, self.expected, self.note)
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether a program chose its columns' types, as in a frame or a Parquet file."""
+        return self.dialect.format is None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -74,8 +89,38 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         # Only the last is kept, since a column's distinct values can be as large as its text.
         if self._last is None or self._last.name != self.find(name):
-            self._last = Column(self, self.find(name))
+            self._last = self._column(self.find(name))
         return self._last
+
+    def _column(self, name: str) -> Column:
+        missing, kept = (
+            self._words_for(name, entries)
+            for entries in (self.options.missing, self.options.not_missing)
+        )
+        return Column(
+            name, self.cells[name], self.place, self.options, missing, kept, self.is_frame
+        )
+
+    def _columns(self) -> Iterator[Column]:
+        return map(self._column, self.names)
+
+    def _words_for(self, name: str, entries: Iterable[str]) -> set[str]:
+        """Those of the user's entries, each WORD or COL=WORD, that apply to a column."""
+        words: list[str] = []
+        for entry in entries:
+            column, _, word = entry.rpartition("=")
+            if not (column and self.has(column)):
+                column, word = name, entry
+            if self.find(column) == name:
+                # A,B is two words, unless it is one number, as -200,0 is.
+                is_list = "," in word and not Readings.of(pa.array([word.strip()])).numeric.all()
+                words += [word, *word.split(",")] if is_list else [word]
+        return {word.strip().lower() for word in words}
+
+    def keep_as_label(self, name: str, word: str) -> None:
+        """From now on, a word such as NA is a label in this column."""
+        entries = (*self.options.not_missing, f"{name}={word}")
+        self.options, self._last = replace(self.options, not_missing=entries), None
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
@@ -84,9 +129,6 @@ class Table:
         if note not in self.notes:
             self.notes.append(note)
 
-    def record(self, name: str, **found: str) -> None:
-        self.dialect.columns.setdefault(name, {}).update(found)
-
     def usual(self, key: str) -> str | None:
         """The "decimal" or "date_order" that the user gave, or that the typed columns share."""
         found = {column[key] for column in self.dialect.columns.values() if key in column}
@@ -94,14 +136,7 @@ class Table:
 
     def contradictions(self) -> list[str]:
         """Where the columns typed so far are not written as the training file's were."""
-        messages = []
-        for name, found in self.dialect.columns.items():
-            for key, value in found.items():
-                trained = self._trained(name, key)
-                # A currency sign may well be left off; a per cent sign changes the number.
-                if trained not in (None, value) and (value or "%" in trained):
-                    messages.append(_CONTRADICTIONS[key].format(shown(name), value, trained))
-        return messages
+        return self._conventions.contradictions()
 
     def has(self, name: str) -> bool:
         return name in self.cells.columns or name_key(name) in self._keys.values()
@@ -124,15 +159,19 @@ class Table:
         )
 
     def type_of(self, name: str) -> str:
-        return self[name].type
+        """One of "numeric", "categorical", "date" and "time"."""
+        return infer_type(self[name])
 
     def column(self, name: str, type_: str | None = None) -> pd.Series:
         """The column as the given type, or as the type that it seems to have."""
         column = self[name]
-        if (type_ or column.type) == "numeric":
-            return pd.Series(column.numbers(may_be_labels=not type_), name=column.name)
-        read = {"categorical": column.labels, "date": column.dates, "time": column.times}
-        return pd.Series(read[type_ or column.type](), name=column.name)
+        if cause := self.unreadable.get(column.name):
+            raise InputError(cause)
+        if not type_ and (type_ := infer_type(column)) == "numeric":
+            cells = values.read_numbers(column, self._conventions, may_be_labels=True)
+        else:
+            cells = _READERS[type_](column, self._conventions)
+        return pd.Series(cells, name=column.name)
 
     def labels(self, name: str) -> pd.Series:
         return self.column(name, "categorical")
@@ -147,66 +186,6 @@ class Table:
         """Just these columns, under the names by which they were asked for."""
         columns = {name: self.labels(name) for name in labels}
         return pd.DataFrame(columns | {name: self.numbers(name) for name in numeric})
-
-    def missing_codes(self, name: str) -> tuple[set[str], list[float]]:
-        """The user's codes for a column, as words and, where they are numbers, as numbers."""
-        words: list[str] = []
-        for entry in self.options.missing:
-            column, _, code = entry.rpartition("=")
-            if not (column and self.has(column)):
-                column, code = name, entry
-            if self.find(column) == name:
-                # A,B is two codes, unless it is one number, as -200,0 is.
-                is_number = Readings.of(pa.array([code.strip()])).numeric.all()
-                words += map(str.strip, [code] if is_number else [code, *code.split(",")])
-        numbers = Readings.of(pa.array(words)).either if words else np.empty(0)
-        return set(map(str.lower, words)), numbers[~np.isnan(numbers)].tolist()
-
-    def decimal_mark(self, name: str, example: str) -> str | None:
-        """The mark of a column whose only marked values are like `example`: 1.234 or 1,234."""
-        if self.options.decimal:
-            return self.options.decimal
-        proven, delimiter = self._proven("decimal"), self.dialect.delimiter
-        trained = self._inherited(name, "decimal")
-        is_resaved = delimiter != self.expected.delimiter and delimiter in _USUAL_MARK
-        if trained and not (is_resaved and trained != _USUAL_MARK[delimiter]):
-            return trained
-        if "." in example and proven == "," and delimiter in (",", None):
-            return None  # Here a point is the rule, and commas elsewhere are too weak a sign.
-        if proven or "," in example or delimiter == ";":
-            return proven
-        self.note(
-            f"column {shown(name)}: {shown(example)} was read with a decimal point; "
-            "if the point groups thousands, pass --decimal ,"
-        )
-        return "."
-
-    def date_order(self, name: str) -> str | None:
-        return self._inherited(name, "date_order") or self._proven("date_order")
-
-    def _trained(self, name: str, key: str) -> str | None:
-        columns = self.expected.columns
-        alike = (found for other, found in columns.items() if name_key(other) == name_key(name))
-        return (columns.get(name) or next(alike, {})).get(key, getattr(self.expected, key, None))
-
-    def _inherited(self, name: str, key: str) -> str | None:
-        """What training found for this column, unless this file proves to be written otherwise."""
-        usual = getattr(self.expected, key)
-        return self._trained(name, key) if not usual or self._proven(key) in (None, usual) else None
-
-    def _proven(self, key: str) -> str | None:
-        """The "decimal" or "date_order" on which the columns of text agree."""
-        if key not in self._proofs:
-            found = set() if key == "decimal" else {"dmy", "mdy", "ymd"}
-            for column in (Column(self, name) for name in self.names):
-                if key == "decimal" and column.plain is not None:
-                    found.add(".")
-                elif key == "decimal" and not column.stores and column.type == "numeric":
-                    found |= {mark for mark in ".," if column.readings.proving(mark).any()}
-                elif key != "decimal" and not column.stores and column.type == "date":
-                    found &= set(column.possible_orders if column.is_loose.any() else ()) or found
-            self._proofs[key] = found.pop() if len(found) == 1 else None
-        return self._proofs[key]
 
     @cached_property
     def _keys(self) -> dict[str, str]:

@@ -1,103 +1,101 @@
-"""Rows that hold the sums or means of other rows. They are known by their arithmetic."""
+"""Rows that hold the sums or other statistics of a block of rows, such as a footer's Total.
 
-from collections.abc import Iterable
-from functools import cache
+The evidence is counted in digits: a row that agrees with its block in d digits does so by chance
+once in 10**d times. A row whose labels all recur among the data is data, whatever it holds.
+"""
 
 import numpy as np
+import pandas as pd
 
+from biaslearn.data.reading.block_statistics import NAMES, SUM, agreement
 from biaslearn.data.reading.table import Table
+from biaslearn.errors import InputError
 from biaslearn.messages import counted
 
-# A word is never enough to leave a row out. It only lets fewer matching digits do.
-_WORDS = r"(.* )?((sub-?)?totals?|sum|summe|gesamt|average|avg|mean|median|std|sd)( .*)?:?"
-_LABEL_COLUMNS, _CLOSING_ROWS, _MAX_ROWS_FOR_SUBTOTALS = 3, 5, 100_000
+_CLOSING_ROWS, _MAX_ROWS_FOR_UNNAMED_SUBTOTALS = 12, 100_000
+# A name such as Total or Mean counts for some of the digits that make a total certain.
+_CERTAIN_DIGITS, _DOUBTFUL_DIGITS, _DIGITS_OF_A_NAME = 4, 3, 1.5
 
 
 def drop_totals(table: Table) -> None:
-    if len(table) < 3 or len(table.names) < 2:
-        return
-    rows = np.arange(len(table))
-    searched = table.cells.iloc[-_MAX_ROWS_FOR_SUBTOTALS:, :_LABEL_COLUMNS].astype("str")
-    labels = [text.str.strip().replace("", np.nan).ffill() for _, text in searched.items()]
-    is_named = np.zeros(len(table), bool)
-    for text in labels:
-        alone = (text != text.shift(1)) & (text != text.shift(-1))
-        is_named[text.index] |= (text.str.fullmatch(_WORDS, case=False) & alone).to_numpy()
-
-    # A candidate is a row, with the start and the end of the block that it may stand for.
-    subtotals = []
-    for text in labels if len(searched) == len(table) else []:
-        edges = np.flatnonzero(np.r_[True, text.to_numpy()[1:] != text.to_numpy()[:-1], True])
-        start, end = edges[:-1][np.diff(edges) > 1], edges[1:][np.diff(edges) > 1]
-        subtotals += [(end, start, end), (end + 1, start, end), (start - 1, start, end)]
-        subtotals += [(end - 1, start, end - 1)]
-    closing = rows[-_CLOSING_ROWS:]
-    totals = [(0, 1, len(table)), *((r, 0, end) for r in closing for end in closing[closing <= r])]
-
-    numbers = cache(lambda name: _numbers(table, name))
-    dropped, doubtful = np.zeros((2, len(table)), bool)
-    for candidates in (np.hstack([np.zeros((3, 0), int), *subtotals]), np.array(totals).T):
-        candidates = candidates[:, (candidates[0] >= 0) & (candidates[0] < len(table))]
-        # Enough digits must agree that chance would hardly do it in so many tries.
-        row, needed = candidates[0], 3.3 + np.log10(candidates.shape[1] + 1)
-        sums, means, matches, misses = _agreement(
-            map(numbers, table.names), dropped, candidates, is_named[row]
-        )
-        doubtful[row[(misses == 0) & (sums + means >= needed)]] = True
-        dropped[row[(misses == 0) & (sums >= needed)]] = True
-        dropped[row[is_named[row] & (matches > misses) & (sums + means >= 0.7)]] = True
-    doubtful |= is_named & (dropped.any() | np.isin(rows, closing))
-    if (kept := np.flatnonzero(doubtful & ~dropped)).size:
-        table.note(
-            f"{table.unit} {table.lines[kept[0]]} may be a total or an average, but was kept as "
-            "data; remove it if it is one"
-        )
-    if dropped.any():
-        count, line = counted(dropped.sum(), "total row"), table.lines[dropped][0]
-        table.note(f"skipped {count}, from {table.unit} {line} (see --keep-totals)")
-        table.drop_rows(dropped)
-
-
-def _numbers(table: Table, name: str) -> np.ndarray | None:
-    if table[name].plain is not None:
-        return table[name].plain
-    cells, readings = table[name].as_quantities, table[name].readings
-    if not cells.mostly(readings.numeric):
-        return None
-    likely = table.dialect.delimiter == ";" or table.options.decimal == ","
-    comma = readings.proving(",").any() or (likely and not readings.proving(".").any())
-    return cells.spread(readings.by_mark["," if comma else "."], np.nan)
-
-
-@np.errstate(all="ignore")
-def _agreement(
-    columns: Iterable[np.ndarray | None],
-    dropped: np.ndarray,
-    candidates: np.ndarray,
-    is_named: np.ndarray,
-) -> np.ndarray:
-    """For each candidate, the digits that agree with sums and with means, and the columns that
-    do and do not agree with either."""
-    (row, start, end), found = candidates, np.zeros((4, candidates.shape[1]))
-    for values in (column for column in columns if column is not None):
-        value, counts = values[row], np.isfinite(values) & ~dropped
-        block = np.where(counts, values, 0)
-        parts = (counts, block != 0, block, block**2)
-        running = (np.r_[0, np.cumsum(part)] for part in parts)
-        count, nonzero, total, squares = (each[end] - each[start] for each in running)
-        spread = np.sqrt(np.fmax(squares / count - (total / count) ** 2, 0))
-        decimals = np.arange(-6, 10)[:, None]
-        exact = np.isclose(np.round(value * 10.0**decimals) / 10.0**decimals, value, 1e-13, 0)
-        last_digit = 10.0 ** -np.where(exact.any(axis=0), exact.argmax(axis=0) - 6, 9)
-        rounding = 0.501 * np.minimum(last_digit, 1) + 1e-9 * np.abs(value)
-        # Each of the rows may have been rounded for display too.
-        is_sum = np.abs(value - total) <= rounding * np.where(last_digit < 1, np.sqrt(count), 1)
-        is_mean = np.abs(value - total / count) <= rounding
-        counts_as_sum = is_sum & (nonzero > 1) & (spread > 1e-6 * np.abs(value))
-        found[0] += np.where(counts_as_sum, np.log10(np.fmax(np.abs(value) / last_digit, 1)), 0)
-        found[1] += np.where(is_mean & ~is_sum, np.log10(np.fmax(spread / last_digit, 1)), 0)
-        found[2] += is_sum | is_mean
-        found[3] += ~np.isnan(value) & ~is_sum & ~is_mean
-        if (found[3] > np.where(is_named, found[2] + 1, 0)).all():
+    """Each round drops the totals next to their blocks, so that the next finds those beyond."""
+    dropped: list[int] = []
+    while len(table) > 2 and len(table.names) > 1:
+        certain, doubtful = _judge(table, dropped)
+        if len(certain):
+            dropped += table.lines[certain].tolist()
+            table.drop_rows(certain)
+        elif len(doubtful):
+            row = doubtful[0]
+            is_footer = row >= max(len(table) - _CLOSING_ROWS, 1)
+            fix = f"pass --last-line {table.lines[row - 1]}" if is_footer else "delete it"
+            raise InputError(
+                f"{table[table.names[0]].quote(row)} may begin a row of totals or statistics. "
+                f"If it does, {fix}; if the row is data, pass --keep-totals"
+            )
+        else:
             break
-    return found
+    if dropped:
+        count = counted(len(dropped), "total row")
+        table.note(f"skipped {count}, from {table.unit} {min(dropped)} (see --keep-totals)")
+
+
+def _judge(table: Table, dropped: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that are surely totals, and those that may be."""
+    first_rows = table.cells[:20].astype("str")
+    columns = [name for name in table.names if not first_rows[name].str.match(r"-?\d*[.,]\d").any()]
+    labels = table.cells[columns[:3]].astype("str").fillna("").reset_index(drop=True)
+    labels = labels.apply(lambda text: text.str.strip(" :").str.lower())
+    is_name = labels.apply(
+        lambda text: text.str.fullmatch(NAMES) | (text == "total " + text.shift())
+    )
+    row, start, end = _candidates(labels, is_name.any(axis="columns").to_numpy())
+    name = labels.where(is_name, "").iloc[row].max(axis="columns").fillna("").astype("str")
+    found = agreement(table, row, start, end, name)
+
+    stands_out = _stand_out(labels, row[found.matches > found.misses])
+    named = (stands_out & is_name).any(axis="columns").to_numpy()
+    eligible = stands_out.any(axis="columns").to_numpy()[row] | stands_out.columns.empty
+    is_named, is_sum = named[row], named[row] & name.str.fullmatch(SUM).to_numpy()
+    tries = np.where(is_named, is_named.sum(), eligible.sum() + 1)
+    digits = found.digits + _DIGITS_OF_A_NAME * is_named - np.log10(tries)
+    holds = eligible & (found.matches > 0) & (is_named | (found.misses == 0))
+    # A row of means with no such name may be a typical case, or one whose gaps were filled.
+    is_marked = is_named | found.has_sum | bool(dropped)
+    certain = holds & is_marked & (digits - found.misses >= _CERTAIN_DIGITS)
+    certain |= holds & is_sum & (found.misses == 0) & (found.has_sum | bool(dropped))
+
+    doubtful = eligible & (found.matches > found.misses) & (digits >= _DOUBTFUL_DIGITS)
+    doubtful |= is_sum & (2 * found.near_sums >= found.matches + found.misses)
+    is_beside_a_total = np.r_[named[1:], False] | np.isin(table.lines - 1, dropped)
+    doubtful |= is_named & is_beside_a_total[row] & (row >= len(table) - _CLOSING_ROWS)
+    return np.unique(row[certain]), np.unique(row[doubtful])
+
+
+def _candidates(labels: pd.DataFrame, has_name: np.ndarray) -> np.ndarray:
+    """Rows, each with the start and the end of a block that it may stand for."""
+    size = len(labels)
+    closing = np.arange(max(size - _CLOSING_ROWS, 2), size)
+    found = [np.array([[0], [1], [size]]), np.array([closing, 0 * closing, closing])]
+    for _, text in labels.items():
+        codes = pd.factorize(text.replace("", np.nan).ffill())[0]
+        edges = np.flatnonzero(np.r_[True, np.diff(codes) != 0, True])
+        start, end = edges[:-1], edges[1:]
+        blocks = np.hstack([(end, start, end), (end - 1, start, end - 1), (start - 1, start, end)])
+        row, length = blocks[0], blocks[2] - blocks[1]
+        is_searched = (length > 1) & (size <= _MAX_ROWS_FOR_UNNAMED_SUBTOTALS)
+        is_searched |= (length > 0) & has_name[row % size]
+        found.append(blocks[:, is_searched & (row >= 0) & (row < size)])
+    return np.hstack(found)
+
+
+def _stand_out(labels: pd.DataFrame, holding: np.ndarray) -> pd.DataFrame:
+    """Whether each label is one that the data does not have. Columns of numbers are left out."""
+    is_data = pd.Series(~np.isin(labels.index, holding))
+    found = {}
+    for column, text in labels.items():
+        if not (is_number := text.str.fullmatch(r"-?\d+")).all():
+            alike = is_data.groupby(text.mask(is_number, "0"))
+            in_data, in_all = alike.transform("sum"), alike.transform("size")
+            found[column] = in_data - is_data < np.maximum(in_all - in_data, 1)
+    return pd.DataFrame(found, labels.index)
