@@ -151,8 +151,13 @@ def _entry_points(group: str) -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=group)}
 
 
-@cache
 def _load(path: str) -> _PluginFile:
+    """A notebook may outlast an edit to a plug-in, which is then run again."""
+    return _run(path, Path(path).stat().st_mtime_ns if Path(path).is_file() else 0)
+
+
+@cache
+def _run(path: str, changed_at: int) -> _PluginFile:
     module_name = f"biaslearn_plugin_{abs(hash(path))}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     if not Path(path).is_file() or spec is None or spec.loader is None:

@@ -1,21 +1,47 @@
 """What each change redoes. A batch or step is redone when its digest changes, or its input."""
 
 import importlib.util
+import os
 import shutil
 import sys
+import time
 
+import grimp
 import pytest
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from small_tables import LINEAR, LONG, configure, sites
 from tiny_study import KIND, ROOT, TINY, keys, tiny
 
+from biaslearn.api.plugins import plugged_in
+from biaslearn.digests import digest
+from biaslearn.errors import InputError
 from biaslearn.pipeline import bundle, config, fingerprint
 from biaslearn.pipeline.plan import step_digest
+from biaslearn.pipeline.python_files import summary_of
+from biaslearn.pipeline.scan import scan
+from biaslearn.pipeline.worker import do_job
+from biaslearn.plugins import plugin_estimators
 from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.table import source
+from biaslearn.studies.table.keys import source_digest
+from biaslearn.tabular import learners
 
 METHODS = {"separate", "family_discovery", "affine_manifold"}
 STEPS = {"score", "anova", "tables", "page"}
 PACKAGE = ROOT / "src" / "biaslearn"
+
+
+@pytest.fixture(autouse=True)
+def forget_afterwards():
+    yield
+    fingerprint.forget()
+
+
+@pytest.fixture(scope="module")
+def import_graph():
+    return grimp.build_graph("biaslearn", exclude_type_checking_imports=True, cache_dir=None)
 
 
 def names_in(study):
@@ -30,14 +56,6 @@ def redone(study, before=None):
     return sorted(label for name, label in names_in(study).items() if name not in before)
 
 
-def forget(*files):
-    """Make the next fingerprint read these files again."""
-    for cached in fingerprint._closure, fingerprint._file_at:
-        cached.cache_clear()
-    for file in files:
-        fingerprint._sources.pop(file, None)
-
-
 @pytest.fixture
 def redone_by_edit(monkeypatch):
     """What an edit to one of the package's files redoes. The edit is made as the file is read."""
@@ -49,12 +67,12 @@ def redone_by_edit(monkeypatch):
         text = path.read_text()
         edited[path] = (change(text) if callable(change) else f"{text}\n{change}\n").encode()
         assert edited[path] != text.encode()
-        forget(path)
+        fingerprint.forget()
         try:
             return set(redone(study, before))
         finally:
             edited.clear()
-            forget(path)
+            fingerprint.forget()
 
     return measure
 
@@ -64,14 +82,11 @@ def redone_by_edit(monkeypatch):
     [
         ("training/loop.py", "# A comment.", set()),
         ("methods/shared_layers.py", "EDIT = 1", set()),
-        ("methods/__init__.py", lambda t: t.replace("BUILT_IN = {", 'BUILT_IN = {"a":"",'), set()),
-        ("__init__.py", lambda text: text.replace('__version__ = "', '__version__ = "9'), set()),
         ("studies/kinds.py", "EDIT = 1", set()),
         ("methods/affine_manifold.py", "EDIT = 1", {"affine_manifold", *STEPS}),
         ("methods/separate.py", "EDIT = 1", {"separate", "family_discovery", *STEPS}),
         ("training/loop.py", "EDIT = 1", METHODS | STEPS),
-        ("training/__init__.py", "EDIT = 1", METHODS | STEPS),
-        ("methods/__init__.py", "EDIT = 1", METHODS | STEPS),
+        ("methods/base.py", "EDIT = 1", METHODS | STEPS),
         ("studies/paper/evaluation.py", "EDIT = 1", {"score"}),
         ("stats/crossed.py", "EDIT = 1", {"anova", "page"}),
         ("studies/paper/report/figures.py", "EDIT = 1", {"page"}),
@@ -80,6 +95,11 @@ def redone_by_edit(monkeypatch):
 )
 def test_an_edit_redoes_only_what_depends_on_it(redone_by_edit, file, change, expected):
     assert redone_by_edit(tiny(), file, change) == expected
+
+
+def test_a_new_built_in_method_or_release_retrains_nothing(redone_by_edit):
+    assert redone_by_edit(tiny(), "__init__.py", '__version__ = "9"') <= STEPS
+    assert redone_by_edit(tiny(), "methods/__init__.py", 'BUILT_IN["new"] = ""') <= STEPS
 
 
 def test_compare_depends_on_the_parsed_table_and_not_on_the_reader(
@@ -96,19 +116,146 @@ def test_compare_depends_on_the_parsed_table_and_not_on_the_reader(
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
-def test_no_edit_to_a_report_retrains(kind, monkeypatch):
-    monkeypatch.setattr(fingerprint, "_sources", {})
-    forget()
-    fingerprint.of(kind.train or f"{kind.package}.train", kind.unhashed)
-    assert len(fingerprint._sources) > 5
-    assert not [file for file in fingerprint._sources if "report" in str(file.relative_to(PACKAGE))]
+def test_a_batch_covers_what_its_training_imports_and_no_report(kind, import_graph):
+    train = kind.train or f"{kind.package}.train"
+    left_out = ("biaslearn.pipeline", *kind.unhashed)
+    imported, waiting = set(), [train]
+    while waiting:
+        if (module := waiting.pop()) not in imported and not module.startswith(left_out):
+            imported.add(module)
+            waiting += import_graph.find_modules_directly_imported_by(module)
+    fingerprint.forget()
+    fingerprint.of(train, kind.unhashed)
+    files = [file.relative_to(PACKAGE.parent).with_suffix("") for file in fingerprint._sources]
+    covered = {".".join(file.parts).removesuffix(".__init__") for file in files}
+    assert len(imported) > 5
+    assert imported - {"biaslearn._moved"} <= covered
+    assert not [module for module in covered if "report" in module]
+    # An `__init__` is left out of the digest, so it must compute nothing.
+    sources = fingerprint._sources.items()
+    assert not [file for file, one in sources if file.name == "__init__.py" and one.versions]
+
+
+def test_our_code_imports_by_name_only_where_that_is_accounted_for():
+    """If this fails, make the user of the new name add its fingerprint to the batch's `source`."""
+    files = [file for file in PACKAGE.rglob("*.py") if summary_of(file).named]
+    by_name = {file.relative_to(PACKAGE).as_posix() for file in files}
+    assert by_name <= {
+        # The plan of each kind fingerprints the class or the module that these give.
+        *("plugins.py", "pipeline/kinds.py", "tabular/learners/__init__.py"),
+        *("studies/table/relations/__init__.py", "studies/extra_tasks/systems/__init__.py"),
+        # The learner that makes a model imports its class, and the settings name the kernel.
+        *("tabular/saving.py", "training/paths.py"),
+        # These load libraries, commands and old pickles.
+        *("methods/base.py", "training/runtime.py", "cli/__init__.py", "_moved.py"),
+    }
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Put a version of a distribution ahead of the installed ones."""
+    (site := tmp_path / "site-packages").mkdir()
+    monkeypatch.syspath_prepend(site)
+
+    def write(name, version, requires="", code=None):
+        (info := site / f"{name.replace('-', '_')}-0.dist-info").mkdir(exist_ok=True)
+        required = f"Requires-Dist: {requires}\n" if requires else ""
+        (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n{required}")
+        if code is not None:
+            (site / f"{name}.py").write_text(code)
+            (info / "RECORD").write_text(f"{name}.py,sha256={digest(code)},1\n")
+        importlib.invalidate_caches()
+        os.utime(site, ns=(0, time.time_ns()))
+        fingerprint.forget()
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("library", "expected"),
+    [
+        ("jaxlib", METHODS | STEPS),
+        ("numpy", METHODS | STEPS),
+        ("statsmodels", {"anova", "page"}),
+        ("tqdm", set()),
+    ],
+)
+def test_an_upgrade_redoes_what_the_library_decides(install, library, expected):
+    before = names_in(tiny())
+    install(library, "99.0")
+    found = set(redone(tiny(), before))
+    assert found >= expected
+    assert found & METHODS == expected & METHODS
+    assert bool(found) == bool(expected)
+
+
+def test_a_job_refuses_to_run_after_an_upgrade(install, tmp_path):
+    plan = scan(KIND, tiny(), tmp_path, cores=1).plan
+    install("jax", "99.0")
+    with pytest.raises(InputError, match="version of jax changed while the study was running"):
+        do_job(KIND, tmp_path, plan, plan.jobs["score"])
+
+
+def test_a_plugins_library_counts_with_its_files_and_what_it_requires(install, tmp_path):
+    (plugin := tmp_path / "plugin.py").write_text("from booster import Booster")
+    install("engine", "1")
+    states = [("booster", "1", "engine>=1", "a"), ("booster", "2", "engine>=1", "a")]
+    states += [("booster", "2", "engine>=1", "b"), ("engine", "2")]
+    found = set()
+    for state in states:
+        install(*state)
+        found.add(fingerprint.of_file(plugin))
+    assert len(found) == len(states)
+    install("unrelated", "1", code="")
+    assert fingerprint.of_file(plugin) in found
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "from my_features import expand",
+        "import my_features\ndef expand(x): return my_features.expand(x)",
+        "def expand(x):\n  import my_features\n  return my_features.expand(x)",
+    ],
+)
+def test_a_module_that_an_estimator_calls_counts(tmp_path, monkeypatch, definition):
+    (tmp_path / "my_features.py").write_text("from my_powers import expand")
+    (tmp_path / "my_powers.py").write_text("def expand(x): return x")
+    monkeypatch.syspath_prepend(tmp_path)
+    script = {"__name__": "__main__"}
+    exec(definition, script)
+    mine = make_pipeline(FunctionTransformer(script["expand"]), Ridge())
+
+    def source():
+        fingerprint.forget()
+        with plugged_in([], {"mine": mine}):
+            return source_digest(learners.get("pooled_mine"), "")
+
+    try:
+        before = source()
+        assert source() == before
+        (tmp_path / "my_powers.py").write_text("def expand(x): return x**2")
+        assert source() != before
+    finally:
+        for name in "my_features", "my_powers":
+            sys.modules.pop(name, None)
+
+
+def test_an_edited_plugin_is_run_again(tmp_path):
+    for alpha in 1, 20:
+        (plugin := tmp_path / "plugin.py").write_text(
+            f"from sklearn.linear_model import Ridge\nESTIMATORS = {{'mine': Ridge({alpha})}}"
+        )
+        os.utime(plugin, (alpha, alpha))
+        with plugged_in([plugin], None):
+            assert plugin_estimators()["mine"].estimator.alpha == alpha
 
 
 def test_another_checkout_of_any_commit_has_the_same_fingerprints(tmp_path, monkeypatch):
     before = fingerprint.of("biaslearn.studies.paper.train")
     copy = shutil.copytree(PACKAGE, tmp_path / "biaslearn", ignore=lambda *_: ["__pycache__"])
     monkeypatch.setattr(fingerprint, "_PACKAGE", copy)
-    monkeypatch.setattr(fingerprint, "_sources", {})
+    fingerprint.forget()
     assert fingerprint.of("biaslearn.studies.paper.train") == before
     assert all(file.is_relative_to(copy) for file in fingerprint._sources)
 
@@ -131,6 +278,7 @@ def test_another_checkout_of_any_commit_has_the_same_fingerprints(tmp_path, monk
         ("import_module('.helper', __package__)", "mine/helper.py", True),
         ("import_module(f'{__package__}.helper')", "mine/helper.py", True),
         ("__import__('beside')", "beside.py", True),
+        ("from beside import x", "beside.py", True),
         ("pass", "mine/__init__.py", True),
         ("pass", "mine/helper.py", False),
         ("if TYPE_CHECKING: from . import helper", "mine/helper.py", False),
@@ -148,11 +296,11 @@ def test_a_plugins_helpers_count_whatever_the_form_of_the_import(
     module = importlib.util.module_from_spec(importlib.util.spec_from_file_location("m", path))
     monkeypatch.setitem(sys.modules, "m", module)
     module.__spec__.loader.exec_module(module)
-    monkeypatch.setattr(fingerprint, "_sources", {})
+    fingerprint.forget()
     before = fingerprint.of_class(module.Mine)
     assert all(file.is_relative_to(tmp_path) for file in fingerprint._sources)
     (tmp_path / file).write_text("x = 2")
-    forget(tmp_path / file)
+    fingerprint.forget()
     assert (fingerprint.of_class(module.Mine) != before) == counts
 
 
@@ -205,5 +353,5 @@ def test_a_files_digest_follows_its_meaning(tmp_path, first, second, same):
     digests = []
     for name, text in ("first.py", first), ("second.py", second):
         (tmp_path / name).write_text(text)
-        digests.append(fingerprint._read(tmp_path / name).digest)
+        digests.append(summary_of(tmp_path / name).digest)
     assert (digests[0] == digests[1]) == same

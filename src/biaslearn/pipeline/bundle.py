@@ -14,6 +14,7 @@ PROFILES = ROOT / "workflow" / "profiles"
 # Snakemake applies the profile at this place to every run.
 WORKFLOW_PROFILE = ROOT / "profiles" / "default"
 CAPTIONS = ROOT / "workflow" / "report"
+CONDA_ENVIRONMENT = ROOT / "envs" / "biaslearn.yaml"
 JOB_SCRIPT = PACKAGE / "cli" / "_job.py"
 # Folders of installed plug-ins, which a job in a conda environment searches after its own packages.
 PLUGIN_SITES_VARIABLE = "BIASLEARN_PLUGIN_SITES"

@@ -165,7 +165,7 @@ class Kind:
         resolve_name(f"{self.package}.{step.function}")(*arguments)
 
     def source_of(self, step: Step) -> str:
-        return fingerprint.of(f"{self.package}.{step.function.partition(':')[0]}")
+        return fingerprint.of_step(f"{self.package}.{step.function.partition(':')[0]}")
 
 
 Kinds = Mapping[str, Kind]

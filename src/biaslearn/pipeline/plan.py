@@ -10,7 +10,7 @@ from typing import Any
 from biaslearn.digests import digest
 from biaslearn.files import read_json, write_text
 from biaslearn.outputs import STATE
-from biaslearn.pipeline import fingerprint, index, provenance
+from biaslearn.pipeline import fingerprint, index, libraries, provenance
 from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.config import without_placement
 from biaslearn.pipeline.jobs import Job
@@ -33,6 +33,7 @@ class Plan:
         sources: the files behind the batches' keys, so that a job notices an edit.
         environment: variables that make a job train as planned.
         all_sources: `sources`, and the files behind the later steps.
+        versions: of the numerical libraries, so that a job notices an upgrade.
         deadline: the time, as of `time.time`, at which optional stages end.
     """
 
@@ -43,6 +44,7 @@ class Plan:
     sources: fingerprint.Snapshot
     environment: dict[str, str]
     all_sources: fingerprint.Snapshot = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
     deadline: float | None = None
 
     def memory_mb(self, job: Job, attempt: int) -> int:
@@ -120,6 +122,7 @@ def make_plan(kind: Kind, config: Config, batches: list[Batch], training: list[J
         sources=sources,
         environment=kind.runtime.job_environment(),
         all_sources=fingerprint.snapshot(),
+        versions=libraries.snapshot(),
     )
 
 

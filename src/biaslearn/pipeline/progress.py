@@ -55,8 +55,8 @@ def announce(kind: Kind, scan: Scan, running: Collection[str], each_job: bool = 
         say(f"  {name}: {len(costs)} to compute, {tqdm.format_interval(sum(costs) + 1)}")
     if count := scan.count_superseded(pending):
         say(
-            f"{count} of them are stored, but stale: the source or the kernel has changed since. "
-            "The old batches stay in the folder"
+            f"{count} of them are stored but out of date, because the code or a library's version "
+            "has changed. The old batches stay in the folder"
         )
     for warning in kind.runtime.warnings(plan.batches[key].settings for key in pending):
         say(warning)

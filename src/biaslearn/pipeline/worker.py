@@ -11,7 +11,7 @@ from biaslearn.digests import digest
 from biaslearn.errors import InputError
 from biaslearn.files import checksum
 from biaslearn.outputs import publishing
-from biaslearn.pipeline import clock, failures, fingerprint, index, provenance
+from biaslearn.pipeline import clock, failures, fingerprint, index, libraries, provenance
 from biaslearn.pipeline.devices import claim_device
 from biaslearn.pipeline.jobs import Job
 from biaslearn.pipeline.kinds import Kind, Kinds
@@ -36,6 +36,8 @@ def do_stored_job(kinds: Kinds, folder: Path, name: str, planned_digest: str) ->
 
 def do_job(kind: Kind, folder: Path, plan: Plan, job: Job) -> str:
     """Write the job's files, and give a line for its log."""
+    if upgraded := libraries.changed_since(plan.versions):
+        raise InputError(f"the version of {upgraded[0]} {_AGAIN}")
     return (_train if job.rule == "train" else _do_step)(kind, folder, plan, job)
 
 

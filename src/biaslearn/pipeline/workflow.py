@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from snakemake.io import ancient, directory, report
 
 from biaslearn.errors import InputError, exit_status
-from biaslearn.pipeline import bundle, index, progress
+from biaslearn.pipeline import bundle, index, libraries, progress
 from biaslearn.pipeline.adapter import Snakemake
 from biaslearn.pipeline.config import find, read, resolve
 from biaslearn.pipeline.folder import lock, prepare
@@ -181,6 +181,7 @@ def open_study(snakemake: Snakemake, config: Mapping[str, Any], kinds: Kinds) ->
         # `launch` shows our standard output, and holds back the stream that Snakemake logs to.
         sys.stderr = sys.stdout
     if snakemake.uses_conda:
+        libraries.use_conda_pins()
         os.environ[bundle.PLUGIN_SITES_VARIABLE] = os.pathsep.join(_plugin_sites())
     # The user's own rules must not inherit our choice of device.
     with environment_restored():

@@ -102,7 +102,8 @@ KINDS = {
                 ("tasks.csv", "importance.csv", "verdict.json"),
             ),
             is_interactive=True,
-            unhashed=READER,
+            # Each net's batches add the fingerprint of its method.
+            unhashed=(*READER, "biaslearn.methods"),
             options=CompareOptions,
         ),
         _kind("bayes_nets", "biaslearn.studies.bayes_nets", steps=_steps(_SCORES)),
