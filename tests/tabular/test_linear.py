@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams
 
 from biaslearn.tabular.examples import Examples, Layout
-from biaslearn.tabular.links import inverse_link
+from biaslearn.tabular.links import link_for
 from biaslearn.tabular.mixed import MixedModel
 from biaslearn.tabular.penalised import AUTO, fit_each_task
 
@@ -45,7 +45,7 @@ def test_logistic_regression_is_scikit_learns(classes):
     inputs = rng.normal(size=(300, 5))
     labels = (inputs[:, :classes] + rng.gumbel(size=(300, classes))).argmax(axis=1)
     [[layer]] = fit_each_task(long_form(inputs, np.zeros(300, int), labels, classes), [2])
-    found = inverse_link(inputs @ layer[:, :-1].T + layer[:, -1], classes)
+    found = link_for(classes).means(inputs @ layer[:, :-1].T + layer[:, -1])
     expected = LogisticRegression(C=0.5).fit(inputs, labels).predict_proba(inputs)
     assert found == pytest.approx(expected[:, -found.shape[1] :], abs=0.01)
 

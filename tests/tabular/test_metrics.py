@@ -11,6 +11,7 @@ REFERENCES = {
     "rmse": reference.root_mean_squared_error,
     "mse": reference.mean_squared_error,
     "mae": reference.mean_absolute_error,
+    "poisson_deviance": reference.mean_poisson_deviance,
     "nrmse": lambda y, p: reference.root_mean_squared_error(y, p) / y.std(),
     "r2": reference.r2_score,
     "auc": reference.roc_auc_score,

@@ -1,7 +1,11 @@
-"""From a frame of features to a matrix, by rules that are learned from training rows only."""
+"""From a frame of features to a matrix, by rules that are learned from training rows only.
+
+The rules are plain data, so a model stores them as JSON; scikit-learn's would need a pickle.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,6 +16,7 @@ from biaslearn.data.reading.spelling import fold, match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 
+# A category of up to this many levels gets a 0/1 column for each. A larger one gets one of codes.
 MAX_LEVELS = 50
 # Lengths in days.
 _CYCLES = {"day": 1.0, "week": 7.0, "year": 365.2425}
@@ -26,6 +31,9 @@ _NORMAL_MAD = 0.6745
 _ASSUMED_DEVIATIONS = 4
 # A later value is warned of when it lies this many times the range beyond training's.
 _WARNING_SPANS = 2
+
+# As a share of the mean. An exposure of 0 would be a weight of 0, which training does not allow.
+_MIN_EXPOSURE = 1e-9
 
 _Rows = np.ndarray | slice
 
@@ -150,7 +158,8 @@ class _Numbers:
 class _Levels:
     """One column for each of the commonest levels, and one that the `rare` ones share.
 
-    An unseen level joins the rare ones; where there are none, it is zero in every column.
+    An unseen level joins the rare ones; where there are none, it is zero in every column. Levels
+    are rare only for a model that cannot read `_Codes`, and in formats 1 to 3.
     """
 
     name: str
@@ -198,8 +207,61 @@ class _Levels:
             return None
         return (
             f"column {shown(self.name)} has categories that training never saw, which count as "
-            f"none of the common ones: {listed(unseen)}"
+            f"none of the known ones: {listed(unseen)}"
         )
+
+
+@dataclass(frozen=True)
+class _Codes(_Levels):
+    """One column, with each level's place in `levels`. Missing follows them; unseen is -1."""
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
+
+    def write(self, column: pd.Series, rows: _Rows, out: np.ndarray) -> None:
+        labels, codes = _labels(column)
+        out[:, 0] = np.array([*match_labels(labels, self.levels), len(self.levels)])[codes[rows]]
+
+
+@dataclass(frozen=True)
+class _Exposure:
+    """The exposure of counts, in units of its mean."""
+
+    name: str
+    mean: float
+    type = "numeric"
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
+
+    def write(self, column: pd.Series, rows: _Rows, out: np.ndarray) -> None:
+        out[:, 0] = np.fmax(as_numbers(column)[rows] / self.mean, _MIN_EXPOSURE)
+
+    def warning(self, column: pd.Series, place: Callable[[int], str]) -> None:
+        """A count is proportional to its exposure, however large that is."""
+
+
+_Rule = _Numbers | _Levels | _Exposure
+# By their stored names. The other rules are told apart by their fields.
+_NAMED_RULES: dict[str, type] = {"codes": _Codes, "exposure": _Exposure}
+
+
+@dataclass(frozen=True)
+class InputKinds:
+    """What a matrix holds: plain numbers, then `n_codes` columns of codes, then any exposure.
+
+    Attributes:
+        categories: the start and the end of each category's 0/1 columns, among the plain ones.
+    """
+
+    categories: tuple[tuple[int, int], ...] = ()
+    n_codes: int = 0
+    exposure: bool = False
+
+    def n_plain(self, inputs: np.ndarray) -> int:
+        return inputs.shape[1] - self.n_codes - self.exposure
 
 
 def _labels(column: pd.Series) -> tuple[list[str], np.ndarray]:
@@ -211,20 +273,51 @@ def _labels(column: pd.Series) -> tuple[list[str], np.ndarray]:
 class Encoder:
     """Its JSON is a part of a stored file, and is covered by that file's format version."""
 
-    columns: tuple[_Numbers | _Levels, ...]
+    columns: tuple[_Rule, ...]
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, rows: np.ndarray | None = None) -> "Encoder":
-        """Learn from these rows alone (by position; all if None)."""
+    def fit(
+        cls,
+        features: pd.DataFrame,
+        rows: np.ndarray | None = None,
+        *,
+        exposure: str | None = None,
+        codes: bool = False,
+    ) -> "Encoder":
+        """Learn from these rows alone (by position; all if None).
+
+        With `codes`, a large category gets one column of codes, which the learners of tabular/ can
+        read. Without, its rarer levels share one 0/1 column.
+        """
         chosen = slice(None) if rows is None else rows
-        return cls(
-            tuple(
-                (_Numbers if column.dtype.kind in "biufM" else _Levels).fit(
-                    str(name), column, chosen
-                )
-                for name, column in features.items()
-            )
-        )
+        plain: list[_Rule] = []
+        last: list[_Rule] = []
+        for name, column in features.items():
+            if column.dtype.kind not in "biufM":
+                rule = _Levels.fit(str(name), column, chosen)
+                if rule.rare and codes:
+                    last.append(_Codes(rule.name, sorted(rule.levels + rule.rare), [], False))
+                else:
+                    plain.append(rule)
+            elif name != exposure:
+                plain.append(_Numbers.fit(str(name), column, chosen))
+        if exposure is not None:
+            mean = float(np.nanmean(as_numbers(features[exposure])[chosen]))
+            last.append(_Exposure(exposure, mean or 1.0))
+        return cls((*plain, *last))
+
+    @property
+    def spans(self) -> dict[str, slice]:
+        """Where each feature lies in the matrix."""
+        ends = accumulate(len(rule.names) for rule in self.columns)
+        pairs = zip(self.columns, ends, strict=True)
+        return {rule.name: slice(end - len(rule.names), end) for rule, end in pairs}
+
+    @property
+    def input_kinds(self) -> InputKinds:
+        types, spans = [type(rule) for rule in self.columns], self.spans.values()
+        categories = [(s.start, s.stop) for t, s in zip(types, spans, strict=True) if t is _Levels]
+        return InputKinds(tuple(categories), types.count(_Codes), _Exposure in types)
 
     @property
     def names(self) -> list[str]:
@@ -235,11 +328,10 @@ class Encoder:
         """A finite float32 matrix. Columns are found by name, and extra ones are ignored."""
         chosen = slice(None) if rows is None else rows
         out = np.zeros((len(np.arange(len(features))[chosen]), len(self.names)), np.float32)
-        start = 0
-        for rule, column in zip(self.columns, self._find(features), strict=True):
-            end = start + len(rule.names)
-            rule.write(column, chosen, out[:, start:end])
-            start = end
+        for rule, column, span in zip(
+            self.columns, self._find(features), self.spans.values(), strict=True
+        ):
+            rule.write(column, chosen, out[:, span])
         return out
 
     def unseen(self, features: pd.DataFrame) -> dict[str, list[str]]:
@@ -264,13 +356,19 @@ class Encoder:
         }
 
     def to_json(self) -> dict[str, Any]:
-        return {"columns": [asdict(column) for column in self.columns]}
+        tags = {rule: {"rule": name} for name, rule in _NAMED_RULES.items()}
+        return {"columns": [asdict(rule) | tags.get(type(rule), {}) for rule in self.columns]}
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Encoder":
-        # Formats 2 and 3 have a `margin`, beyond which values were clipped.
-        rules = [{k: v for k, v in rule.items() if k != "margin"} for rule in content["columns"]]
-        return cls(tuple((_Levels if "levels" in rule else _Numbers)(**rule) for rule in rules))
+        def rule_of(stored: Mapping[str, Any]) -> _Rule:
+            rule = _NAMED_RULES.get(
+                stored.get("rule", ""), _Levels if "levels" in stored else _Numbers
+            )
+            # Formats 2 and 3 have a `margin`, beyond which values were clipped.
+            return rule(**{k: v for k, v in stored.items() if k not in ("rule", "margin")})
+
+        return cls(tuple(map(rule_of, content["columns"])))
 
     def _find(self, features: pd.DataFrame) -> list[pd.Series]:
         wanted = [column.name for column in self.columns]

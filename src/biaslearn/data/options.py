@@ -85,12 +85,15 @@ class ProblemOptions(_StoredOptions):
     )
     kind: tuple[str, ...] = option(
         (),
-        "regression, binary or multiclass, for every target or for one (default: inferred)",
+        "regression, count, binary or multiclass, for every target or one (default: inferred)",
         "[COL=]KIND",
     )
     positive: str | None = option(None, "the positive class of a binary target", "LABEL")
     reading: ReadOptions = field(default_factory=ReadOptions)
     weight: str | None = option(None, "weigh rows by this in training, choosing and scoring", "COL")
+    exposure: str | None = option(
+        None, "counts are proportional to this, such as the time at risk", "COL"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,5 +108,5 @@ class ProblemOptions(_StoredOptions):
     def names(self) -> list[str]:
         """The columns that the header must name."""
         targets = [name for entry in self.targets for name in (entry, *entry.split(","))]
-        roles = (self.task, self.target, self.group, self.time, self.weight)
+        roles = (self.task, self.target, self.group, self.time, self.weight, self.exposure)
         return list(filter(None, [*roles, *targets]))

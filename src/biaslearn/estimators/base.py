@@ -3,6 +3,7 @@
 import copy
 import numbers
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,9 +22,8 @@ from biaslearn.estimators.new_task import fit_alpha
 from biaslearn.estimators.search import search
 from biaslearn.tabular import learners
 from biaslearn.tabular.examples import Examples, Layout
-from biaslearn.tabular.models import Average, Model, Nets, predict_rows
-from biaslearn.tabular.new_tasks import Adapted, reference_tasks
-from biaslearn.tabular.preparing import Prepared
+from biaslearn.tabular.models import Average, Model, Nets, predict_rows, unprepared
+from biaslearn.tabular.new_tasks import adaptable, ready_for_new_tasks
 
 
 class MultiTaskEstimator(BaseEstimator):
@@ -95,16 +95,18 @@ class MultiTaskEstimator(BaseEstimator):
         features = inputs.features_of(frame, self._position, is_frame(X))
         self._reader = FrameReader.fit(features)
         features = self._reader.read(features)
-        self._encoder = Encoder.fit(features)
+        self._encoder = Encoder.fit(features, codes=True)
         weights = None if weights is None else weights[row] / weights[row].mean()
         matrix = encode(features, self._encoder)
-        examples = Examples(self._layout, matrix, row, task, values, weights)
+        examples = Examples(
+            self._layout, matrix, row, task, values, weights, input_kinds=self._encoder.input_kinds
+        )
         if (count := len(np.unique(examples.judged().row))) < 3:
             raise InputError(f"it takes 3 labelled rows or more, but n_samples = {count}")
 
         seed = int(check_random_state(self.random_state).randint(2**31))
         tuned = search(self.method, examples, pinned, self.max_epochs, seed)
-        self._model: Model = tuned.model
+        self._model = ready_for_new_tasks(tuned.model, examples)
         # What `fit_new_task` needs: the manifold's nets and their noise, or else the RMS error.
         judged = examples.judged()
         self._members = tuned.members if self.method == "affine_manifold" else []
@@ -172,9 +174,12 @@ class MultiTaskEstimator(BaseEstimator):
                 "fit_new_task needs the validation error, which an earlier biaslearn did not keep "
                 "for this method; fit the estimator again"
             )
-        prior = Adapted(self._model, reference_tasks(self._layout.judged), first=0)
-        design = prior.design(examples.inputs[examples.row])
-        return prior.with_task(design.fit(examples.targets, examples.weight, self._error or 1.0))
+        prior = adaptable(self._model, self._layout.judged, self._layout.n_tasks)
+        prior = replace(prior, first=0, input_kinds=self._encoder.input_kinds).for_labels(
+            examples.targets
+        )
+        rows = prior.new_task_rows(examples.inputs[examples.row])
+        return prior.with_task(rows.fit(examples.targets, examples.weight, self._error or 1.0))
 
     def _warn_of_far_values(self, frame: pd.DataFrame, labels: pd.DataFrame) -> None:
         warn_of_far_values(frame.loc[:, frame.columns != self.task], "X")
@@ -275,7 +280,7 @@ def _residual_variance(
     examples: Examples, held_out: np.ndarray, member: Model | None = None
 ) -> float:
     """The mean squared error on validation rows; given nets, in the units that they trained in."""
-    member = member.model if isinstance(member, Prepared) else member
+    member = member and unprepared(member)
     scale = member.scale[examples.task] if isinstance(member, Nets) else 1
     return float(
         np.average(((held_out[:, 0] - examples.targets) / scale) ** 2, weights=examples.weights)

@@ -10,8 +10,7 @@ from biaslearn.errors import InputError
 from biaslearn.methods.base import Method, jnp
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners import net_training as training
-from biaslearn.tabular.models import Model, Nets
-from biaslearn.tabular.preparing import Prepared
+from biaslearn.tabular.models import Model, Nets, Prepared
 from biaslearn.training.runs import Run, Values
 
 _EPOCHS = 400
@@ -33,7 +32,8 @@ def fit_alpha(nets: Model, learned: Mapping[str, Any], examples: Examples, noise
     `noise` is the share of a known task's variance that its net leaves unexplained.
     """
     if isinstance(nets, Prepared):
-        return replace(nets, model=fit_alpha(nets.model, learned, nets.examples(examples), noise))
+        step = nets.step.for_new_task()
+        return Prepared(fit_alpha(nets.model, learned, step.examples(examples), noise), step)
     assert isinstance(nets, Nets)
     alpha = learned["alpha"].astype(np.float64)
     n_tasks, d = alpha.shape

@@ -12,6 +12,7 @@ _LOWER_IS_BETTER = {
     "mae": "mean absolute error",
     "nrmse": "normalised RMSE",
     "nmse": "squared error / variance",
+    "poisson_deviance": "Poisson deviance",
     "error_rate": "error rate",
     "one_minus_auc": "1 − AUC",
     "log_loss": "log loss",

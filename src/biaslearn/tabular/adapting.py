@@ -10,7 +10,7 @@ from biaslearn.data.problem import labelled_like
 from biaslearn.data.reading import ReadOptions
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed
-from biaslearn.tabular.new_tasks import NEW_TASK, Design, adaptable
+from biaslearn.tabular.new_tasks import NEW_TASK, NewTaskRows, adaptable
 from biaslearn.tabular.saving import SavedModel
 
 _FOLDS = 5
@@ -48,13 +48,14 @@ def adapt(saved: SavedModel, source: Any, options: ReadOptions | None = None) ->
     model = adaptable(saved.model, saved.tasks, len(schema.tasks))
     amounts, expected = np.full(len(table), np.nan), []
     for task in new:
-        design = model.design(saved.encoder.transform(problem.features, task.rows))
+        model = model.for_labels(task.targets)
+        rows = model.new_task_rows(saved.encoder.transform(problem.features, task.rows))
         amounts[task.rows] = task.targets
-        expected.append(design.mean[:, 0])
+        expected.append(rows.mean[:, 0])
         weights = np.ones(len(task.rows)) if problem.weights is None else problem.weights[task.rows]
-        model = model.with_task(design.fit(task.targets, weights, noise))
+        model = model.with_task(rows.fit(task.targets, weights, noise))
         if intervals is not None:
-            residuals = _cross_validated(design, task.targets, weights, noise) - task.targets
+            residuals = _cross_validated(rows, task.targets, weights, noise) - task.targets
             intervals = intervals.with_task(residuals, weights)
 
     columns, usual, [target] = problem.features, saved.encoder.ranges(), schema.targets
@@ -70,21 +71,26 @@ def adapt(saved: SavedModel, source: Any, options: ReadOptions | None = None) ->
         warnings.append(f"rows of known tasks were not used, as those stay fixed: {listed(known)}")
     if count := int(labels.isna().sum()):
         warnings.append(f"{counted(count, 'row')} with no task left out")
+    added = dict(enumerate(new, start=len(schema.tasks)))
+    counting = [
+        index for index, task in added.items() if saved.count_tasks and task.targets.min() >= 0
+    ]
     adapted = replace(
         saved,
         schema=replace(schema, tasks=(*schema.tasks, *(task.name for task in new))),
         model=model,
-        tasks=(*saved.tasks, *range(len(schema.tasks), len(schema.tasks) + len(new))),
+        tasks=(*saved.tasks, *added),
+        count_tasks=(*saved.count_tasks, *counting),
         intervals=intervals,
     )
     return Adaptation(adapted, {task.name: len(task.rows) for task in new}, problem.notes, warnings)
 
 
 def _cross_validated(
-    design: Design, targets: np.ndarray, weights: np.ndarray, noise: float
+    rows: NewTaskRows, targets: np.ndarray, weights: np.ndarray, noise: float
 ) -> np.ndarray:
     folds, predictions = np.arange(len(targets)) % _FOLDS, np.empty(len(targets))
     for held in (folds == fold for fold in np.unique(folds)):
-        coefficients = design.rows(~held).fit(targets[~held], weights[~held], noise)
-        predictions[held] = design.rows(held).predict(coefficients)[:, 0]
+        coefficients = rows.at(~held).fit(targets[~held], weights[~held], noise)
+        predictions[held] = rows.at(held).predict(coefficients)[:, 0]
     return predictions

@@ -67,13 +67,13 @@ def blend(
     # Classes are weighed by log loss whatever the metric, since counts of errors are too noisy.
     is_real = np.take(judged.layout.classes, judged.task) == 0
     right = predictions[:, np.arange(len(judged)), np.where(is_real, 0, judged.targets).astype(int)]
-    right -= np.where(is_real, judged.targets, 0)
+    targets = judged.targets
     shares = judged.weight / (judged.mass[judged.task] if judged.layout.equal_tasks else 1)
     if metric.relative:
         shares = np.nan_to_num(shares / scales_of(judged)[judged.task])
 
     def weights_on(rows: np.ndarray) -> np.ndarray:
-        return _select(right[:, rows], is_real[rows], shares[rows], metric.name == "mae")
+        return _select(right[:, rows], targets[rows], is_real[rows], shares[rows], metric)
 
     counted = np.ones(len(judged), bool)
     if judged.times is not None:
@@ -117,14 +117,16 @@ def _average(models: Sequence[Model | None], weights: Sequence[float]) -> Model 
 
 
 def _select(
-    right: np.ndarray, is_real: np.ndarray, shares: np.ndarray, absolute: bool
+    right: np.ndarray, targets: np.ndarray, is_real: np.ndarray, shares: np.ndarray, metric: Metric
 ) -> np.ndarray:
-    """`right` has each method's residuals, and for classes the probability of the true one."""
+    """`right` has each method's values, and for classes the probability of the true one."""
     order, count = np.argsort(~is_real, kind="stable"), np.count_nonzero(is_real)
-    right, shares = right[:, order], shares[order]
+    right, shares, truth = right[:, order], shares[order], targets[order[:count]]
 
     def loss(blends: np.ndarray) -> np.ndarray:
-        errors = np.abs(blends[:, :count]) if absolute else blends[:, :count] ** 2
+        values = blends[:, :count].reshape(-1, 1)
+        errors = metric.by_example(np.tile(truth, len(blends)), values) if count else values
+        errors = errors.reshape(len(blends), count)
         surprises = -np.log(np.maximum(blends[:, count:], MIN_PROBABILITY))
         return errors @ shares[:count] + surprises @ shares[count:]
 

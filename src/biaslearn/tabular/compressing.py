@@ -21,7 +21,10 @@ from biaslearn.data.reading import Table
 from biaslearn.errors import InputError
 from biaslearn.files import write_json
 from biaslearn.seeds import rng_at
-from biaslearn.tabular.models import Model, predict_rows
+from biaslearn.tabular.counts import Counts
+from biaslearn.tabular.levels import Effects, Recoding
+from biaslearn.tabular.models import Model, Step, parts_of, predict_rows, prepared
+from biaslearn.tabular.new_tasks import Adapted
 from biaslearn.tabular.saving import SavedModel, to_arrays
 
 FORMAT_VERSION = 1
@@ -65,9 +68,12 @@ def compress_saved(
     count = min(max(round(_CHECKED_SHARE * len(judged)), 1), _MAX_CHECKED)
     is_checked[rng.choice(judged, count, replace=False)] = True
 
-    sets = _distillation_sets(saved, features[~is_checked], tasks[~is_checked], synthetic_rows, rng)
+    steps = _steps(saved)
+    sets = _distillation_sets(
+        saved, steps, features[~is_checked], tasks[~is_checked], synthetic_rows, rng
+    )
     hidden = hidden or _width(saved)
-    net = fit_mimic(sets, hidden, epochs, rng)
+    net = prepared(fit_mimic(sets, hidden, epochs, rng), steps)
     checked = saved.encoder.transform(features[is_checked]), tasks[is_checked]
     timed = tuple(part[np.arange(TIMED_ROWS) % count] for part in checked)
     facts = {
@@ -100,8 +106,24 @@ def _rows(saved: SavedModel, tables: list[Table]) -> tuple[pd.DataFrame, np.ndar
     return pd.concat(frames, ignore_index=True).astype(categories), np.concatenate(tasks)
 
 
+def _steps(saved: SavedModel) -> list[Step]:
+    """A net can read neither an exposure nor a level's code, so it borrows the model's steps."""
+    kinds, steps = saved.encoder.input_kinds, list[Step]()
+    if kinds.exposure:
+        steps.append(Counts(exposure=True, floors=np.zeros(len(saved.schema.tasks))))
+    if kinds.n_codes:
+        effects: dict[tuple[int, bool], Effects] = {}
+        for part in parts_of(saved.model.base if isinstance(saved.model, Adapted) else saved.model):
+            if isinstance(part, Effects):
+                effects.setdefault((part.column, part.by_task), part)
+        n_plain = len(saved.encoder.names) - kinds.n_codes - kinds.exposure
+        steps.append(Recoding(max(n_plain, not effects), tuple(effects.values())))
+    return steps
+
+
 def _distillation_sets(
     saved: SavedModel,
+    steps: list[Step],
     features: pd.DataFrame,
     tasks: np.ndarray,
     synthetic_rows: int,
@@ -119,7 +141,12 @@ def _distillation_sets(
         if own_count := round(count * len(own) / (len(own) + _ROWS_FOR_HALF)):
             parts.append(made(own, own_count))
         inputs = np.vstack([*parts, rng.choice(common, count - own_count, replace=False)])
-        sets[task] = DistillationSet(inputs, predict_rows(saved.model, inputs, task))
+        if saved.encoder.input_kinds.exposure:
+            inputs[:, -1] = 1
+        outputs = predict_rows(saved.model, inputs, task)
+        for step in steps:
+            inputs = step.inputs(inputs, np.full(len(inputs), task))
+        sets[task] = DistillationSet(inputs, outputs)
     return sets
 
 

@@ -19,9 +19,28 @@ def labels_in(problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return row[row >= 0], task[row >= 0], targets[row >= 0]
 
 
+def encoder_for(problem: Problem, rows: np.ndarray | None = None) -> Encoder:
+    """Learned from these rows alone, or from all."""
+    return Encoder.fit(problem.features, rows, exposure=problem.schema.options.exposure, codes=True)
+
+
+def layout_of(problem: Problem, main: int | None = None, equal_tasks: bool = False) -> Layout:
+    targets = [problem.schema.target_of(task) for task in range(len(problem.tasks))]
+    return Layout(
+        classes=tuple(len(target.classes) for target in targets),
+        wide=problem.wide,
+        main=main,
+        equal_tasks=equal_tasks or problem.wide,
+        labels=tuple(target.labels for target in targets),
+        is_count=tuple(target.is_count for target in targets),
+    )
+
+
 def examples_of(problem: Problem, rows: np.ndarray, layout: Layout, encoder: Encoder) -> Examples:
     inputs = encoder.transform(problem.features, rows)
-    return replace(without_inputs(problem, rows, layout), inputs=inputs)
+    return replace(
+        without_inputs(problem, rows, layout), inputs=inputs, input_kinds=encoder.input_kinds
+    )
 
 
 def without_inputs(problem: Problem, rows: np.ndarray, layout: Layout) -> Examples:

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from biaslearn.data.encoding import InputKinds
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -17,6 +19,9 @@ class Layout:
         main: the one task that is judged, if the others are only there to help it.
         equal_tasks: each task counts the same in the score, instead of each row.
         labels: each task's classes as the user has them, for a user's own estimator.
+        is_count: for each task, whether the user said that its labels are counts. None, or no
+            entries, leaves that to the labels.
+        log_link: a learner is to fit the logarithm of each real target's mean.
     """
 
     classes: tuple[int, ...]
@@ -24,6 +29,8 @@ class Layout:
     main: int | None = None
     equal_tasks: bool = False
     labels: tuple[tuple[str | float, ...], ...] = ()
+    is_count: tuple[bool | None, ...] = ()
+    log_link: bool = False
 
     @property
     def n_tasks(self) -> int:
@@ -49,6 +56,7 @@ class Examples:
         targets: [examples], a value or a class's index; NaN in rows that are to be tested on.
         weights: [examples], above 0 and about 1 on average; None if all count the same.
         times: [examples], if the rows are in time.
+        input_kinds: which inputs are not plain numbers.
     """
 
     layout: Layout
@@ -58,6 +66,7 @@ class Examples:
     targets: np.ndarray
     weights: np.ndarray | None = None
     times: np.ndarray | None = None
+    input_kinds: InputKinds = InputKinds()  # noqa: RUF009 - it is frozen
 
     def __len__(self) -> int:
         return len(self.row)
@@ -113,9 +122,24 @@ class Examples:
         labels = self.layout.labels and tuple(self.layout.labels[task] for task in tasks)
         rows, row = np.unique(self.row[taken], return_inverse=True)
         task = np.repeat(np.arange(len(tasks)), self.counts[list(tasks)])
-        layout = replace(self.layout, classes=classes, labels=labels, main=main)
+        is_count = self.layout.is_count and tuple(self.layout.is_count[task] for task in tasks)
+        layout = replace(self.layout, classes=classes, labels=labels, is_count=is_count, main=main)
         targets, weights = self.targets[taken], self.weights_at(taken)
-        return Examples(layout, self.inputs[rows], row, task, targets, weights), taken
+        found = Examples(layout, self.inputs[rows], row, task, targets, weights)
+        return replace(found, input_kinds=self.input_kinds), taken
+
+    @property
+    def n_plain(self) -> int:
+        return self.input_kinds.n_plain(self.inputs)
+
+    @property
+    def code_columns(self) -> range:
+        return range(self.n_plain, self.n_plain + self.input_kinds.n_codes)
+
+    def without_codes(self) -> "Examples":
+        """With the plain inputs alone."""
+        kinds = InputKinds(self.input_kinds.categories)
+        return replace(self, inputs=self.inputs[:, : self.n_plain], input_kinds=kinds)
 
     def judged(self) -> "Examples":
         return self if self.layout.main is None else self.where(self.task == self.layout.main)

@@ -8,7 +8,7 @@ from types import ModuleType
 
 import numpy as np
 
-from biaslearn.tabular.links import inverse_link
+from biaslearn.tabular.links import link_for
 
 _WALKS_AT_ONCE = 2**17
 
@@ -114,7 +114,7 @@ class Forest:
             if not classes:
                 found = self.shift[task[own], None] + self.scale[task[own], None] * found
             else:
-                found = inverse_link(found, classes) if self.logits else np.clip(found, 0, 1)
+                found = link_for(classes).means(found) if self.logits else np.clip(found, 0, 1)
                 found = np.hstack([1 - found, found]) if classes == 2 else found
                 found /= found.sum(axis=1, keepdims=True)
             predictions[own, : found.shape[1]] = found

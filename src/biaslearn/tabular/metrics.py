@@ -9,6 +9,7 @@ from biaslearn.stats.metrics import NamedMetric
 from biaslearn.tabular.examples import Examples, Layout, mean_and_variance
 
 MIN_PROBABILITY = 1e-6
+_MIN_MEAN_COUNT = 1e-9
 
 # From one task's targets and its predictions [examples, 1 or classes], a number for each example.
 ByExample = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -24,6 +25,15 @@ def loss(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
 
 def _absolute(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return np.abs(predictions[:, 0] - targets)
+
+
+def poisson_deviance(counts: np.ndarray, means: np.ndarray) -> np.ndarray:
+    means = np.maximum(means, _MIN_MEAN_COUNT)
+    return 2 * (counts * np.log(np.maximum(counts, _MIN_MEAN_COUNT) / means) - counts + means)
+
+
+def _deviance(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return poisson_deviance(targets, predictions[:, 0])
 
 
 def _correct(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -161,7 +171,10 @@ def default_metric(labels: Examples, folds: int) -> Metric:
     """The metric for these labels, when they are scored in so many folds."""
     layout, kinds = labels.layout, kinds_of(labels.layout)
     if kinds == {"regression"}:
-        return METRICS["nrmse" if layout.wide and layout.main is None else "rmse"]
+        if layout.wide and layout.main is None:
+            return METRICS["nrmse"]
+        is_count = layout.is_count and layout.is_count[layout.judged[0]]
+        return METRICS["poisson_deviance" if is_count else "rmse"]
     if kinds == {"binary"}:
         # AUC needs both classes in a task's share of a fold, and says little with one of each.
         positives = np.bincount(labels.task, labels.targets, layout.n_tasks)
@@ -178,6 +191,7 @@ METRICS = {
         Metric("rmse", _VALUES, loss, np.sqrt),
         Metric("mse", _VALUES, loss),
         Metric("mae", _VALUES, _absolute),
+        Metric("poisson_deviance", _VALUES, _deviance),
         Metric("nrmse", _VALUES, loss, np.sqrt, relative=True, by_task=True),
         Metric("r2", _VALUES, loss, lambda x: 1 - x, relative=True, by_task=True),
         Metric("auc", frozenset({"binary"}), _auc, by_task=True),

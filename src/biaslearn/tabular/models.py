@@ -1,6 +1,7 @@
 """Fitted models as plain data. They predict with NumPy alone, and nest inside one another."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Literal, Protocol
 
@@ -35,8 +36,9 @@ def predict_examples(model: Model, examples: Examples) -> np.ndarray:
             own = member_of == index
             predictions[own] = predict_examples(model.members[index], examples.where(own))
         return predictions
-    if hasattr(model, "predict_examples"):
-        return model.predict_examples(examples)
+    if isinstance(model, Prepared):
+        found = predict_examples(model.model, model.examples(examples))
+        return model.step.outputs(found, examples.inputs, examples.row, examples.task)
     if hasattr(model, "predict_many"):
         found = model.predict_many(examples.inputs, examples.row, examples.task)
         predictions[:, : found.shape[1]] = found
@@ -134,3 +136,72 @@ def by_task(models: list[Model]) -> Model:
     if len(indices) == 1:
         return models[0]
     return ByTask(tuple(indices), tuple(indices[model] for model in models))
+
+
+class Step:
+    """Changes what a model sees, what it gives, or both. A subclass is stored as a model is."""
+
+    @property
+    def depends_on_task(self) -> bool:
+        return False
+
+    def inputs(self, given: np.ndarray, task: np.ndarray) -> np.ndarray:
+        """`task` has an entry for each row, and matters only if the step `depends_on_task`."""
+        return given
+
+    def outputs(
+        self, found: np.ndarray, given: np.ndarray, row: np.ndarray, task: np.ndarray
+    ) -> np.ndarray:
+        """From the model's outputs for these examples of the `given` inputs, the predictions."""
+        return found
+
+    def for_new_task(self) -> "Step":
+        """The same, less what it learned about single tasks."""
+        return self
+
+    def examples(self, given: Examples) -> Examples:
+        """As the model is to see them, in the same order."""
+        if not self.depends_on_task:
+            return replace(
+                given, inputs=self.inputs(given.inputs, np.zeros(len(given.inputs), int))
+            )
+        inputs = self.inputs(given.inputs[given.row], given.task)
+        return replace(given, inputs=inputs, row=np.arange(len(given)))
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A model with the step that it was trained behind."""
+
+    model: Model
+    step: Step
+
+    def predict(self, inputs: np.ndarray, task: int) -> np.ndarray:
+        tasks = np.full(len(inputs), task)
+        found = self.model.predict(self.step.inputs(inputs, tasks), task)
+        return self.step.outputs(found, inputs, np.arange(len(inputs)), tasks)
+
+    def examples(self, given: Examples) -> Examples:
+        return self.step.examples(given)
+
+
+def unprepared(model: Model) -> Model:
+    """The model behind all its steps."""
+    return unprepared(model.model) if isinstance(model, Prepared) else model
+
+
+def parts_of(model: object) -> Iterator[object]:
+    """The model, and every model or step within it."""
+    if isinstance(model, tuple):
+        for item in model:
+            yield from parts_of(item)
+    elif is_dataclass(model):
+        yield model
+        yield from parts_of(tuple(getattr(model, one.name) for one in fields(model)))
+
+
+def prepared(model: Model, steps: Sequence[Step | None]) -> Model:
+    """The model behind these steps, of which the first sees the encoder's inputs."""
+    for step in reversed(steps):
+        model = model if step is None else Prepared(model, step)
+    return model

@@ -1,4 +1,8 @@
-"""Ridge and logistic regression for each task, with one decomposition for all penalties."""
+"""Ridge, logistic and Poisson regression for each task, with one decomposition for all penalties.
+
+Tasks of about one size are solved together. A library's fixed cost for each task and penalty would
+be most of the time on a table of many small tasks.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.links import inverse_link
+from biaslearn.tabular.links import LOG, link_for
 from biaslearn.tabular.models import outputs_of
 
 # As a penalty: the one of `_PATH` with the least leave-one-out error. Classes have no such formula.
@@ -17,7 +21,7 @@ _AUTO_FOR_CLASSES = 10.0
 _ROWS_TO_CHOOSE_ALONE = 40
 # Keeps a class that was not seen from being impossible.
 _INTERCEPT_PENALTY = 0.1
-_STEPS = 60
+_STEPS, _NEWTON_STEPS, _NEWTON_TOLERANCE = 60, 20, 1e-2
 _MAX_STACKED_CELLS = 100_000
 
 
@@ -71,7 +75,8 @@ def fit_each_task(train: Examples, penalties: Sequence[float | str]) -> np.ndarr
         [automatic if one == AUTO else np.full(layout.n_tasks, float(one)) for one in penalties]
     )
     for stack in stacks:
-        found = (_logistic if stack.classes else _ridge)(stack, by_task[stack.tasks])
+        solver = _logistic if stack.classes else _poisson if layout.log_link else _ridge
+        found = solver(stack, by_task[stack.tasks])
         found = found.reshape(stack.tasks.size, len(penalties), -1, shape[2]).swapaxes(0, 1)
         layers[:, stack.tasks.ravel(), : found.shape[2]] = found
     return layers
@@ -137,7 +142,8 @@ def _ridge(stack: _Stack, penalties: np.ndarray) -> np.ndarray:
     """`penalties` is [sets, tasks, candidates]."""
     means, products = _means_and_products(stack)
     slopes = products[..., None] / (stack.spectrum[:, :, None, None] + penalties[:, None])
-    return stack.layers(slopes.reshape(*slopes.shape[:2], -1), means.repeat(penalties.shape[2], 1))
+    intercepts = means.repeat(penalties.shape[2], 1)
+    return stack.layers(slopes.reshape(*slopes.shape[:2], intercepts.shape[1]), intercepts)
 
 
 def _leave_one_out_errors(stack: _Stack) -> np.ndarray:
@@ -171,8 +177,39 @@ def _logistic(stack: _Stack, penalties: np.ndarray) -> np.ndarray:
     decay = decay.astype(np.float32)
     reached = ahead = np.zeros_like(steps)
     for step in range(_STEPS):
-        errors = weights * (inverse_link((design @ ahead).reshape(shape), classes) - hot)
+        errors = weights * (link_for(classes).means((design @ ahead).reshape(shape)) - hot)
         gradient = design.mT @ errors.reshape(n_sets, n_rows, -1) + decay * ahead
         reached, last = ahead - steps * gradient, reached
         ahead = reached + step / (step + 3) * (reached - last)
     return stack.layers(reached[:, :-1], reached[:, -1])
+
+
+def _poisson(stack: _Stack, penalties: np.ndarray) -> np.ndarray:
+    """Newton's method. Each penalty starts from the solution for the one before it."""
+    n_sets, n_rows, n_axes = stack.rotated.shape
+    design = np.concatenate([stack.rotated, np.ones((n_sets, n_rows, 1))], axis=2)
+    found, diagonal = [], np.arange(n_axes + 1)
+    for task in range(stack.tasks.shape[1]):
+        weights, targets = stack.weights[:, :, [task]], stack.targets[:, :, [task]]
+        # Half a count keeps a task that has none from a mean of 0.
+        mean = np.maximum((weights * targets).sum(axis=1), 0.5) / weights.sum(axis=1)
+        start = np.column_stack([np.zeros((n_sets, n_axes)), np.log(mean)])[:, :, None]
+        reached = start
+        for penalty in penalties[:, task].T:
+            decay = np.repeat(penalty[:, None] * np.maximum(mean, 1), n_axes + 1, axis=1)
+            decay[:, -1] = _INTERCEPT_PENALTY
+            for _ in range(_NEWTON_STEPS):
+                means = LOG.means(design @ reached * (weights > 0))
+                hessian = design.mT @ (weights * means * design)
+                hessian[:, diagonal, diagonal] += decay
+                slope = design.mT @ (weights * (targets - means)) - decay[..., None] * (
+                    reached - start
+                )
+                step = np.linalg.solve(hessian, slope)
+                change = np.abs(design @ step * (weights > 0)).max(axis=1, keepdims=True)
+                reached = reached + step / np.maximum(change / LOG.max_step, 1)
+                if change.max() < _NEWTON_TOLERANCE:
+                    break
+            found.append(reached)
+    coefficients = np.concatenate(found, axis=2)
+    return stack.layers(coefficients[:, :-1], coefficients[:, -1])

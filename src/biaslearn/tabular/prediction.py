@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.problem import Schema
+from biaslearn.data.problem.counts import check_exposure
 from biaslearn.data.problem.targets import Target
 from biaslearn.data.reading import ReadOptions, Table
 from biaslearn.errors import InputError
@@ -57,6 +58,8 @@ def predict(
         saved = replace(saved, model=adaptable(saved.model, saved.tasks, len(schema.tasks)))
     table = schema.read(source, options)
     features = schema.features_of(table)
+    if schema.options.exposure:
+        check_exposure(table, schema.options.exposure)
     task_of_row = None if schema.wide else _tasks_of(saved, table, new_tasks)
     blocks = []
     for start in range(0, len(table), _ROWS_ENCODED_AT_ONCE):
@@ -106,6 +109,7 @@ def _wide_block(saved: SavedModel, inputs: np.ndarray, level: float | None) -> p
     for task in saved.tasks:
         target, outputs = saved.schema.targets[task], predict_rows(saved.model, inputs, task)
         own = _columns(target, outputs, f"_{target.column}", _half_width(saved, level, task))
+        own = _not_negative(own, task in saved.count_tasks)
         if twice := sorted(own.keys() & columns.keys()):
             raise InputError(f"two targets would give the column {shown(twice[0])}; rename one")
         columns |= own
@@ -121,7 +125,18 @@ def _long_block(
         rows = task_of_row == task
         outputs[rows] = predict_rows(saved.model, inputs[rows], task)
         widths[rows] = _half_width(saved, level, task) or 0
-    return pd.DataFrame(_columns(target, outputs, "", None if level is None else widths))
+    columns = _columns(target, outputs, "", None if level is None else widths)
+    is_count = np.isin(task_of_row, (NEW_TASK, *saved.count_tasks)) if saved.count_tasks else False
+    return pd.DataFrame(_not_negative(columns, is_count))
+
+
+def _not_negative(
+    columns: dict[str, np.ndarray], is_count: np.ndarray | bool
+) -> dict[str, np.ndarray]:
+    """Raise the negative predictions and bounds of counts to 0."""
+    if not np.any(is_count):
+        return columns
+    return {name: np.where(is_count & (one < 0), 0, one) for name, one in columns.items()}
 
 
 def _columns(

@@ -18,6 +18,7 @@ import numpy as np
 from biaslearn import plugins
 from biaslearn.errors import InputError, MethodFailedError
 from biaslearn.messages import counted, shown
+from biaslearn.tabular.models import parts_of
 
 CHECKED_ROWS = 8
 _MAX_CAUSE_LENGTH = 400
@@ -153,13 +154,7 @@ def supply(model: Any, estimators: Mapping[str, Any]) -> None:
 
 
 def refitted_parts(model: Any) -> Iterator[Refitted]:
-    if isinstance(model, Refitted):
-        yield model
-    elif isinstance(model, tuple):
-        for item in model:
-            yield from refitted_parts(item)
-    elif dataclasses.is_dataclass(model):
-        yield from refitted_parts(tuple(vars(model).values()))
+    return (part for part in parts_of(model) if isinstance(part, Refitted))
 
 
 class _NotPlainError(Exception):
@@ -190,6 +185,10 @@ def _described(value: Any) -> Any:
         return "array", *map(_described, value.tolist())
     if _known_classes().get(type(value).__name__) is not type(value):
         raise _NotPlainError
+    return _described_estimator(value)
+
+
+def _described_estimator(value: Any) -> Any:
     # A default that is a function or a type has no recipe, and needs none.
     parameters = [
         (key, one)
@@ -267,7 +266,7 @@ def _removed_settings(recipe: Any) -> list[str]:
 
 
 @cache
-def _defaults(cls: type) -> dict[str, Any]:
+def _defaults(cls: Any) -> dict[str, Any]:
     return {key: one.default for key, one in inspect.signature(cls).parameters.items()}
 
 

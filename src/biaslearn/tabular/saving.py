@@ -19,7 +19,8 @@ from biaslearn.tabular.models import Model
 
 # Version 2 added the schema's dialect and the encoder's ranges; `Schema.from_json` and the
 # encoder's defaults read version 1. Version 3 added intervals, forests, and adapted and refitted
-# models. Version 4 added prepared models and the labels' types, and dropped the encoder's margins.
+# models. Version 4 added prepared models, counts, the codes of large categories and the labels'
+# types, and dropped the encoder's margins.
 FORMAT_VERSION = 4
 FILE_NAME = "model.npz"
 _WRITER = "model"
@@ -40,7 +41,12 @@ MODEL_TYPES = {
     "mimic": "biaslearn.algorithms.ensembles.mimic:MimicNet",
     "adapted": "biaslearn.tabular.new_tasks:Adapted",
     "refitted": "biaslearn.tabular.refitting:Refitted",
-    "prepared": "biaslearn.tabular.preparing:Prepared",
+    "prepared": "biaslearn.tabular.models:Prepared",
+    "counts": "biaslearn.tabular.counts:Counts",
+    "recoding": "biaslearn.tabular.levels:Recoding",
+    "effects": "biaslearn.tabular.levels:Effects",
+    "task_covariates": "biaslearn.tabular.task_covariates:TaskCovariates",
+    "input_kinds": "biaslearn.data.encoding:InputKinds",
     "tails": "biaslearn.tabular.tails:Tails",
     "intervals": "biaslearn.tabular.intervals:Intervals",
 }
@@ -104,6 +110,7 @@ class SavedModel:
         method: what the model is called in the report.
         tasks: those of the schema's tasks that it predicts.
         intervals: of its real targets; None if it has none, or if no residuals were kept.
+        count_tasks: those whose labels are counts, so that no prediction or bound is negative.
     """
 
     method: str
@@ -112,6 +119,7 @@ class SavedModel:
     model: Model
     tasks: tuple[int, ...]
     intervals: Intervals | None = None
+    count_tasks: tuple[int, ...] = ()
 
     def required_intervals(self, feature: str) -> Intervals:
         if self.intervals is None:
@@ -127,6 +135,7 @@ class SavedModel:
             "schema": self.schema.to_json(),
             "encoder": self.encoder.to_json(),
             "tasks": self.tasks,
+            "count_tasks": self.count_tasks,
         }
         arrays = {"about": json_array(about), **to_arrays(self.model, "model")}
         if self.intervals is not None:
@@ -153,7 +162,8 @@ class SavedModel:
             schema, encoder = Schema.from_json(about["schema"]), Encoder.from_json(about["encoder"])
             model = from_arrays(arrays, "model")
             intervals = from_arrays(arrays, "intervals") if "intervals" in arrays else None
-            return cls(about["method"], schema, encoder, model, tuple(about["tasks"]), intervals)
+            tasks, count_tasks = tuple(about["tasks"]), tuple(about.get("count_tasks", ()))
+            return cls(about["method"], schema, encoder, model, tasks, intervals, count_tasks)
         except InputError as error:
             raise InputError(f"{path}: {error}; a newer biaslearn may read it") from None
         except (KeyError, TypeError, ValueError, AttributeError) as error:

@@ -1,8 +1,10 @@
-"""Boosted trees as version 0.1 stored them. Nothing trains these now; see forests.py."""
+"""Boosted trees as format 1 of `model.npz` stored them. Today's are in forests.py."""
 
 from dataclasses import dataclass
 
 import numpy as np
+
+from biaslearn.tabular.links import SOFTMAX
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +39,7 @@ class Trees:
             return self.shift[task] + self.scale[task] * outputs
         if self.classes == 2:
             outputs = np.column_stack([np.zeros(len(outputs)), outputs])
-        odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return SOFTMAX.means(outputs)
 
     def outputs(self, inputs: np.ndarray, code: int) -> np.ndarray:
         """The summed leaves, [rows, outputs], found by walking down all trees at once."""

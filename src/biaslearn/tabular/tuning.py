@@ -16,7 +16,6 @@ from biaslearn.selection import Score, Settings, choose
 from biaslearn.tabular.budget import Budget
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import Fitted, Learner
-from biaslearn.tabular.learners.means import task_means
 from biaslearn.tabular.metrics import Metric, by_example, loss, scales_of, sums
 from biaslearn.tabular.models import Average, Model, by_task, predict_examples
 from biaslearn.tabular.preparing import Preparation, form_of
@@ -102,7 +101,7 @@ def tune(
     def fits(fold: int, settings: Sequence[Settings], own: np.ndarray) -> Sequence[Fitted | None]:
         parts = examples.where(own & (folds != fold)), examples.where(own & (folds == fold))
         if not len(parts[0]):
-            return [Fitted(task_means(parts[0]), one) for one in settings]
+            return [Fitted(preparation.means(parts[0]), one) for one in settings]
         return preparation.fit(*parts, settings, budget, seed_at(seed, fold))
 
     def fits_as_chosen(
@@ -140,7 +139,7 @@ def tune(
         if (kept := [one for one in trained if one]) != trained:
             return None
         members += kept
-        by_fold.append(_assembled(learner, examples.where(folds != fold), kept, chosen))
+        by_fold.append(_assembled(preparation, examples.where(folds != fold), kept, chosen))
         held_out[in_fold] = predict_examples(by_fold[-1], validation)
 
     # In time, the fit without fold 0 has not seen the latest rows.
@@ -156,7 +155,7 @@ def tune(
         )
     if finals:
         kept = [one for one in fits_as_chosen(_NO_FOLD, finals, chosen) if one]
-        model = _assembled(learner, examples, kept, chosen)
+        model = _assembled(preparation, examples, kept, chosen)
     return Tuned(
         model=model,
         settings=settings[np.bincount(chosen[judged.layout.judged]).argmax()],
@@ -206,11 +205,13 @@ def _clearly_better(losses: np.ndarray, usual: int, errors: int) -> int:
     return int(clear.argmax()) if (margins > 0).any() else usual
 
 
-def _assembled(learner: Learner, train: Examples, fits: list[Fitted], chosen: np.ndarray) -> Model:
+def _assembled(
+    preparation: Preparation, train: Examples, fits: list[Fitted], chosen: np.ndarray
+) -> Model:
     """A task that has nothing of its own to learn from falls back on the mean."""
     models = [fits[place].model for place in np.unique(chosen, return_inverse=True)[1]]
-    if learner.side == "separate":
-        mean = task_means(train)
+    if preparation.learner.side == "separate":
+        mean = preparation.means(train)
         for task in train.layout.judged:
             targets = train.targets[train.spans[task]]
             if not len(targets) or np.ptp(targets) == 0:

@@ -13,6 +13,7 @@ from biaslearn.data.options import ProblemOptions
 from biaslearn.data.outliers import far_values
 from biaslearn.data.problem import checks
 from biaslearn.data.problem.columns import choose_features, read_groups, read_times, read_weights
+from biaslearn.data.problem.counts import check_exposure
 from biaslearn.data.problem.leaks import copies_of_targets
 from biaslearn.data.problem.roles import roles_in
 from biaslearn.data.problem.schema import Schema
@@ -99,6 +100,9 @@ def build_problem(table: Table, options: ProblemOptions) -> Problem:
         labels.loc[untimed] = np.nan
         warnings.append(f"{counted(untimed.sum(), 'row')} with no {shown(roles.time)} left out")
     weights = _weights(table, roles.weight, labels, warnings) if roles.weight else None
+    if roles.exposure:
+        check_exposure(table, roles.exposure, labels)
+        options = replace(options, exposure=roles.exposure)
 
     label_columns = {
         name: features[name].cat.categories for name in types if types[name] == "categorical"
@@ -200,6 +204,8 @@ def labelled_like(schema: Schema, table: Table) -> Problem:
         weights = _weights(table, column, labels, warnings)
     elif column:
         warnings.append(f"there is no column {shown(column)}, so all rows have the same weight")
+    if schema.options.exposure:
+        check_exposure(table, schema.options.exposure, labels)
     tasks = _tasks(schema, labels, task_of_row)
     if not any(len(task.rows) for task in tasks):
         raise InputError(f"{table.source}: has no labelled row")

@@ -74,7 +74,7 @@ def doubtful_kinds(labels: pd.DataFrame, inferred: Sequence[Target]) -> list[str
             doubtful[target.kind].append(target.column)
     other = {
         "regression": "classes, pass --kind multiclass",
-        "multiclass": "amounts, pass --kind regression",
+        "multiclass": "amounts, pass --kind regression (for counts, --kind count)",
     }
     return [
         f"only a few whole numbers occur in {listed(names)}, taken as {kind}; "

@@ -42,7 +42,7 @@ def choose_features(
                 _check_numbers_read_as_labels(table, name, column)
         elif name not in roles.types and type_ == "numeric":
             _note_dates_read_as_numbers(table, name, column)
-        if reason := _skip_reason(column, forced=name in roles.types):
+        if name != roles.exposure and (reason := _skip_reason(column, forced=name in roles.types)):
             dropped[name] = reason
         else:
             columns[name], types[name] = column, type_

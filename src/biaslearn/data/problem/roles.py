@@ -8,7 +8,7 @@ from biaslearn.data.reading.spelling import fold
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
 
-KINDS = ("regression", "binary", "multiclass")
+KINDS = ("regression", "count", "binary", "multiclass")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Roles:
     types: dict[str, str]
     kinds: dict[str, str]
     weight: str | None = None
+    exposure: str | None = None
 
     @property
     def not_features(self) -> set[str | None]:
@@ -34,6 +35,7 @@ def roles_in(table: Table, options: ProblemOptions) -> Roles:
         None if name is None else table.find(name)
         for name in (options.task, options.target, options.group, options.time, options.weight)
     )
+    exposure = None if options.exposure is None else table.find(options.exposure)
     targets = [target] if target else _headers(table, options.targets)
     if not targets:
         raise InputError("--targets names no column")
@@ -45,6 +47,9 @@ def roles_in(table: Table, options: ProblemOptions) -> Roles:
         ("a target", targets, "--time", [time]),
         ("a target", targets, "--weight", [weight]),
         ("a target", targets, "in --drop", drop),
+        ("--exposure", [exposure], "a target", targets),
+        ("--exposure", [exposure], "--task, --group or --weight", [task, group, weight]),
+        ("--exposure", [exposure], "in --drop or --categorical", [*drop, *categorical]),
         ("--task", [task], "--weight", [weight]),
         ("--task", [task], "in --drop", drop),
         ("--task", [task], "--group (no task would have rows on both sides of a split)", [group]),
@@ -55,7 +60,13 @@ def roles_in(table: Table, options: ProblemOptions) -> Roles:
             raise InputError(f"column {shown(both[0])} cannot be both {first} and {second}")
     types = dict.fromkeys(categorical, "categorical") | dict.fromkeys(numeric, "numeric")
     kinds = _kinds(table, options.kind, targets)
-    return Roles(task, targets, group, time, drop, types, kinds, weight)
+    if exposure is not None:
+        types[exposure], kinds = "numeric", dict.fromkeys(targets, "count") | kinds
+        if others := [name for name, kind in kinds.items() if kind != "count"]:
+            raise InputError(
+                f"--exposure: is for counts, but --kind makes {shown(others[0])} {kinds[others[0]]}"
+            )
+    return Roles(task, targets, group, time, drop, types, kinds, weight, exposure)
 
 
 def _headers(table: Table, entries: tuple[str, ...]) -> list[str]:
@@ -72,7 +83,9 @@ def _kinds(table: Table, entries: tuple[str, ...], targets: list[str]) -> dict[s
     for entry in entries:
         name, _, kind = entry.rpartition("=")
         if fold(kind) not in KINDS:
-            raise InputError(f"--kind {shown(kind)}: must be regression, binary or multiclass")
+            raise InputError(
+                f"--kind {shown(kind)}: must be regression, count, binary or multiclass"
+            )
         if not name:
             for_all = dict.fromkeys(targets, fold(kind))
         elif table.find(name) in targets:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from biaslearn.data.problem.counts import look_like_small_counts, read_counts
 from biaslearn.data.reading import Table
 from biaslearn.data.reading.column_types import has_codes_as_text
 from biaslearn.data.reading.spelling import TRUTH, fold, match_labels
@@ -38,6 +39,7 @@ class Target:
         classes: as text.
         codes: the classes' numbers, where they are numbers or yes and no.
         values: the classes as a frame held them; empty for a file of text, which has no types.
+        is_count: whether the user said that a regression's values are counts; None if neither.
     """
 
     column: str
@@ -45,6 +47,7 @@ class Target:
     classes: tuple[str, ...] = ()
     codes: tuple[float, ...] = ()
     values: tuple[str | float, ...] = ()
+    is_count: bool | None = None
 
     @property
     def labels(self) -> tuple[str | float, ...]:
@@ -68,6 +71,8 @@ class Target:
 
     def read(self, table: Table) -> np.ndarray:
         """Each row's number or class index, as a float; NaN where the row has no label."""
+        if self.is_count:
+            return read_counts(table, self.column)
         if self.kind == "regression":
             return table.numbers(self.column).to_numpy()
         if self.codes:
@@ -95,7 +100,7 @@ class Target:
 def infer_target(table: Table, column: str, kind: str | None, given: str | None) -> Target:
     """`kind`, and the type `given`, are what the user said of the column, if anything."""
     place = f"{table.source}, column {shown(column)}"
-    type_ = "numeric" if kind == "regression" else given or table.type_of(column)
+    type_ = "numeric" if kind in ("regression", "count") else given or table.type_of(column)
     if not given and has_codes_as_text(table[column]):
         type_ = "numeric"  # Such text may be counts, and few whole numbers become classes anyway.
     if type_ in ("date", "time") and not kind:
@@ -106,7 +111,9 @@ def infer_target(table: Table, column: str, kind: str | None, given: str | None)
         numbers = table.column(column, None if is_inferred else "numeric").to_numpy()
         values = np.unique(numbers[~np.isnan(numbers)])
         _refuse_constant(len(values), place)
-        kind = kind or _numeric_kind(numbers)
+        if kind in ("regression", "count"):
+            return Target(column, "regression", is_count=kind == "count")
+        kind = kind or _numeric_kind(numbers, may_count=is_inferred)
         if kind == "regression":
             return Target(column, kind)
         _refuse_many(len(values), place)
@@ -161,12 +168,13 @@ def could_be_classes(numbers: np.ndarray) -> bool:
     return 2 < len(values) <= min(_FEW_VALUES, len(present) / 3) and not (values % 1).any()
 
 
-def _numeric_kind(numbers: np.ndarray) -> str:
-    values = np.unique(numbers[~np.isnan(numbers)])
+def _numeric_kind(numbers: np.ndarray, may_count: bool) -> str:
+    present = numbers[~np.isnan(numbers)]
+    values = np.unique(present)
     # Classes are numbered from 0 or 1 with no gap; other few values are more likely amounts.
     numbered = values[0] in (0, 1) and (np.diff(values) == 1).all()
     if numbered and could_be_classes(numbers):
-        return "multiclass"
+        return "regression" if may_count and look_like_small_counts(present) else "multiclass"
     return "binary" if len(values) == 2 else "regression"
 
 

@@ -16,7 +16,7 @@ from biaslearn.seeds import rng_at, seed_at
 from biaslearn.studies.table.source import Source
 from biaslearn.studies.table.work import NewTaskWork
 from biaslearn.tabular import learners
-from biaslearn.tabular.encoding import examples_of
+from biaslearn.tabular.encoding import encoder_for, examples_of
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.results import Failure, Result
@@ -63,7 +63,7 @@ class HeldOutTasks:
     ) -> tuple[Examples, np.ndarray, Encoder]:
         """A batch's examples, with their tasks numbered anew, their inner folds and the encoder."""
         problem, rows = self.source.problem(), np.sort(np.concatenate(self.rows(stage, index)))
-        encoder = Encoder.fit(problem.features, rows)
+        encoder = encoder_for(problem, rows)
         every = examples_of(problem, rows, self.source.layout(METRICS[metric]), encoder)
         train, taken = every.with_tasks(self.tasks(stage, index))
         if stage == KNOWN:

@@ -43,4 +43,5 @@ def _problem_digest(problem: Problem) -> str:
         ],
         [(task.name, task.kind, task.classes) for task in problem.tasks],
         (problem.wide, problem.groups is None, problem.times is None),
+        ([target.is_count for target in problem.schema.targets], problem.schema.options.exposure),
     )

@@ -15,9 +15,10 @@ from biaslearn.studies.table.request import Request
 from biaslearn.studies.table.scoring import score_rows
 from biaslearn.studies.table.work import NewTaskWork, batches_of
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.learners.means import task_means
+from biaslearn.tabular.learners.means import Mean
 from biaslearn.tabular.models import Model, predict_rows
-from biaslearn.tabular.new_tasks import Design, reference_tasks
+from biaslearn.tabular.new_tasks import Adapted, ready_for_new_tasks
+from biaslearn.tabular.preparing import Preparation
 from biaslearn.tabular.results import Result
 
 
@@ -31,21 +32,22 @@ def learning_curve(request: Request, batches: Sequence[Batch], store: Store) -> 
 
     def recommended(stage: str, index: int) -> tuple[Model, float, Encoder]:
         train, folds, encoder = plan.training(stage, index, metric.name, request.inner_folds)
-        return *_best(request, load_results(by_stage[stage, index], store), train, folds), encoder
+        model, noise = _best(request, load_results(by_stage[stage, index], store), train, folds)
+        return ready_for_new_tasks(model, train) if stage == KNOWN else model, noise, encoder
 
     adapted: dict[int, dict[int, np.ndarray]] = {size: {} for size in (0, *plan.sizes)}
     for fold, tasks in enumerate(plan.folds):
         model, noise, encoder = recommended(KNOWN, fold)
-        reference = reference_tasks(range(len(plan.tasks(KNOWN, fold))))
+        assert isinstance(model, Adapted)
         for task in tasks:
             offered, own = plan.offered[task], problem.tasks[task]
             inputs = encoder.transform(problem.features, np.append(offered, plan.tested[task]))
-            design = Design.of(model, reference, inputs)
+            new = model.new_task_rows(inputs)
             targets = own.targets[np.searchsorted(own.rows, offered)]
             weights = np.ones(len(offered)) if problem.weights is None else problem.weights[offered]
-            tested = design.rows(np.arange(len(offered), len(inputs)))
+            tested = new.at(np.arange(len(offered), len(inputs)))
             for size, found in adapted.items():
-                learned = design.rows(np.arange(size)).fit(targets[:size], weights[:size], noise)
+                learned = new.at(np.arange(size)).fit(targets[:size], weights[:size], noise)
                 found[task] = tested.predict(learned)
 
     curve = []
@@ -67,7 +69,7 @@ def _best(
 ) -> tuple[Model, float]:
     """The model that validation recommends, and its RMS error. Too few rows give only means."""
     if not results:
-        return task_means(train), float(train.targets.std()) or 1.0
+        return Preparation(Mean(), train).means(train), float(train.targets.std()) or 1.0
     blends = blends_of(results, train, folds, request.metric) if request.options.blend else {}
     best = choice_among(results, blends).recommended
     assert best.model is not None

@@ -29,7 +29,10 @@ class CompareOptions(OptionSet):
         None, "also try a weighted average of each side's methods (default: unless --methods)"
     )
     metric: str | None = option(
-        None, "rmse, mse, mae, nrmse, r2, auc, accuracy, log_loss, brier or relative_loss", "M"
+        None,
+        "rmse, mse, mae, nrmse, r2, poisson_deviance, auc, accuracy, log_loss, brier or "
+        "relative_loss",
+        "M",
     )
     folds: int = option(5, "of cross-validation (default: 5)", "N", minimum=2, maximum=100)
     repeats: int | None = option(

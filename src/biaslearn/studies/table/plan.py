@@ -20,6 +20,7 @@ from biaslearn.studies.table.request import Request, read_request
 from biaslearn.studies.table.source import AS_GIVEN
 from biaslearn.studies.table.work import MethodWork, NewTaskWork
 from biaslearn.tabular import learners
+from biaslearn.tabular.counts import count_tasks
 from biaslearn.tabular.encoding import labelled_rows, labels_in, without_inputs
 from biaslearn.tabular.metrics import METRICS, default_metric, kinds_of
 
@@ -91,8 +92,8 @@ def _repeats(request: Request) -> int:
 
 def _metric(request: Request) -> str:
     problem, layout = request.source.problem(), request.source.layout(None)
+    labels = without_inputs(problem, labelled_rows(problem), layout)
     if (asked := request.options.metric) is None:
-        labels = without_inputs(problem, labelled_rows(problem), layout)
         return default_metric(labels, request.options.folds).name
     kinds = kinds_of(layout)
     usable = [name for name, metric in METRICS.items() if kinds <= metric.kinds]
@@ -100,6 +101,11 @@ def _metric(request: Request) -> str:
         raise InputError(
             f"metric: {asked!r} is not a metric for {' and '.join(sorted(kinds))} targets; "
             f"choose from {', '.join(usable)}"
+        )
+    if asked == "poisson_deviance" and not count_tasks(labels)[layout.judged].all():
+        raise InputError(
+            "metric: poisson_deviance is for counts, which are whole numbers from 0 up and have "
+            "no --kind regression"
         )
     return asked
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
-from biaslearn.data.encoding import Encoder
 from biaslearn.seeds import rng_at
 from biaslearn.studies.table.choosing import Choices
 from biaslearn.studies.table.evidence import ENSEMBLE, RECOMMENDED, ModelFacts
@@ -16,9 +14,12 @@ from biaslearn.studies.table.scoring import tested_once
 from biaslearn.studies.table.source import AS_GIVEN
 from biaslearn.studies.table.train import prepared
 from biaslearn.tabular import inspection
+from biaslearn.tabular.counts import count_tasks
+from biaslearn.tabular.encoding import encoder_for
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.intervals import Intervals, calibrate
 from biaslearn.tabular.models import Model
+from biaslearn.tabular.new_tasks import ready_for_new_tasks
 from biaslearn.tabular.saving import SavedModel
 
 
@@ -50,17 +51,20 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
     saved = SavedModel(
         method=choices.final.procedures[RECOMMENDED],
         schema=source.problem().schema,
-        encoder=Encoder.fit(source.problem().features, source.splits[source.final].train),
-        model=result.model,
+        encoder=encoder_for(source.problem(), source.splits[source.final].train),
+        model=ready_for_new_tasks(result.model, train),
         tasks=tuple(judged),
         intervals=_intervals(request, validation, choices.predictions[RECOMMENDED]),
+        count_tasks=tuple(np.flatnonzero(count_tasks(train)).tolist()),
     )
     saved.save(folder)
     if choices.ensemble is not None:
         assert choices.ensemble.model is not None
         # The ensemble has no inner held-out predictions, so it borrows the recommended method's.
         intervals = _intervals(request, validation, choices.predictions[ENSEMBLE])
-        ensemble = replace(saved, method=ENSEMBLE, model=choices.ensemble.model)
+        ensemble = replace(
+            saved, method=ENSEMBLE, model=ready_for_new_tasks(choices.ensemble.model, train)
+        )
         replace(ensemble, intervals=intervals).save(folder / ENSEMBLE)
     return _describe(request, saved, validation, choices.predictions[RECOMMENDED])
 
@@ -92,7 +96,7 @@ def _describe(
         validation.examples,
     )
     importance = inspection.permutation_importance(
-        validation.by_fold, examples, validation.folds, _inputs_of(saved.encoder), metric, rng
+        validation.by_fold, examples, validation.folds, saved.encoder.spans, metric, rng
     )
     return {
         "importance": [(name, None if np.isnan(one) else one) for name, one in importance.items()],
@@ -100,9 +104,3 @@ def _describe(
         "classes": saved.schema.targets[0].classes,
         "reliability": inspection.reliability(*tested_once(request.source, metric, tested)),
     }
-
-
-def _inputs_of(encoder: Encoder) -> dict[str, slice]:
-    ends = accumulate(len(column.names) for column in encoder.columns)
-    pairs = zip(encoder.columns, ends, strict=True)
-    return {column.name: slice(end - len(column.names), end) for column, end in pairs}

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.data.encoding import Encoder
 from biaslearn.data.problem import (
     Problem,
     ProblemOptions,
@@ -24,7 +23,7 @@ from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
 from biaslearn.messages import listed, shown
 from biaslearn.studies.table.protocol import Protocol, Scheme, Split
-from biaslearn.tabular.encoding import labelled_rows
+from biaslearn.tabular.encoding import encoder_for, labelled_rows, layout_of
 from biaslearn.tabular.examples import Layout
 from biaslearn.tabular.metrics import Metric
 
@@ -95,7 +94,11 @@ class Source:
         return replace(
             options,
             targets=tuple(target.column for target in targets),
-            kind=tuple(f"{target.column}={target.kind}" for target in targets),
+            kind=tuple(
+                f"{one.column}={'count' if one.is_count else one.kind}"
+                for one in targets
+                if one.classes or one.is_count is not None
+            ),
             positive=None,
             drop=(*options.drop, column) if role == "unused" else options.drop,
         )
@@ -112,11 +115,7 @@ class Source:
         return index
 
     def layout(self, metric: Metric | None, variant: Variant = AS_GIVEN) -> Layout:
-        problem = self.problem(variant)
-        equal_tasks = problem.wide or (metric is not None and metric.by_task)
-        classes = tuple(len(task.classes) for task in problem.tasks)
-        labels = tuple(problem.schema.target_of(task).labels for task in range(len(classes)))
-        return Layout(classes, problem.wide, self.main, equal_tasks, labels)
+        return layout_of(self.problem(variant), self.main, metric is not None and metric.by_task)
 
     @property
     def scheme(self) -> Scheme:
@@ -167,7 +166,7 @@ class Source:
             schema = replace(schema, tasks=schema.tasks[:1], targets=schema.targets[:1])
         problem = labelled_like(schema, table)
         warnings = [f"{table.source}: {warning}" for warning in problem.warnings]
-        warnings += Encoder.fit(trained.features).warnings(problem.features, table.place)
+        warnings += encoder_for(trained).warnings(problem.features, table.place)
         notes = [f"{table.source}: {note}" for note in problem.notes]
         problem = replace(problem, find_warnings=warnings.copy, notes=notes)
         if options.group and table.has(options.group):
@@ -208,7 +207,7 @@ _built = lru_cache(maxsize=1)(build_problem)
 
 @lru_cache(maxsize=1)
 def _n_inputs(problem: Problem) -> int:
-    return len(Encoder.fit(problem.features).names)
+    return len(encoder_for(problem).names)
 
 
 def _digest(path: Path) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from biaslearn.data.encoding import Encoder
 from biaslearn.errors import MethodFailedError
 from biaslearn.files import Arrays
 from biaslearn.seeds import seed_at
@@ -15,7 +14,7 @@ from biaslearn.studies.table import held_out_tasks, relations
 from biaslearn.studies.table.source import AS_GIVEN, Source, Variant, source_of
 from biaslearn.studies.table.work import MethodWork, NewTaskWork, TransferWork, work_of
 from biaslearn.tabular import learners
-from biaslearn.tabular.encoding import examples_of
+from biaslearn.tabular.encoding import encoder_for, examples_of
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import METRICS
 from biaslearn.tabular.models import predict_examples
@@ -60,7 +59,7 @@ def prepared(
 ) -> tuple[Examples, np.ndarray, Examples]:
     """The training examples, their inner folds, and the test examples with their labels hidden."""
     problem, rows = source.problem(variant), source.splits[split].train
-    layout, encoder = source.layout(METRICS[metric], variant), Encoder.fit(problem.features, rows)
+    layout, encoder = source.layout(METRICS[metric], variant), encoder_for(problem, rows)
     train = examples_of(problem, rows, layout, encoder)
     folds = source.protocol.inner_folds(rows, inner_folds, split)[train.row]
     test = examples_of(*source.test_rows(split, variant), layout, encoder).judged()

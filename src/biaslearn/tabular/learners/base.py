@@ -14,7 +14,7 @@ from biaslearn.tabular.models import Model
 
 Side = Literal["separate", "sharing", "control"]
 # The settings that choose among the steps of preparing.py.
-FORM_KEYS = ("tails",)
+FORM_KEYS = ("tails", "link")
 # Pooling a wide table copies its rows once for each task.
 MAX_POOLED_CELLS = 200_000_000
 
@@ -46,6 +46,7 @@ class Learner:
         uses_weights: it heeds `Examples.weights`. If not, it is skipped where rows have weights.
         sensitive_to_tails: a few large inputs can decide its fit, as they cannot a tree's. Where
             an input has a long tail, it is also tried with that tail drawn in.
+        has_log_link: it fits counts by Poisson regression when `Layout.log_link` asks for that.
         candidates_share_work: more candidates cost little more, so each form gets all of them.
     """
 
@@ -56,6 +57,7 @@ class Learner:
     job: str = "baselines"
     uses_weights: bool = False
     sensitive_to_tails: bool = False
+    has_log_link: bool = False
     candidates_share_work: bool = False
 
     def weights_skip_reason(self, weights: np.ndarray | None) -> str | None:
@@ -84,6 +86,10 @@ class Learner:
             counts = counts[layout.main : layout.main + 1] or [1]
         around = 0.01 + 4e-4 * len(counts) + 2e-4 * budget.inputs
         return around + self.seconds(layout, counts, budget, is_saved)
+
+    def reads_codes(self, train: Examples) -> bool:
+        """Whether it learns the effects of a large category's levels itself; see levels.py."""
+        return False
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         """Settings to try, as JSON values; they are thinned to the budget afterwards."""

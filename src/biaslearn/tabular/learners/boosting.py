@@ -24,8 +24,9 @@ from biaslearn.tabular.learners.base import (
 )
 from biaslearn.tabular.learners.linear import Mixed, affordable_slopes, mixed_model
 from biaslearn.tabular.learners.task_inputs import pooled_inputs, task_inputs
-from biaslearn.tabular.links import as_outputs, curvature, inverse_link, link
-from biaslearn.tabular.models import by_task
+from biaslearn.tabular.levels import Recoding
+from biaslearn.tabular.links import LOG, Link, as_outputs, link_for
+from biaslearn.tabular.models import Model, by_task, prepared
 
 _LEAF_PENALTY = 2.0
 _MIN_TRIED = 8
@@ -41,6 +42,7 @@ class _Start:
         outputs: [examples, outputs].
         sizes: each run of this many examples has trees of its own.
         random_intercepts: the part of `intercepts` that is learned again after each tree.
+        recoding: gives the levels' effects, which `slopes` then add.
     """
 
     outputs: np.ndarray
@@ -52,6 +54,7 @@ class _Start:
     task_inputs: np.ndarray
     slopes: np.ndarray | None = None
     random_intercepts: np.ndarray | None = None
+    recoding: Recoding | None = None
 
 
 class Boosting(RefittingLearner):
@@ -60,6 +63,7 @@ class Boosting(RefittingLearner):
     side: Side = "separate"
     family = "boosting"
     job = "trees"
+    has_log_link = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         if max(counts[task] for task in layout.judged) < 20:
@@ -135,7 +139,7 @@ class Boosting(RefittingLearner):
 
     def _boost(
         self, train: Examples, alike: list[Settings], budget: Budget, rng: np.random.Generator
-    ) -> list[Forest]:
+    ) -> list[Model]:
         """Tasks of one kind, and a model for each of these settings, which differ only in trees."""
         settings, classes = alike[0], train.layout.classes[train.task[0]]
         shift, scale = target_scaling.scaling(train, settings.get("scaling", "task"))
@@ -152,17 +156,23 @@ class Boosting(RefittingLearner):
             follows_rows=True,
         )
         outputs, weights = start.outputs.copy(), train.weight[:, None]
-        effects = None if start.random_intercepts is None else _Effects(train, start, classes)
+        link = link_for(classes, train.layout)
+        penalty = _LEAF_PENALTY * link.penalty_unit(train)
+        effects = None if start.random_intercepts is None else _RandomIntercepts(train, start, link)
         parts, values, intercepts = [], [], []
         for _ in range(max(one["trees"] for one in alike)):
-            means = inverse_link(outputs, classes)
-            errors = targets - means
-            grown = grow(start.inputs, start.row, start.sizes, errors, train.weight, growth, rng)
+            means = link.means(outputs)
+            errors, curvature = targets - means, link.curvature(means)
+            # A count's variance is its mean, so splits are judged by errors relative to the mean.
+            variance = curvature / curvature.mean() if link is LOG else np.ones_like(weights)
+            relative, mass = errors / variance, (weights * variance)[:, 0]
+            grown = grow(start.inputs, start.row, start.sizes, relative, mass, growth, rng)
             gradients, curvatures = (
                 _summed(grown.leaf, weights * part, grown.splits.n_leaves)
-                for part in (errors, curvature(means, classes))
+                for part in (errors, curvature)
             )
-            steps = settings["rate"] * gradients / (curvatures + _LEAF_PENALTY)
+            steps = settings["rate"] * gradients / (curvatures + penalty)
+            steps = np.clip(steps, *settings["rate"] * link.max_step * np.array([-1, 1]))
             outputs += steps[grown.leaf]
             parts.append(grown.splits)
             values.append(steps[:, None].astype(np.float32))
@@ -185,7 +195,7 @@ class Boosting(RefittingLearner):
                 scale=scale,
                 logits=True,
             )
-            models.append(forest)
+            models.append(prepared(forest, [start.recoding]))
         return models
 
 
@@ -237,6 +247,10 @@ class MixedBoosting(PooledBoosting):
             return "random effects are for tasks that are groups of rows"
         return Mixed().skip_reason(layout, counts, budget)
 
+    def reads_codes(self, train: Examples) -> bool:
+        """The trees see the plain inputs alone, so there must be some."""
+        return train.n_plain > 0
+
     def _choices(self, train: Examples) -> dict[str, Sequence[Any]]:
         """Intercepts alone are tried too, since a small task's slopes can absorb a shared curve."""
         return {**super()._choices(train), "effects": ["slopes", "intercepts"]}
@@ -250,7 +264,7 @@ class MixedBoosting(PooledBoosting):
         budget: Budget,
         rng: np.random.Generator,
     ) -> _Start:
-        n_tasks, n_inputs = train.layout.n_tasks, train.inputs.shape[1]
+        n_tasks, n_inputs = train.layout.n_tasks, train.n_plain
         slopes = affordable_slopes(len(train), n_tasks, n_inputs, budget)
         model = mixed_model(train, *scaling, slopes if settings["effects"] == "slopes" else 0)
         model.fit()
@@ -258,37 +272,39 @@ class MixedBoosting(PooledBoosting):
         return _Start(
             outputs=model.fitted,
             intercepts=layers[:, :, -1],
-            inputs=train.inputs,
+            inputs=np.ascontiguousarray(train.inputs[:, :n_inputs]),
             row=train.row,
             sizes=np.array([len(train)]),
             pool=np.arange(n_inputs),
             task_inputs=np.zeros((n_tasks, 0), np.float32),
             slopes=layers[:, :, :-1],
             random_intercepts=np.column_stack([one.deviations[:, -1] for one in model.outputs]),
+            recoding=model.recoding(),
         )
 
 
-class _Effects:
+class _RandomIntercepts:
     """Random intercepts and their variance, which take a step after each tree (Sigrist, 2022)."""
 
-    def __init__(self, train: Examples, start: _Start, classes: int) -> None:
+    def __init__(self, train: Examples, start: _Start, link: Link) -> None:
         assert start.random_intercepts is not None
-        self.train, self.classes, self.first = train, classes, start.random_intercepts
+        self.train, self.link, self.first = train, link, start.random_intercepts
         self.change = np.zeros(self.first.shape)
         self.variance = np.mean(self.first[train.counts > 0] ** 2, axis=0) + 1e-3
 
     def update(self, targets: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """Take a step, and return it."""
-        train, means = self.train, inverse_link(outputs, self.classes)
+        train, means = self.train, self.link.means(outputs)
         gradients, curvatures = (
             _summed(train.task, train.weight[:, None] * part, len(self.first))
-            for part in (targets - means, curvature(means, self.classes))
+            for part in (targets - means, self.link.curvature(means))
         )
-        noise = 1 if self.classes else np.average((targets - means) ** 2, 0, train.weights) + 1e-12
+        noise = self.link.noise(targets, means, train.weight, len(train))
         penalty = noise / self.variance
         step = (gradients - penalty * (self.first + self.change)) / (curvatures + penalty)
-        # Classes' steps are taken at once, and each alone would be a full one.
-        step *= 0.5 if self.classes else 1
+        # All classes step at once, and full steps together would overshoot.
+        step *= 0.5 if train.layout.classes[0] else 1
+        step = np.clip(step, -self.link.max_step, self.link.max_step)
         self.change = self.change + step
         squares = (self.first + self.change) ** 2 + noise / (curvatures + penalty)
         self.variance = squares[train.counts > 0].mean(axis=0)
@@ -300,7 +316,9 @@ def _summed(bins: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 
 def _levels(train: Examples, targets: np.ndarray, bins: np.ndarray) -> np.ndarray:
-    """The best constant outputs in each bin, with one more row of even odds: [tasks, outputs]."""
+    """The best constant outputs in each bin, [tasks, outputs]. One more row keeps each finite."""
     classes, count = train.layout.classes[train.task[0]], train.layout.n_tasks
-    totals = _summed(bins, train.weight[:, None] * targets, count) + (1 / classes if classes else 0)
-    return link(totals / (np.bincount(bins, train.weight, count)[:, None] + 1), classes)
+    totals = _summed(bins, train.weight[:, None] * targets, count)
+    totals += 1 / classes if classes else 0.5 * train.layout.log_link
+    means = totals / (np.bincount(bins, train.weight, count)[:, None] + 1)
+    return link_for(classes, train.layout).outputs(means)

@@ -12,7 +12,7 @@ from biaslearn.tabular.learners.base import Fitted, RefittingLearner, pooling_sk
 from biaslearn.tabular.learners.task_inputs import covariances
 from biaslearn.tabular.links import as_outputs
 from biaslearn.tabular.mixed import MixedModel
-from biaslearn.tabular.models import Nets, outputs_of
+from biaslearn.tabular.models import Model, Nets, outputs_of, prepared
 from biaslearn.tabular.penalised import AUTO, fit_each_task
 
 # The most useful first, since a small budget takes only the first few.
@@ -28,20 +28,25 @@ def _as_nets(layout: Layout, layers: np.ndarray, shift: np.ndarray, scale: np.nd
     return Nets(layout.classes, (inputs - 1, outputs), layers.reshape(n_tasks, -1), shift, scale)
 
 
+def _as_model(fit: MixedModel, shift: np.ndarray, scale: np.ndarray) -> Model:
+    return prepared(_as_nets(fit.train.layout, fit.layers(), shift, scale), [fit.recoding()])
+
+
 def penalties_for(train: Examples, count: int) -> list[float | str]:
     """Real targets get leave-one-out's penalty, and two fixed ones in case rows are near-copies."""
     classes = [train.layout.classes[task] for task in np.flatnonzero(train.counts)]
-    if all(classes):
+    if all(classes) or train.layout.log_link:
         return sorted(_PENALTIES[:count], reverse=True)
     return [AUTO, *_PENALTIES[: count - 1 if any(classes) else min(count - 1, 2)]]
 
 
 class Linear(RefittingLearner):
     name = "linear"
-    summary = "ridge or logistic regression for each task"
+    summary = "ridge, logistic or Poisson regression for each task"
     side = "separate"
     family = "linear"
     sensitive_to_tails = True
+    has_log_link = True
 
     def seconds(
         self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
@@ -77,13 +82,17 @@ class Linear(RefittingLearner):
 
 class PooledLinear(RefittingLearner):
     name = "pooled_linear"
-    summary = "one ridge or logistic regression, with the task as a feature"
+    summary = "one ridge, logistic or Poisson regression, with the task as a feature"
     side = "sharing"
     family = "linear"
     sensitive_to_tails = True
+    has_log_link = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         return pooling_skip_reason(layout)
+
+    def reads_codes(self, train: Examples) -> bool:
+        return not train.layout.wide
 
     def seconds(
         self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
@@ -111,7 +120,7 @@ class PooledLinear(RefittingLearner):
                 fits[one["scaling"]] = mixed_model(train, shift, scale, n_slopes=0)
             model = fits[one["scaling"]]
             model.fit(penalty=max(one["penalty"], 1e-9))
-            fitted.append(Fitted(_as_nets(train.layout, model.layers(), shift, scale), one))
+            fitted.append(Fitted(_as_model(model, shift, scale), one))
         return fitted
 
 
@@ -121,12 +130,16 @@ class Mixed(RefittingLearner):
     side = "sharing"
     family = "linear"
     sensitive_to_tails = True
+    has_log_link = True
 
     def skip_reason(self, layout: Layout, counts: Sequence[int], budget: Budget) -> str | None:
         slopes = affordable_slopes(sum(counts), layout.n_tasks, budget.inputs, budget)
         if budget.inputs > _MAX_MIXED_INPUTS or (layout.wide and slopes < budget.inputs):
             return "there are too many features to learn how their slopes vary"
         return pooling_skip_reason(layout)
+
+    def reads_codes(self, train: Examples) -> bool:
+        return not train.layout.wide
 
     def seconds(
         self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
@@ -151,7 +164,7 @@ class Mixed(RefittingLearner):
         seed: int,
     ) -> Sequence[Fitted | None]:
         fits, fitted = {}, []
-        slopes = affordable_slopes(len(train), train.layout.n_tasks, train.inputs.shape[1], budget)
+        slopes = affordable_slopes(len(train), train.layout.n_tasks, train.n_plain, budget)
         for one in candidates:
             shift, scale = target_scaling.scaling(train, one["scaling"])
             key = one["scaling"], 0 if one["effects"] == "intercepts" else slopes
@@ -160,7 +173,7 @@ class Mixed(RefittingLearner):
                 fits[key].fit()
             if one["effects"] == "correlated":
                 fits[key].fit(correlated=True)
-            fitted.append(Fitted(_as_nets(train.layout, fits[key].layers(), shift, scale), one))
+            fitted.append(Fitted(_as_model(fits[key], shift, scale), one))
         return fitted
 
 
@@ -185,7 +198,8 @@ def mixed_model(train: Examples, shift: np.ndarray, scale: np.ndarray, n_slopes:
     """Not yet fitted. Random slopes go to the inputs that the tasks' targets follow most."""
     targets = as_outputs(train, target_scaling.standardised(train, shift, scale))
     sloped = np.arange(n_slopes)
-    if 0 < n_slopes < train.inputs.shape[1]:
-        strength = train.mass @ (covariances(train, targets) ** 2).sum(axis=1)
-        sloped = np.argsort(-strength / (train.inputs.var(axis=0) + 1e-9), kind="stable")[:n_slopes]
+    if 0 < n_slopes < train.n_plain:
+        plain = train.without_codes()
+        strength = plain.mass @ (covariances(plain, targets) ** 2).sum(axis=1)
+        sloped = np.argsort(-strength / (plain.inputs.var(axis=0) + 1e-9), kind="stable")[:n_slopes]
     return MixedModel(train, targets, sloped)

@@ -9,6 +9,8 @@ def scalings(train: Examples) -> list[str]:
     """The ways worth trying to standardise real targets: all in `common`, or each `task` alone."""
     if train.layout.wide or train.layout.classes[0]:
         return ["task"]
+    if train.layout.log_link:
+        return ["common"]
     means, deviations = (values[train.counts >= 5] for values in scaling(train, "task"))
     if len(means) < 2:
         return ["common"]
@@ -17,9 +19,11 @@ def scalings(train: Examples) -> list[str]:
 
 
 def scaling(train: Examples, how: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each task's shift and scale; 0 and 1 for a classification."""
+    """Each task's shift and scale; 0 and 1 for classes, and for counts under the log link."""
     n_tasks, real = train.layout.n_tasks, np.array(train.layout.classes) == 0
     shift, scale = np.zeros(n_tasks), np.ones(n_tasks)
+    if train.layout.log_link:
+        return shift, scale
     if len(train) and not train.layout.wide:
         mean, variance = mean_and_variance(train.targets, train.weights)
         shift[:], scale[:] = mean, np.sqrt(variance) or 1
