@@ -12,6 +12,9 @@ choices of the steps before it.
    any size, by more than the standard error which that error has in the full study.
 5. Family discovery's weights are the five neighbours whose chosen models score best.
 6. The manifold gets the 8, 10 and 1 architectures on which its chosen models score best.
+7. Those steps thin the manifold's grid. At 300 examples everything rests on one architecture, so
+   the best six there are ranked again on the paper's whole grid. This step was added after the
+   validation errors of step 6 were seen.
 
 Earlier trials, which read test errors on other seeds, suggested which levels to try.
 """
@@ -65,6 +68,7 @@ STOPPING_RULES = [(12_000, 4_000), (6_000, 6_000), (24_000, 3_000)]
 # Factors on the chosen rule. At 1 the study takes all the CPU time that it may.
 LENGTHS = [0.25, 0.5, 1]
 FAMILY_WEIGHTS = [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1]
+N_FINALISTS = 6
 # The full study averages each error over this many pairs of a combination and a data set.
 STUDY_PAIRS = published.COUNTS["n_datasets"] * published.COUNTS["n_functions"] // 3
 
@@ -182,19 +186,32 @@ def settle_family_weights(pilot: Pilot, settled: Config) -> None:
     pilot.record("family_weights", table.assign(kept=table["from"] == best_first(table, "from")[0]))
 
 
-def settle_manifold_architectures(pilot: Pilot, settled: Config) -> None:
-    architectures = complete_design("pilot")["architectures"]
-    planned = choices(design(settled, {"architectures": architectures}))
+def ranked_for_manifold(pilot: Pilot, settled: Config, listed: list[list[int]]) -> pd.DataFrame:
+    """The listed architectures, best first at each size, with the manifold's own marked `kept`."""
+    study = design(settled, {"architectures": listed})
+    planned = choices(study)
     table = pilot.score(
         (
             {"train_size": size, "architecture": architecture_name(hidden)},
             [batch for batch in planned[MANIFOLD, size, 3] if batch.settings["hidden"] == hidden],
         )
-        for size, hidden in product(published.TRAIN_SIZES, architectures)
+        for size, hidden in product(study["train_sizes"], listed)
     ).sort_values(["train_size", *SCORE])
     wanted = table["train_size"].map(published.N_MANIFOLD_ARCHITECTURES)
-    kept = table.groupby("train_size").cumcount() < wanted
-    pilot.record("manifold_architectures", table.assign(kept=kept))
+    return table.assign(kept=table.groupby("train_size").cumcount() < wanted)
+
+
+def settle_manifold_architectures(pilot: Pilot, settled: Config) -> None:
+    listed = complete_design("pilot")["architectures"]
+    table = ranked_for_manifold(pilot, settled, listed)
+    pilot.record("manifold_architectures", table)
+
+    size = max(published.TRAIN_SIZES)
+    names = set(table.loc[table["train_size"] == size, "architecture"].head(N_FINALISTS))
+    finalists = [hidden for hidden in listed if architecture_name(hidden) in names]
+    whole_grid = {"dimensions": None, "lambdas": list(published.LAMBDAS)}
+    settled = merged(settled, {"train_sizes": [size], "grids": {MANIFOLD: whole_grid}})
+    pilot.record("manifold_finalists", ranked_for_manifold(pilot, settled, finalists))
 
 
 def main() -> None:
