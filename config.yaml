@@ -4,7 +4,7 @@
 # Results go to results/<name>/, unless `out` names a folder.
 name: paper
 # Decides the inputs, the functions, the combinations and every starting weight.
-seed: 2000
+seed: 8100
 
 # Inputs are the vectors of n_bits bits with min_ones to max_ones ones.
 n_bits: 14
@@ -21,8 +21,8 @@ n_train: 300
 train_sizes: [50, 100, 300]
 # The functions are cut into combinations of each of these sizes; a combination trains together.
 combination_sizes: [3, 6]
-# Ours. `centred` gives the bits as -1 and 1, `raw` as 0 and 1.
-input_coding: centred
+# `raw` gives the bits as 0 and 1, as the paper does. `centred` gives them as -1 and 1.
+input_coding: raw
 # Above 1, the functions fall into this many families that are unrelated to each other.
 n_families: 1
 
@@ -52,10 +52,10 @@ training:
   optimiser: adam
   # The share of its velocity that gradient descent keeps at each step; Adam ignores it.
   momentum: 0.9
-  learning_rate: 0.05
-  max_epochs: 3000
+  learning_rate: 0.03
+  max_epochs: 12000
   # Stop after this many epochs with no better validation score.
-  patience: 1000
+  patience: 4000
   # Epochs between two validation scores.
   check_every: 10
   # `fused` is the C++ kernel and `jax` pure JAX; `auto` takes the first where it is built.
@@ -85,9 +85,9 @@ grids:
     deviation: 0.1
     # Ours: the pilot's best 8, 10 and 1.
     architectures:
-      50: [[1, 4], [1, 8], [1, 4, 4], [1, 6, 6], [2, 5, 5], [1, 4, 4, 4], [2, 3, 3, 3], [2, 4, 4, 4]]
+      50: [[1, 4], [1, 8], [2, 4], [2, 8], [1, 4, 4], [1, 6, 6], [2, 5, 5], [1, 4, 4, 4]]
       100: [
-        [2, 4], [2, 8], [1, 4, 4], [1, 6, 6], [2, 3, 3], [2, 5, 5], [3, 3, 3],
-        [1, 4, 4, 4], [2, 4, 4, 4], [3, 3, 3, 3],
+        [1, 4], [1, 8], [2, 8], [1, 4, 4], [1, 6, 6], [2, 3, 3], [2, 5, 5],
+        [1, 4, 4, 4], [2, 3, 3, 3], [2, 4, 4, 4],
       ]
-      300: [[1, 4, 4, 4]]
+      300: [[2, 5, 5]]

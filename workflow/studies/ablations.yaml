@@ -3,20 +3,22 @@
 kind: contrasts
 name: ablations
 title: Where does the manifold's gain come from?
-seed: 11
+seed: 8110
 design:
   train_sizes: [50, 100]
 
 parts:
   - name: full_grid
     about: >-
-      The paper's study with its real grids, and separate training given at least as many
-      candidates as the manifold through restarts.
+      The paper's grids with three tasks and 50 examples, and separate training given at least as
+      many candidates as the manifold through restarts.
     design:
-      seed: 2001
+      seed: 8111
+      train_sizes: [50]
+      combination_sizes: [3]
       methods: [separate, separate_restarts, affine_manifold]
       grids:
-        separate_restarts: {method: separate, restarts: 15}
+        separate_restarts: {method: separate, restarts: 9}
 
   - name: controls
     about: >-
@@ -38,11 +40,11 @@ parts:
         random_manifold: {dimensions: [1, 11, N], lambdas: [0, 0.01, 0.1, 1]}
         one_dimension: {method: affine_manifold, dimensions: [1], restarts: 3}
 
-  - name: raw_inputs
-    about: The controls' tasks, with the paper's inputs of 0 and 1.
+  - name: centred_inputs
+    about: The controls' tasks, with inputs of -1 and 1 in place of the paper's 0 and 1.
     design:
       <<: *small
-      input_coding: raw
+      input_coding: centred
       methods: &few [separate, separate_restarts, shared_layers, family_discovery, affine_manifold]
 
   - name: unrelated_tasks
@@ -91,7 +93,6 @@ claims:
     method: affine_manifold
     versus: [common_start]
   - claim: The manifold needs its penalty
-    published: the best λ is 0.1 or 1
     part: controls
     method: affine_manifold
     versus: [no_penalty]
@@ -111,7 +112,6 @@ claims:
     versus: [affine_manifold]
     margin: 0.03
   - claim: The manifold beats shared layers
-    published: significant at 50 examples, not at 100
     part: controls
     method: affine_manifold
     versus: [shared_layers]
@@ -119,18 +119,16 @@ claims:
     part: controls
     method: affine_manifold
     versus: [shared_layers_restarts]
-  - claim: With raw inputs, the manifold beats separate training
-    published: significant with three tasks
-    part: raw_inputs
+  - claim: With centred inputs, the manifold beats separate training
+    part: centred_inputs
     method: affine_manifold
     versus: [separate]
-  - claim: With raw inputs, the manifold beats separate training given as many candidates
-    part: raw_inputs
+  - claim: With centred inputs, the manifold beats separate training given as many candidates
+    part: centred_inputs
     method: affine_manifold
     versus: [separate_restarts]
-  - claim: With raw inputs, the manifold beats shared layers
-    published: significant at 50 examples, not at 100
-    part: raw_inputs
+  - claim: With centred inputs, the manifold beats shared layers
+    part: centred_inputs
     method: affine_manifold
     versus: [shared_layers]
   - claim: On unrelated tasks, no way of sharing gains a point over separate training with restarts

@@ -6,9 +6,8 @@ name: closest
 chosen_to_match: true
 seeds: [6001, 6002, 6003]
 design:
-  input_coding: raw
   activation: logistic
-  training: {learning_rate: 0.0125}
+  training: {learning_rate: 0.0125, max_epochs: 3000, patience: 1000}
   grids:
     affine_manifold:
       # The pilot's best in separate training.

@@ -6,9 +6,8 @@ title: Where does the manifold's gain come from, under settings chosen to match 
 seed: 6011
 design:
   train_sizes: [50, 100]
-  input_coding: raw
   activation: logistic
-  training: {learning_rate: 0.0125}
+  training: {learning_rate: 0.0125, max_epochs: 3000, patience: 1000}
   # A plain one and a narrow one, of those that the manifold has in `closest` at both sizes.
   architectures: [[5], [1, 8]]
 

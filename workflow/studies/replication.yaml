@@ -2,6 +2,6 @@
 # the seeds in which each cell and each claim holds.
 kind: replication
 name: replication
-seeds: [2001, 2002, 2003]
+seeds: [8101, 8102, 8103]
 # Changes to config.yaml, the same for every seed.
 design: {}

@@ -1,7 +1,7 @@
 # How fast does a new task learn under what other tasks have learned?
 kind: transfer
 name: transfer
-seed: 13
+seed: 8130
 
 # The functions are cut into groups of n_sources + n_new. A group's source tasks train together on
 # source_size examples each, and what they share is frozen. Each new task then learns alone.

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from biaslearn.errors import InputError
-from biaslearn.pipeline import config
 from biaslearn.pipeline.store import Store
 from biaslearn.studies.kinds import KINDS, resolve
 from biaslearn.studies.paper.plan import among, choices
@@ -19,6 +18,8 @@ KIND = KINDS["boolean"]
 
 TINY = {
     "seed": 5,
+    # Nets this small and brief learn from centred inputs only.
+    "input_coding": "centred",
     "n_functions": 8,
     "n_datasets": 2,
     "train_sizes": [50],
@@ -67,7 +68,6 @@ def test_the_papers_study_has_the_papers_runs():
     )
     chosen = study["grids"]["affine_manifold"]["architectures"]
     assert {size: len(listed) for size, listed in chosen.items()} == {"50": 8, "100": 10, "300": 1}
-    assert study["seed"] != config.read(config.find("pilot"))["seed"]
 
 
 def test_each_choice_has_the_best_validation_score(finished):

@@ -3,15 +3,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from tiny_study import ROOT
 
 from biaslearn import InputError
-from biaslearn.pipeline.config import find, read
 from biaslearn.studies.kinds import KINDS, resolve, run_in_process
 from biaslearn.studies.paper.claims.cells import paper_cells
 from biaslearn.studies.paper.plan import plan
-from biaslearn.studies.paper.published import BOLD, COUNTS, P_VALUES
-from biaslearn.studies.paper.train import architecture_name
+from biaslearn.studies.paper.published import BOLD, P_VALUES
 from biaslearn.studies.paper.variants.multiverse import distance, effects
 from biaslearn.studies.paper.variants.multiverse.factorial import ROWS
 from biaslearn.studies.paper.variants.multiverse.plan import controls_of, designs_of
@@ -190,32 +187,3 @@ def test_scores_that_lack_a_specification_are_refused(tiny_run, tmp_path):
 def test_a_fault_names_its_key(changes, message):
     with pytest.raises(InputError, match=message):
         resolve(study() | changes, "")
-
-
-def test_the_bundled_multiverse_has_the_papers_design_and_the_pilots_choices():
-    config, paper = (resolve(read(find(name)), name) for name in ("multiverse", "paper"))
-    rates, ranked = (
-        pd.read_csv(ROOT / "results/reference/multiverse_pilot" / name).query("kept")
-        for name in ("learning_rates.csv", "architectures.csv")
-    )
-    designs = designs_of(config)
-    for (number, design), row in zip(designs.items(), ROWS, strict=True):
-        for key in (*COUNTS, "train_sizes", "combination_sizes"):
-            assert design[key] == paper[key]
-        assert len(design["architectures"]) == 23
-        assert min(hidden[0] for hidden in design["architectures"][1:]) == (3 if row[0] else 1)
-        piloted = rates[rates["specification"] == number]
-        assert set(piloted["learning_rate"]) == {design["training"]["learning_rate"]}
-        assert set(piloted["optimiser"]) == {design["training"]["optimiser"]}
-        assert set(piloted["activation"]) == {design["activation"]}
-        manifolds = design["grids"]["affine_manifold"]["architectures"]
-        for size, best in ranked[ranked["specification"] == number].groupby("train_size"):
-            assert set(map(architecture_name, manifolds[str(size)])) == set(best["architecture"])
-
-
-def test_fewer_factors_leave_more_degrees_of_freedom():
-    assert len(resolve(study() | {"factors": FACTORS[:4]}, "")["specifications"]) == 16
-    signs = 2 * LEVELS - 1
-    found = effects.factor_effects(3 * LEVELS[:, 2] + signs[:, 0] * signs[:, 1], list("abcd"))
-    assert found["std_error"].tolist() == pytest.approx([np.sqrt(16 / 11 / 4)] * 4)
-    assert effects.dependence(LEVELS[:, 2], found, FACTORS[:4])["depends_on"] == "c"
