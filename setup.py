@@ -4,6 +4,7 @@ import hashlib
 import platform
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -12,6 +13,9 @@ from setuptools.command.build_py import build_py
 KERNEL = Path("src/biaslearn/training/kernel")
 # Those for which JAX has a build, less Windows, where Snakemake's jobs have no shell.
 PLATFORMS = {("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64")}
+# One build serves every Python from 3.11 on, except a free-threaded one, which has no stable ABI.
+HAS_STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+ABI_MACROS = [("Py_LIMITED_API", "0x030B0000")] if HAS_STABLE_ABI else []
 
 if (sys.platform, platform.machine()) not in PLATFORMS:
     sys.exit(
@@ -45,8 +49,8 @@ def kernel() -> list[Extension]:
             sources=sorted(map(str, KERNEL.glob("*.cc"))),
             depends=sorted(map(str, KERNEL.iterdir())),
             extra_compile_args=[*flags, "-fno-exceptions", "-fvisibility=hidden"],
-            define_macros=[("Py_LIMITED_API", "0x030B0000"), ("BIASLEARN_SOURCE", f"0x{digest}")],
-            py_limited_api=True,
+            define_macros=[*ABI_MACROS, ("BIASLEARN_SOURCE", f"0x{digest}")],
+            py_limited_api=HAS_STABLE_ABI,
             # With no compiler the package still installs, and trains in pure JAX.
             optional=True,
         )
@@ -59,8 +63,8 @@ def trees() -> Extension:
         "biaslearn.tabular._trees",
         sources=["src/biaslearn/tabular/trees.cc"],
         extra_compile_args=["-std=c++17", "-O2", "-g0", "-ffp-contract=off"],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,
+        define_macros=ABI_MACROS,
+        py_limited_api=HAS_STABLE_ABI,
         optional=True,
     )
 
@@ -68,5 +72,5 @@ def trees() -> Extension:
 setup(
     ext_modules=[*kernel(), trees()],
     cmdclass={"build_py": BundleWorkflow},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if HAS_STABLE_ABI else {},
 )

@@ -1,6 +1,10 @@
 """The tiny study that the engine's tests share."""
 
+import contextlib
+import time
 from pathlib import Path
+
+import psutil
 
 from biaslearn.pipeline import config as study_config
 from biaslearn.studies.kinds import KINDS, resolve
@@ -23,6 +27,15 @@ def snapshot(folder, pattern="**/*"):
         and ".snakemake" not in path.parts
         and path.suffix not in (".lock", ".holder")
     }
+
+
+def wait_until_ended(processes, seconds=60):
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, f"{process.cmdline()} runs on"
+                time.sleep(0.05)
 
 
 def keys(config):

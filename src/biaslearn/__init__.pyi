@@ -23,6 +23,7 @@ from .methods.base import Method as Method
 from .methods.base import TableGrid as TableGrid
 from .methods.base import Trial as Trial
 from .methods.shared_layers import SharedLayers as SharedLayers
+from .pipeline.bundle import snakefile as snakefile
 from .training.network import Network as Network
 from .training.runs import Fit as Fit
 from .training.runs import Run as Run

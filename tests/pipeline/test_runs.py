@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import importlib.metadata
 import json
 import os
 import re
@@ -15,8 +16,9 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
-from tiny_study import ROOT, TINY, snapshot
+from tiny_study import ROOT, TINY, snapshot, wait_until_ended
 
 from biaslearn.files import read_arrays, write_arrays
 from biaslearn.pipeline import index
@@ -40,9 +42,10 @@ def call(*command, **options):
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory, own_cache):
     home = tmp_path_factory.mktemp("plain")
-    report = ["--report", "report.zip", "--report-after-run"]
-    done = call(*SNAKEMAKE, "--cores", "2", *report, "--configfile", TINY, cwd=home)
+    options = ["--no-hooks", "--report", "report.zip", "--report-after-run"]
+    done = call(*SNAKEMAKE, "--cores", "2", *options, "--configfile", TINY, cwd=home)
     assert done.returncode == 0, done.stderr
+    (home / "said.txt").write_text(done.stderr)
     return home / "results" / "tiny"
 
 
@@ -107,7 +110,10 @@ def test_a_study_broken_in_every_way_ends_with_the_scores_of_an_unbroken_one(unb
         assert "fail" not in said
 
     with after_one_more_batch(command, out) as run:
-        os.killpg(run.pid, signal.SIGKILL)
+        children = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+        os.killpg(run.pid, signal.SIGCONT)
+        wait_until_ended(children)
     kept = snapshot(out, "batches/*.npz")
     assert len(kept) == 2
 
@@ -205,8 +211,59 @@ def test_snakemakes_report_holds_the_tables_and_figures_with_captions(unbroken):
     assert figures
     assert names >= {"table1.csv", "table2.csv", "claims.csv", *figures}
     assert "Each method against the baseline" in page
+    assert not re.findall("(?i).*warning.*", (unbroken.parents[1] / "said.txt").read_text())
     for caption in unbroken.glob("report_figures/*.caption.html"):
         assert re.search(r"<p>([A-Za-z_ ]+)", caption.read_text())[1] in page
+
+
+OWN_RULE = """
+onstart:
+    print("my hook ran")
+
+rule all:
+    input: "{folder}/table1.md"
+    output: "mine.txt"
+    shell: "echo ${{{{JAX_PLATFORMS:-unset}}}} > {{output}}"
+"""
+MODULE = """
+module study:
+    snakefile: biaslearn.snakefile()
+    config: {"biaslearn": "tiny.yaml"}
+    prefix: "inner"
+use rule * from study as study_*
+"""
+INCLUDE = """
+config.update(my_key=1, biaslearn="tiny.yaml")
+include: biaslearn.snakefile()
+"""
+
+
+@pytest.mark.parametrize(
+    ("head", "folder"),
+    [(MODULE, "inner/results/tiny"), (INCLUDE, "results/tiny")],
+    ids=["module", "include"],
+)
+def test_a_users_workflow_remakes_a_stale_result_before_it_reads_it(
+    unbroken, tmp_path, head, folder
+):
+    out = shutil.copytree(unbroken, tmp_path / folder)
+    shutil.copy(TINY, tmp_path)
+    (out / "table1.md").write_text("edited")
+    (out / ".biaslearn/plan.json").unlink()
+    (tmp_path / "Snakefile").write_text(f"import biaslearn{head}{OWN_RULE.format(folder=folder)}")
+    environment = {name: value for name, value in os.environ.items() if name != "JAX_PLATFORMS"}
+    done = call(*SNAKEMAKE[:3], "mine.txt", "--cores", "1", cwd=tmp_path, env=environment)
+    assert done.returncode == 0, done.stderr
+    assert "my hook ran" in done.stdout
+    assert "2 of 2 steps" in done.stderr
+    assert (out / "table1.md").read_text() == (unbroken / "table1.md").read_text()
+    assert (tmp_path / "mine.txt").read_text() == "unset\n"
+
+
+def test_only_the_tested_minor_version_of_snakemake_is_allowed():
+    major, minor, *_ = map(int, importlib.metadata.version("snakemake").split("."))
+    bound = f'"snakemake>={major}.{minor},<{major}.{minor + 1}"'
+    assert bound in (ROOT / "pyproject.toml").read_text()
 
 
 def test_a_clusters_inner_snakemake_reads_the_stored_plan(copied):
@@ -253,7 +310,7 @@ def test_plain_snakemake_refuses_a_bad_key_and_makes_no_folder(tmp_path):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ([], "4 jobs on the CPU"),
+        (["--snakemake=--resources gpu=2"], "4 jobs on the CPU"),
         (["--profile", "gpu", "--snakemake=--config seed=1 --resources mem_mb=9000"], "on the GPU"),
         (["--profile", "slurm", "--snakemake=--config seed=1"], "3 jobs on the CPU"),
     ],
@@ -270,7 +327,7 @@ def test_a_dry_run_keeps_its_profile_imports_no_jax_and_makes_no_folder(
     assert done.returncode == 0, done.stderr
     assert "4 of 4 batches to compute" in done.stderr
     assert expected in done.stderr
-    assert ("gpu=1" in done.stderr) == ("gpu" in options)
+    assert ("gpu=1" in done.stderr) == ("GPU" in expected)
     assert not (tmp_path / "out").exists()
 
 

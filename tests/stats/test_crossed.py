@@ -15,16 +15,34 @@ COLUMNS = np.array([[-3.0, -1.0, 1.0, 3.0]])
 RESIDUALS = ROWS * np.array([[1.0, -1.0, -1.0, 1.0]])
 
 
-@pytest.mark.parametrize("name", ["SiRstv", "AtmWtAg", "SmLs01", "SmLs04", "SmLs07"])
-def test_nist_certified_tables(shared_data, name):
+# A double holds only four of the digits that vary in SmLs07.
+@pytest.mark.parametrize(
+    ("whole_part", "tolerance"),
+    [(1, 1e-8), (10**6, 1e-8), (10**12, 2e-4)],
+    ids=["SmLs01", "SmLs04", "SmLs07"],
+)
+def test_nist_certified_results_for_generated_tables(whole_part, tolerance):
+    """Simon and Lesage's tables (1989), from NIST's Statistical Reference Datasets.
+
+    Each of nine groups has its mean once, and then ten values on each side of it, 0.1 away.
+    """
+    means = [4, *[3, 5] * 4]
+    tenths = [mean + step for mean in means for step in (0, *[-1, 1] * 10)]
+    values = np.array([float(f"{whole_part}.{digit}") for digit in tenths])
+    table = anova_table(values, pd.DataFrame({"group": np.repeat(range(9), 21)}))
+    assert table["df"].tolist() == [8, 180]
+    found = [*table["sum_sq"], table["F"].iloc[0]]
+    assert found == pytest.approx([1.68, 1.8, 21], rel=tolerance, abs=0)
+
+
+@pytest.mark.parametrize("name", ["SiRstv", "AtmWtAg"])
+def test_nist_certified_results_for_measured_tables(shared_data, name):
     certified = pd.read_csv(shared_data / "anova" / "certified.csv", index_col="name").loc[name]
     data = pd.read_csv(shared_data / "anova" / f"{name}.csv")
     table = anova_table(data["value"].to_numpy(), data[["group"]])
-    # A double holds only four of the digits that vary in SmLs07.
-    tolerance = 2e-4 if name == "SmLs07" else 1e-8
     assert table["df"].tolist() == certified[["df_between", "df_within"]].tolist()
     expected = certified[["ss_between", "ss_within", "F"]].tolist()
-    assert [*table["sum_sq"], table["F"].iloc[0]] == pytest.approx(expected, rel=tolerance, abs=0)
+    assert [*table["sum_sq"], table["F"].iloc[0]] == pytest.approx(expected, rel=1e-8, abs=0)
 
 
 def test_penicillin(shared_data):

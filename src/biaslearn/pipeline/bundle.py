@@ -20,6 +20,16 @@ JOB_SCRIPT = PACKAGE / "cli" / "_job.py"
 PLUGIN_SITES_VARIABLE = "BIASLEARN_PLUGIN_SITES"
 
 
+def snakefile() -> str:
+    """The path of biaslearn's Snakefile, for `module` or `include:` in a workflow of your own.
+
+    >>> from pathlib import Path
+    >>> Path(snakefile()).name
+    'Snakefile'
+    """
+    return str(SNAKEFILE)
+
+
 def studies() -> dict[str, Path]:
     files = sorted((ROOT / "workflow" / "studies").glob("*.yaml"))
     return {"paper": ROOT / "config.yaml"} | {file.stem: file for file in files}

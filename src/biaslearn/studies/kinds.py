@@ -31,6 +31,8 @@ def _steps(scores: tuple[str, ...], tables: tuple[str, ...] = ()) -> tuple[Step,
 
 
 _kind = partial(Kind, runtime=runtime)
+# A batch's settings hold a digest of the examples that were read from a table.
+_crossed = partial(_kind, unhashed=READER)
 
 
 def _variant(
@@ -45,13 +47,13 @@ def _variant(
         Step("score", f"collect:of_{name}", scores),
         Step("page", report, ("comparisons.csv", *tables, *_PAGE)),
     )
-    return _kind(name, _VARIANTS, steps=steps, planner=f"{_VARIANTS}.{name}", train=train)
+    return _crossed(name, _VARIANTS, steps=steps, planner=f"{_VARIANTS}.{name}", train=train)
 
 
 KINDS = {
     kind.name: kind
     for kind in (
-        _kind(
+        _crossed(
             "boolean",
             _PAPER,
             steps=(
@@ -69,7 +71,7 @@ KINDS = {
             "replication_report:write_report",
             (*_TABLES, "claims_by_seed.csv"),
         ),
-        _kind(
+        _crossed(
             "multiverse",
             _VARIANTS,
             steps=(

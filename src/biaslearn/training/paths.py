@@ -91,7 +91,9 @@ def resolve(schedule: Schedule) -> Schedule:
         available = extension().instruction_sets()
         if (asked := os.environ.get(INSTRUCTIONS_VARIABLE)) and asked not in available:
             raise InputError(
-                f"{INSTRUCTIONS_VARIABLE}: is {asked!r}; this processor has {', '.join(available)}"
+                f"{INSTRUCTIONS_VARIABLE}: is {asked!r}; this processor has "
+                f"{', '.join(available)}. All jobs of a run use one instruction set, so set this "
+                "variable to one that every machine has"
             )
     return replace(
         schedule,

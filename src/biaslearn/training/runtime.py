@@ -93,10 +93,13 @@ def use_device(device: str, memory_mb: int) -> None:
 
 
 def job_environment() -> dict[str, str]:
-    """Jobs use the kernel that the run was planned with, or say why they cannot."""
+    """Jobs use the kernel and the instruction set of the plan, or say why they cannot."""
     from biaslearn.training import paths
 
-    return {paths.KERNEL_VARIABLE: paths.automatic_kernel()}
+    return {
+        paths.KERNEL_VARIABLE: paths.automatic_kernel(),
+        paths.INSTRUCTIONS_VARIABLE: paths.instruction_set() or "",
+    }
 
 
 def warnings(settings: Iterable[Mapping[str, Any]]) -> list[str]:

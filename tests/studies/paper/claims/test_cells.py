@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -13,8 +15,9 @@ def as_published():
     return frame.assign(mean_difference=worse.map({True: 0.1, False: -0.1}))
 
 
-def test_the_numbers_are_those_printed(shared_data):
-    folder = shared_data.parent / "published"
+def test_the_numbers_are_those_printed():
+    """printed/ holds Tables 1 and 2 of Ghosn and Bengio (2000), with one line for each cell."""
+    folder = Path(__file__).parent / "printed"
     tables = pd.concat([pd.read_csv(folder / f"table{number}.csv") for number in (1, 2)])
     assert len(tables) == len(P_VALUES) == 36
     for row in tables.itertuples():
