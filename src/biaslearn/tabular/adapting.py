@@ -10,6 +10,8 @@ from biaslearn.data.problem import labelled_like
 from biaslearn.data.reading import ReadOptions
 from biaslearn.errors import InputError
 from biaslearn.messages import counted, listed
+from biaslearn.tabular.encoding import times_in
+from biaslearn.tabular.intervals import HeldOut
 from biaslearn.tabular.new_tasks import NEW_TASK, NewTaskRows, adaptable
 from biaslearn.tabular.saving import SavedModel
 
@@ -46,7 +48,7 @@ def adapt(saved: SavedModel, source: Any, options: ReadOptions | None = None) ->
         )
 
     model = adaptable(saved.model, saved.tasks, len(schema.tasks))
-    amounts, expected = np.full(len(table), np.nan), []
+    amounts, expected, times = np.full(len(table), np.nan), [], times_in(schema, table)
     for task in new:
         model = model.for_labels(task.targets)
         rows = model.new_task_rows(saved.encoder.transform(problem.features, task.rows))
@@ -55,8 +57,9 @@ def adapt(saved: SavedModel, source: Any, options: ReadOptions | None = None) ->
         weights = np.ones(len(task.rows)) if problem.weights is None else problem.weights[task.rows]
         model = model.with_task(rows.fit(task.targets, weights, noise))
         if intervals is not None:
-            residuals = _cross_validated(rows, task.targets, weights, noise) - task.targets
-            intervals = intervals.with_task(residuals, weights)
+            found = _cross_validated(rows, task.targets, weights, noise)
+            held_out = HeldOut(np.zeros_like(task.rows), found, task.targets, weights, task.rows)
+            intervals = intervals.with_task(held_out, times[task.rows])
 
     columns, usual, [target] = problem.features, saved.encoder.ranges(), schema.targets
     if not target.classes:

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from biaslearn.data.encoding import Encoder
-from biaslearn.data.problem import Problem
+from biaslearn.data.problem import Problem, Schema
+from biaslearn.data.problem.columns import PERIOD, as_numbers, read_feature
+from biaslearn.data.reading import Table
 from biaslearn.tabular.examples import Examples, Layout
 
 
@@ -53,3 +55,13 @@ def without_inputs(problem: Problem, rows: np.ndarray, layout: Layout) -> Exampl
 
 def labelled_rows(problem: Problem) -> np.ndarray:
     return np.unique(np.concatenate([task.rows for task in problem.tasks]))
+
+
+def times_in(schema: Schema, table: Table) -> np.ndarray:
+    """Each row's time, on a scale that is the same in every file; NaN where it has none."""
+    name = schema.options.time
+    if name is None or not table.has(name):
+        return np.full(len(table), np.nan)
+    name = table.find(name)
+    type_ = schema.features.get(name) or table.type_of(name)
+    return as_numbers(read_feature(table, name, PERIOD if type_ == "categorical" else type_))

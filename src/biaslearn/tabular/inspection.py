@@ -9,12 +9,11 @@ import numpy as np
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.metrics import Metric, scales_of, sums
 from biaslearn.tabular.models import Model, predict_rows
-from biaslearn.tabular.new_tasks import reference_tasks
 
 # Limits that keep all of this a small part of a comparison's time.
 _PERMUTED_PREDICTIONS, _MIN_ROWS_OF_A_TASK, _MAX_SHUFFLES = 30_000, 30, 10
 _CELLS_AT_ONCE = 2**23
-_ROWS_AS_NEW, _ROWS_TO_PROFILE = 1000, 100
+_ROWS_TO_PROFILE = 100
 _BINS = 10
 
 
@@ -68,22 +67,6 @@ def _with_each_swapped(
             copy[:, span] = donors[:, span]
         found.append(predict_rows(model, np.concatenate(copies), task))
     return np.concatenate(found).reshape(len(spans), len(inputs), -1)
-
-
-def residuals_as_new(
-    models: Sequence[Model], examples: Examples, folds: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The residuals and weights of held-out rows, each predicted by the other tasks' mean."""
-    tasks = np.array(reference_tasks(examples.layout.judged))
-    kept, residuals, weights = rng.permutation(len(examples)) < _ROWS_AS_NEW, [], []
-    for model, fold in zip(models, np.unique(folds), strict=True):
-        part = examples.where(kept & (folds == fold))
-        if len(part) and len(tasks) > 1:
-            inputs, others = part.inputs[part.row], tasks[:, None] != part.task
-            by_task = np.array([predict_rows(model, inputs, task)[:, 0] for task in tasks.tolist()])
-            residuals += list(np.average(by_task, axis=0, weights=others) - part.targets)
-            weights += list(part.weight)
-    return np.array(residuals), np.array(weights)
 
 
 def task_differences(

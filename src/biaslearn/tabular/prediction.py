@@ -12,6 +12,7 @@ from biaslearn.data.problem.targets import Target
 from biaslearn.data.reading import ReadOptions, Table
 from biaslearn.errors import InputError
 from biaslearn.messages import shown
+from biaslearn.tabular.encoding import times_in
 from biaslearn.tabular.models import predict_rows
 from biaslearn.tabular.new_tasks import NEW_TASK, adaptable
 from biaslearn.tabular.saving import SavedModel
@@ -61,14 +62,15 @@ def predict(
     if schema.options.exposure:
         check_exposure(table, schema.options.exposure)
     task_of_row = None if schema.wide else _tasks_of(saved, table, new_tasks)
+    times = np.full(len(table), np.nan) if interval is None else times_in(schema, table)
     blocks = []
     for start in range(0, len(table), _ROWS_ENCODED_AT_ONCE):
         rows = slice(start, start + _ROWS_ENCODED_AT_ONCE)
         inputs = saved.encoder.transform(features.iloc[rows])
         if task_of_row is None:
-            blocks.append(_wide_block(saved, inputs, interval))
+            blocks.append(_wide_block(saved, inputs, times[rows], interval))
         else:
-            blocks.append(_long_block(saved, inputs, task_of_row[rows], interval))
+            blocks.append(_long_block(saved, inputs, task_of_row[rows], times[rows], interval))
     columns = pd.concat(blocks, ignore_index=True)
     if new_tasks:
         columns["new_task"] = task_of_row == NEW_TASK
@@ -98,17 +100,22 @@ def _tasks_of(saved: SavedModel, table: Table, new_tasks: bool) -> np.ndarray:
     return task_of_row
 
 
-def _half_width(saved: SavedModel, level: float | None, task: int) -> float | None:
+def _half_widths(
+    saved: SavedModel, level: float | None, task: int, outputs: np.ndarray, times: np.ndarray
+) -> np.ndarray | None:
     if level is None or saved.schema.target_of(task).classes:
         return None
-    return saved.required_intervals("--interval").half_width(level, task)
+    return saved.required_intervals("--interval").half_widths(level, task, outputs[:, 0], times)
 
 
-def _wide_block(saved: SavedModel, inputs: np.ndarray, level: float | None) -> pd.DataFrame:
+def _wide_block(
+    saved: SavedModel, inputs: np.ndarray, times: np.ndarray, level: float | None
+) -> pd.DataFrame:
     columns: dict[str, np.ndarray] = {}
     for task in saved.tasks:
         target, outputs = saved.schema.targets[task], predict_rows(saved.model, inputs, task)
-        own = _columns(target, outputs, f"_{target.column}", _half_width(saved, level, task))
+        widths = _half_widths(saved, level, task, outputs, times)
+        own = _columns(target, outputs, f"_{target.column}", widths)
         own = _not_negative(own, task in saved.count_tasks)
         if twice := sorted(own.keys() & columns.keys()):
             raise InputError(f"two targets would give the column {shown(twice[0])}; rename one")
@@ -117,14 +124,19 @@ def _wide_block(saved: SavedModel, inputs: np.ndarray, level: float | None) -> p
 
 
 def _long_block(
-    saved: SavedModel, inputs: np.ndarray, task_of_row: np.ndarray, level: float | None
+    saved: SavedModel,
+    inputs: np.ndarray,
+    task_of_row: np.ndarray,
+    times: np.ndarray,
+    level: float | None,
 ) -> pd.DataFrame:
     [target] = saved.schema.targets
     outputs, widths = np.zeros((len(inputs), max(len(target.classes), 1))), np.zeros(len(inputs))
     for task in np.unique(task_of_row).tolist():
         rows = task_of_row == task
         outputs[rows] = predict_rows(saved.model, inputs[rows], task)
-        widths[rows] = _half_width(saved, level, task) or 0
+        if level is not None:
+            widths[rows] = _half_widths(saved, level, task, outputs[rows], times[rows])
     columns = _columns(target, outputs, "", None if level is None else widths)
     is_count = np.isin(task_of_row, (NEW_TASK, *saved.count_tasks)) if saved.count_tasks else False
     return pd.DataFrame(_not_negative(columns, is_count))
@@ -140,7 +152,7 @@ def _not_negative(
 
 
 def _columns(
-    target: Target, outputs: np.ndarray, suffix: str, half_width: np.ndarray | float | None
+    target: Target, outputs: np.ndarray, suffix: str, half_width: np.ndarray | None
 ) -> dict[str, np.ndarray]:
     name = f"prediction{suffix}"
     if target.classes:

@@ -49,6 +49,7 @@ MODEL_TYPES = {
     "input_kinds": "biaslearn.data.encoding:InputKinds",
     "tails": "biaslearn.tabular.tails:Tails",
     "intervals": "biaslearn.tabular.intervals:Intervals",
+    "spread": "biaslearn.tabular.spread:Spread",
 }
 
 

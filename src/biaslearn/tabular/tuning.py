@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biaslearn.errors import InputError
 from biaslearn.seeds import seed_at
 from biaslearn.selection import Score, Settings, choose
 from biaslearn.tabular.budget import Budget
@@ -217,3 +218,32 @@ def _assembled(
             if not len(targets) or np.ptp(targets) == 0:
                 models[task] = mean
     return by_task(models)
+
+
+def refit(
+    learner: Learner,
+    examples: Examples,
+    folds: np.ndarray,
+    settings: Settings,
+    budget: Budget,
+    seed: int,
+) -> Model | None:
+    """One fit with settings that were already chosen; None if it cannot be made on these examples.
+
+    A learner that needs validation rows gets the last fold, which in time is the earliest.
+    """
+    if learner.skip_reason(examples.layout, examples.counts.tolist(), budget):
+        return None
+    if learner.side != "sharing":
+        examples, folds = examples.judged(), folds[np.isin(examples.task, examples.layout.judged)]
+    final = learner.final_settings(settings, False)
+    validates = (folds == folds.max()) & (final is None)
+    if validates.all():
+        return None
+    parts = examples.where(~validates), examples.where(validates)
+    preparation = Preparation(learner, examples)
+    try:
+        [fit] = preparation.fit(*parts, [final or settings], budget, seed)
+    except InputError:
+        return None
+    return fit and _assembled(preparation, parts[0], [fit], np.zeros(examples.layout.n_tasks, int))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from biaslearn.seeds import rng_at
+from biaslearn.studies.table.calibration import Calibration
 from biaslearn.studies.table.choosing import Choices
 from biaslearn.studies.table.evidence import ENSEMBLE, RECOMMENDED, ModelFacts
 from biaslearn.studies.table.request import Request
@@ -17,7 +18,6 @@ from biaslearn.tabular import inspection
 from biaslearn.tabular.counts import count_tasks
 from biaslearn.tabular.encoding import encoder_for
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.intervals import Intervals, calibrate
 from biaslearn.tabular.models import Model
 from biaslearn.tabular.new_tasks import ready_for_new_tasks
 from biaslearn.tabular.saving import SavedModel
@@ -30,13 +30,11 @@ class _Validation:
     Attributes:
         examples, folds: the judged examples, and the inner fold of each.
         by_fold: the model as trained without each fold in turn.
-        held_out: for each example, the prediction of the model that did not train on it.
     """
 
     examples: Examples
     folds: np.ndarray
     by_fold: Sequence[Model]
-    held_out: np.ndarray
 
 
 def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
@@ -44,9 +42,8 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
     source, metric, result = request.source, request.metric, choices.final.recommended
     train, folds, _ = prepared(source, AS_GIVEN, source.final, metric.name, request.inner_folds)
     judged = train.layout.judged
-    validation = _Validation(
-        train.judged(), folds[np.isin(train.task, judged)], result.by_fold, result.held_out
-    )
+    validation = _Validation(train.judged(), folds[np.isin(train.task, judged)], result.by_fold)
+    calibration = Calibration(request, choices.final)
     assert result.model is not None
     saved = SavedModel(
         method=choices.final.procedures[RECOMMENDED],
@@ -54,37 +51,19 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
         encoder=encoder_for(source.problem(), source.splits[source.final].train),
         model=ready_for_new_tasks(result.model, train),
         tasks=tuple(judged),
-        intervals=_intervals(request, validation, choices.predictions[RECOMMENDED]),
+        intervals=calibration.intervals(choices.predictions[RECOMMENDED]),
         count_tasks=tuple(np.flatnonzero(count_tasks(train)).tolist()),
     )
     saved.save(folder)
     if choices.ensemble is not None:
         assert choices.ensemble.model is not None
-        # The ensemble has no inner held-out predictions, so it borrows the recommended method's.
-        intervals = _intervals(request, validation, choices.predictions[ENSEMBLE])
+        # Only its tested predictions are its own. It borrows any others from the recommended one.
+        intervals = calibration.intervals(choices.predictions[ENSEMBLE])
         ensemble = replace(
             saved, method=ENSEMBLE, model=ready_for_new_tasks(choices.ensemble.model, train)
         )
         replace(ensemble, intervals=intervals).save(folder / ENSEMBLE)
     return _describe(request, saved, validation, choices.predictions[RECOMMENDED])
-
-
-def _intervals(
-    request: Request, validation: _Validation, tested: Mapping[int, np.ndarray]
-) -> Intervals | None:
-    """`tested` holds the procedure's predictions for each tested split."""
-    source, examples = request.source, validation.examples
-    if all(examples.layout.classes[task] for task in examples.layout.judged):
-        return None
-    # A test file's labels must have no part in the model, so the inner folds are used instead.
-    held_out, predictions = examples, validation.held_out
-    if source.test is None:
-        held_out, predictions = tested_once(source, request.metric, tested)
-    as_new = np.empty(0), np.empty(0)
-    if not examples.layout.wide:
-        rng = rng_at(source.seed, "as new")
-        as_new = inspection.residuals_as_new(validation.by_fold, examples, validation.folds, rng)
-    return calibrate(held_out, predictions[:, 0], as_new)
 
 
 def _describe(
