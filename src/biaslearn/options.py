@@ -148,6 +148,19 @@ class OptionSet:
     def to_json(self) -> dict[str, Any]:
         return {one.name: _plain(getattr(self, one.name)) for one in fields(self)}
 
+    def arguments(self) -> list[str]:
+        """The command's arguments that give each option that is not at its default."""
+        found = [word for name in self.inner_sets() for word in getattr(self, name).arguments()]
+        for one in self.own_options():
+            if (value := getattr(self, one.name)) == one.default:
+                continue
+            if one.type is bool:
+                found.append(one.flag if value else one.flag.replace("--", "--no-"))
+            else:
+                for item in value if one.many else [value]:
+                    found += [one.flag, str(item)]
+        return found
+
 
 def as_strings(values: Any) -> tuple[str, ...]:
     """A tuple from JSON's list, or from the lone value that callers often pass."""

@@ -22,22 +22,26 @@ class TableResult:
 
     Attributes:
         verdict: `helps`, `harms` or `no_evidence`.
+        simplest: the simplest way of sharing that is not behind the best; None unless it `helps`.
         recommended: the method of `model`.
         details: all of verdict.json, such as `gain` and `p_value`.
         ranking: each method's mean test score, best first.
-        scores, comparisons, tasks, importance: the tables of those names.
+        scores, comparisons, ways, sizes, tasks, importance: the CSV files of those names.
         new_tasks: a new task's score by the rows that it brings, if `new_tasks=True`.
         report: the page, as HTML.
         folder: `out`, if it was given.
     """
 
     verdict: str
+    simplest: str | None
     recommended: str
     metric: str
     details: dict[str, Any]
     ranking: pd.DataFrame
     scores: pd.DataFrame
     comparisons: pd.DataFrame
+    ways: pd.DataFrame
+    sizes: pd.DataFrame
     tasks: pd.DataFrame
     importance: pd.DataFrame
     new_tasks: pd.DataFrame | None
@@ -70,12 +74,15 @@ def result_in(folder: Path, model: TableModel, is_kept: bool) -> TableResult:
     curve = outcome.about.get("new_tasks")
     return TableResult(
         verdict=outcome.verdict,
+        simplest=outcome.simplest,
         recommended=outcome.recommended,
         metric=outcome.about["metric"],
         details=outcome.to_json(),
         ranking=wording.ranking(outcome)[["method", "side", "score"]].reset_index(drop=True),
         scores=scores,
         comparisons=outcome.comparisons,
+        ways=outcome.ways,
+        sizes=outcome.sizes,
         tasks=outcome.tasks,
         importance=outcome.importance,
         new_tasks=pd.read_csv(folder / "new_tasks.csv") if curve else None,

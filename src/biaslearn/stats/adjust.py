@@ -44,3 +44,23 @@ def benjamini_hochberg(p_values: ArrayLike) -> np.ndarray:
     stepped = adjusted[order] * len(order) / np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum.accumulate(stepped)
     return adjusted
+
+
+def adaptive_by_sign(p_values: ArrayLike, estimates: ArrayLike) -> np.ndarray:
+    """Bound the expected share of findings whose sign is false, from two-sided p-values.
+
+    Each sign gets half of the level. Benjamini and Hochberg assume that no test has a true effect
+    of that sign. Here the share of such tests is estimated from the estimates that have the other
+    sign (Storey, Taylor and Siegmund, 2004). So where most tasks lean one way, less evidence is
+    asked of each, and an adjusted value can lie below its p-value.
+    """
+    p_values, estimates = np.array(p_values, dtype=float), np.array(estimates, dtype=float)
+    is_tested = ~np.isnan(p_values)
+    adjusted = np.where(is_tested, 1.0, np.nan)
+    for sign in (1, -1):
+        leans = is_tested & (sign * estimates > 0)
+        if leans.any():
+            without_effect = 2 * (1 + np.count_nonzero(is_tested & ~leans))
+            found = benjamini_hochberg(p_values[leans]) * without_effect / np.count_nonzero(leans)
+            adjusted[leans] = np.minimum(found, 1)
+    return adjusted

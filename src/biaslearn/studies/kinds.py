@@ -101,7 +101,7 @@ KINDS = {
             "biaslearn.studies.table",
             steps=_steps(
                 ("scores.csv", "evidence.json", "model.npz"),
-                ("tasks.csv", "importance.csv", "verdict.json"),
+                ("tasks.csv", "ways.csv", "sizes.csv", "importance.csv", "verdict.json"),
             ),
             is_interactive=True,
             # Each net's batches add the fingerprint of its method.

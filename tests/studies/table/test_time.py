@@ -95,6 +95,6 @@ def test_with_no_time_there_is_still_an_answer_that_says_what_is_missing(tmp_pat
     assert verdict["time_limit"]["left_out"] == list(verdict["skipped"]) == ["separate", "pooled"]
     assert "even the least that gives an answer takes" in said.err
     for text in " ".join(said.out.split()), (out / "report.html").read_text():
-        assert "left out separate, pooled" in text
+        assert "left out separate nets, pooled" in text
     replay = Replay(KINDS, out, tmp_path)
     assert len(replay.batches) == replay.n_stored == replay.n_planned == 12

@@ -198,11 +198,11 @@ def test_a_tasks_verdict_rests_on_its_distinct_rows(tmp_path):
         Outcome(Evidence.load(collected(frame, tmp_path, *LONG, *LINEAR, "--repeats", count)))
         for count in (1, 3)
     )
-    tiny = many.tasks.iloc[0]
+    tiny = many.tasks.set_index("task").loc["s0"]
     assert (tiny["verdict"], tiny["note"]) == ("no_evidence", TOO_SMALL)
     assert np.isnan(tiny[["p_value", "ci_low"]].astype(float)).all()
     assert "1 task is too small to judge" in wording.who_gains(many)
-    widths = [(one.tasks["ci_high"] - one.tasks["ci_low"])[1:] for one in (few, many)]
+    widths = [one.tasks["ci_high"] - one.tasks["ci_low"] for one in (few, many)]
     assert widths[1].mean() == pytest.approx(widths[0].mean(), rel=0.2)
     assert many.evidence.compare_sharing(1).df == 29
     assert [one["units"] for one in many.about["by_task"]] == [2, 30, 30, 30, 30, 30]

@@ -15,10 +15,14 @@ from biaslearn.tabular.metrics import METRICS, Metric
 
 # Version 2 weighted the counts, and added the scheme `holdout` and these keys of `about`:
 # `by_task`, `horizon`, `model`, `new_tasks`, `time_limit` and `weight`.
-FORMAT_VERSION = 2
+# Version 3 added `targets`, `task_column` and `options`.
+FORMAT_VERSION = 3
 FILE_NAME = "evidence.json"
 MIN_ROWS_TO_JUDGE, MIN_OUTSIDE_COMMONEST_CLASS = 10, 3
 TOO_SMALL = "too small to judge"
+# Each tested row also trains the other folds' models, so its task's gain varies more than
+# independent rows would make it. This factor keeps the test's level; see docs/statistics.md.
+REUSE_OF_ROWS = 1.5
 _NAN = float("nan")
 
 # A procedure takes, on each split, the method of these sides that does best in validation.
@@ -30,6 +34,9 @@ PROCEDURES = {
 }
 # Selected from every candidate on request; it takes no part in the verdict.
 ENSEMBLE: Final = "ensemble"
+
+# One task, several, or None for all.
+Tasks = int | list[int] | None
 
 
 def variant_name(column: str, role: str) -> str:
@@ -72,6 +79,9 @@ class About(TypedDict):
     features: list[str]
     kind: str
     wide: bool
+    targets: NotRequired[list[str]]
+    task_column: NotRequired[str | None]
+    options: NotRequired[list[str]]
     tasks: dict[str, int]
     main: int | None
     dropped: dict[str, str]
@@ -122,12 +132,12 @@ class Evidence:
     def metric(self) -> Metric:
         return METRICS[self.about["metric"]]
 
-    def score(self, name: str, task: int | None = None) -> float:
+    def score(self, name: str, task: Tasks = None) -> float:
         """The mean over folds in cross-validation, and else the score of all test rows."""
         series = self._series(name, task)
         return float(series.mean()) if len(series) else _NAN
 
-    def compare(self, first: str, second: str, task: int | None = None) -> Comparison:
+    def compare(self, first: str, second: str, task: Tasks = None) -> Comparison:
         """First minus second, two-sided, by the test that suits how the rows were split."""
         ours, theirs = self._series(first, task), self._series(second, task)
         if len(ours) < 2:
@@ -138,33 +148,48 @@ class Evidence:
             return corrected_resampled_t(ours, theirs, test_to_train=1 / (self.about["folds"] - 1))
         return (block_bootstrap if self.about["in_time"] else paired_t)(ours, theirs)
 
+    def gain(self, test: Comparison) -> tuple[float, float, float]:
+        """How much better the first of a test is, and the ends of the interval."""
+        sign = -self.metric.sign
+        low, high = (test.ci_low, test.ci_high)[::sign]
+        return sign * test.mean_difference + 0.0, sign * low + 0.0, sign * high + 0.0
+
     def compare_sharing(self, task: int) -> Comparison:
         """The sharing procedure minus the separate one on one task, from its distinct rows."""
         test = self.compare(BEST_SHARING, BEST_SEPARATE, task)
-        is_cross_validated = self.about["scheme"] == "cross_validation"
-        if "by_task" in self.about:
-            facts = self.about["by_task"][task]
-        else:
-            facts = {"units": self.counts[:, task].sum() / self.about["repeats"], "rarer": None}
+        facts = self._facts(task)
         few_of_a_class = facts["rarer"] is not None and facts["rarer"] < MIN_OUTSIDE_COMMONEST_CLASS
         if facts["units"] < MIN_ROWS_TO_JUDGE or few_of_a_class:
             return Comparison("two-sided", test.mean_difference, *(_NAN,) * 5, TOO_SMALL)
-        if not is_cross_validated or not test.std_error > 0:
+        if self.about["scheme"] != "cross_validation" or not test.std_error > 0:
             return test
-        # Nadeau and Bengio's factor for one pass of the folds: repeating them adds no evidence.
-        folds, parts = self.about["folds"], test.df + 1
-        if "by_task" not in self.about:
+        if "by_task" in self.about:
+            error, df = self.task_error(task)[0], facts["units"] - 1.0
+        else:
+            # Version 1 has only the folds' scores. Repeating the folds adds no evidence on a task.
+            folds, parts = self.about["folds"], test.df + 1
             one_pass = (1 / min(folds, parts) + 1 / (folds - 1)) / (1 / parts + 1 / (folds - 1))
             error, df = test.std_error * math.sqrt(one_pass), min(folds, parts) - 1
-        else:
-            error, df = facts["std_error"] * math.sqrt(1 + folds / (folds - 1)), facts["units"] - 1
         return t_test(test.mean_difference, error, df, "two-sided") if error > 0 else test
 
-    def _series(self, name: str, task: int | None) -> np.ndarray:
+    def task_error(self, task: int) -> tuple[float, int]:
+        """The standard error of a task's gain however few its rows, and its number of units."""
+        facts = self._facts(task)
+        if self.about["scheme"] == "cross_validation" and facts["std_error"] is not None:
+            return facts["std_error"] * math.sqrt(REUSE_OF_ROWS), facts["units"]
+        return self.compare(BEST_SHARING, BEST_SEPARATE, task).std_error, facts["units"]
+
+    def _facts(self, task: int) -> TaskFacts:
+        if "by_task" in self.about:
+            return self.about["by_task"][task]
+        units = int(self.counts[:, task].sum() / self.about["repeats"])
+        return {"units": units, "std_error": None, "rarer": None}
+
+    def _series(self, name: str, task: Tasks) -> np.ndarray:
         """A value for each part that has examples, whose mean is the score."""
-        columns = slice(None) if task is None else slice(task, task + 1)
+        columns = slice(None) if task is None else np.atleast_1d(task)
         scored = self.counts[:, columns].any(axis=1)
-        totals, counts = self.totals[name][scored, columns], self.counts[scored, columns]
+        totals, counts = self.totals[name][:, columns][scored], self.counts[:, columns][scored]
 
         def score(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
             return self.metric.overall(totals, counts, self.about["equal_tasks"])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -68,6 +68,9 @@ def _about(request: Request, choices: Choices, fold_of_part: list[int]) -> About
         "features": list(problem.features.columns),
         "kind": problem.kind,
         "wide": problem.wide,
+        "targets": [target.column for target in problem.schema.targets],
+        "task_column": columns.task,
+        "options": _arguments(request),
         "tasks": {task.name: len(task.rows) for task in problem.tasks},
         "main": source.main,
         "dropped": problem.dropped,
@@ -91,6 +94,16 @@ def _about(request: Request, choices: Choices, fold_of_part: list[int]) -> About
         "roles": choices.roles,
         "fold_of_part": fold_of_part,
     }
+
+
+def _arguments(request: Request) -> list[str]:
+    """The options as the command takes them, with each file's name but not its folder."""
+    options = request.options
+    usual = {"mean", learners.CONTROL, learners.LAST_VALUE}
+    usual.update(learners.defaults(request.source.problem().wide, options.quick))
+    if options.blend and {*(options.methods or ()), learners.LAST_VALUE} == usual:
+        options = replace(options, methods=None, blend=None)
+    return replace(options, test=request.source.test and request.source.test.name).arguments()
 
 
 def _method_facts(name: str, result: Result) -> MethodFacts:

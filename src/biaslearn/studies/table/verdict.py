@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslearn.stats.adjust import benjamini_hochberg, holm_table
+from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.result import ALPHA, Comparison
 from biaslearn.studies.table.evidence import (
     BEST_SEPARATE,
@@ -20,6 +20,8 @@ from biaslearn.studies.table.evidence import (
     Evidence,
     variant_name,
 )
+from biaslearn.studies.table.task_gains import sizes_table, tasks_table
+from biaslearn.studies.table.ways import ways_table
 
 FORMAT_VERSION = 1
 
@@ -51,10 +53,7 @@ class Outcome:
         return next((name for name in methods if methods[name]["side"] == "control"), "mean")
 
     def gain(self, test: Comparison) -> tuple[float, float, float]:
-        """How much better the first is, and the ends of the interval."""
-        sign = -self.evidence.metric.sign
-        low, high = (test.ci_low, test.ci_high)[::sign]
-        return sign * test.mean_difference + 0.0, sign * low + 0.0, sign * high + 0.0
+        return self.evidence.gain(test)
 
     def winner(self, test: Comparison, p_value: float) -> int:
         """1 if the first is significantly better, −1 if it is worse, and else 0."""
@@ -92,24 +91,22 @@ class Outcome:
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
-        """Each judged task under the two procedures, with false discoveries held to 5%."""
-        evidence, rows, tests = self.evidence, [], []
-        for index, (name, labelled) in enumerate(self.about["tasks"].items()):
-            if self.about["main"] in (None, index):
-                scores = {p: evidence.score(p, index) for p in PROCEDURES if p in evidence.totals}
-                rows.append({"task": name, "rows": labelled, **scores})
-                if self.primary:
-                    tests.append(evidence.compare_sharing(index))
-        frame = pd.DataFrame(rows)
-        if tests:
-            frame[["gain", "ci_low", "ci_high"]] = [self.gain(test) for test in tests]
-            frame["p_value"] = [test.p_value for test in tests]
-            frame["p_adjusted"] = benjamini_hochberg(frame["p_value"].tolist())
-            words = {1: "gains", 0: "no_evidence", -1: "harmed"}
-            pairs = zip(tests, frame["p_adjusted"], strict=True)
-            frame["verdict"] = [words[self.winner(*pair)] for pair in pairs]
-            frame["note"] = [test.note for test in tests]
-        return frame
+        return tasks_table(self.evidence)
+
+    @cached_property
+    def sizes(self) -> pd.DataFrame:
+        return sizes_table(self.evidence)
+
+    @cached_property
+    def ways(self) -> pd.DataFrame:
+        return ways_table(self.evidence)
+
+    @property
+    def simplest(self) -> str | None:
+        """The simplest way of sharing that is not shown to be behind the best, if sharing helps."""
+        if self.verdict != "helps":
+            return None
+        return self.ways["method"][~self.ways["is_behind"]].iloc[0]
 
     @cached_property
     def importance(self) -> pd.DataFrame | None:
@@ -131,6 +128,7 @@ class Outcome:
         content = {
             "format_version": FORMAT_VERSION,
             "verdict": self.verdict,
+            "simplest": self.simplest,
             "recommended": self.recommended,
             "recommended_score": evidence.score(RECOMMENDED),
             "recommended_settings": about["methods"][self.recommended]["settings"],

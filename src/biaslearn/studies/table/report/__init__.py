@@ -24,6 +24,7 @@ def write_report(config: object, folder: Path, out: Path) -> None:
     )
     page = build_page(outcome, claim, folder)
     tables = {"comparisons": outcome.comparisons, "tasks": outcome.tasks}
+    tables |= {"ways": outcome.ways, "sizes": outcome.sizes}
     if outcome.importance is not None:
         tables["importance"] = outcome.importance
     page.save(folder, out, **tables)
@@ -41,8 +42,10 @@ def summary(folder: Path) -> str:
     paragraphs = [wording.headline(outcome), *wording.answer(outcome), *_transfer(folder)]
     ranked = wording.ranking(outcome)
     rows = [("method", "kind", outcome.evidence.metric.title)]
-    rows += zip(ranked["method"], ranked["side"], map(wording.number, ranked["score"]), strict=True)
-    width = max(map(len, [*ranked["method"], *outcome.about["skipped"], "method"]))
+    names = ranked["method"].map(wording.method_name)
+    rows += zip(names, ranked["side"], map(wording.number, ranked["score"]), strict=True)
+    skipped = {wording.method_name(name): why for name, why in outcome.about["skipped"].items()}
+    width = max(map(len, [*names, *skipped, "method"]))
     table = [f"  {name:{width}}  {side:8}  {score}" for name, side, score in rows]
-    table += [f"  {name:{width}}  skipped: {why}" for name, why in outcome.about["skipped"].items()]
+    table += [f"  {name:{width}}  skipped: {why}" for name, why in skipped.items()]
     return "\n\n".join([*(textwrap.fill(text, 88) for text in paragraphs), "\n".join(table)])

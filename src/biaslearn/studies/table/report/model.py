@@ -7,6 +7,7 @@ from biaslearn.messages import counted, shown
 from biaslearn.report.figures import COLOURS, GREY, new_figure, shortened, style
 from biaslearn.report.page import Page
 from biaslearn.report.tables import ReportTable
+from biaslearn.studies.table.report import wording
 from biaslearn.studies.table.verdict import Outcome
 
 _FEATURES_DRAWN = 20
@@ -25,8 +26,10 @@ def importance(page: Page, outcome: Outcome) -> None:
     page.figure(
         figure,
         "The permutation importance of each feature",
-        f"Measured on rows that each part of {outcome.recommended} did not train on. It shows what "
-        f"the model uses, not causes; features that copy each other share the credit.{more}",
+        "How much worse the saved model's method scores on validation rows when a feature is "
+        "shuffled. This shows what the model uses, and not causes. Features that copy each other "
+        f"share the credit.{more}",
+        names=["importance"],
     )
 
 
@@ -55,10 +58,11 @@ def differences(page: Page, outcome: Outcome) -> None:
     frame = frame.iloc[np.argsort(-np.hypot(frame["level"], frame["spread"]), kind="stable")]
     page.folded_section("How each task differs from the rest")
     caption = (
-        f"Each task's {what} under {outcome.recommended}, minus the mean of the other tasks', on "
+        f"Each task's {what} under the saved model, minus the mean of the other tasks', on "
         "the same rows; the most different first. This describes the model and is not a test."
     )
-    page.table(ReportTable.of_columns(frame, headings, caption))
+    rounded = dict.fromkeys(["level", "spread"], wording.gain_format(outcome))
+    page.table(ReportTable.of_columns(frame, headings, caption, **rounded), name="differences")
 
 
 def calibration(page: Page, outcome: Outcome) -> None:
@@ -100,4 +104,4 @@ def new_tasks(page: Page, outcome: Outcome) -> None:
         "predict --new-tasks gives. From nothing is the best separate method on those rows alone, "
         "or with one or two rows their mean.",
     )
-    page.table(ReportTable.of_columns(curve, {"rows": "Rows", **names}))
+    page.table(ReportTable.of_columns(curve, {"rows": "Rows", **names}), name="new_tasks")

@@ -93,6 +93,7 @@ def _transfer(page: Page, outcome: Outcome, frame: pd.DataFrame) -> None:
     caption = f"The helped task's {title}, and its gain with a 95% interval."
     page.table(
         ReportTable(shown, caption, dict.fromkeys(["p (adjusted)", "Its p (adjusted)"], format_p)),
+        name="transfer",
         folded=f"All {len(frame)} pairs" if len(frame) > _PAIRS_IN_FULL else "",
         tones={"helps": "good", "harms": "bad"},
     )

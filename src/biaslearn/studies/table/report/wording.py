@@ -1,7 +1,7 @@
 """The answer in plain words, the same on the terminal and in the report."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -18,9 +18,13 @@ from biaslearn.studies.table.evidence import (
     variant_name,
 )
 from biaslearn.studies.table.verdict import Outcome
+from biaslearn.studies.table.ways import way_of
+from biaslearn.tabular.blending import BLENDS, describe
 
 _ROLES = {"input": "as an input", "output": "as an extra output", "unused": "left out"}
 _PAIRS_NAMED = 6
+# Predictions are single-precision numbers, so a smaller share of a score is only their rounding.
+_ROUNDING = 1e-6
 _SHORTCUTS = {
     "quick": "used the smaller settings of --quick",
     "repeats": "did not repeat the folds",
@@ -37,6 +41,38 @@ def number(value: float, digits: int = 4) -> str:
     return (
         f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:#.{digits}g}".rstrip(".")
     )
+
+
+def gain_format(outcome: Outcome) -> Callable[[float], str]:
+    """Three digits, and 0 for a difference that is only rounding."""
+    negligible = _ROUNDING * abs(outcome.evidence.score(RECOMMENDED))
+    return lambda value: "0" if abs(value) <= negligible else number(value, 3)
+
+
+def method_name(name: str) -> str:
+    """In the report, "separate" alone means any method that learns each task apart."""
+    return "separate nets" if name == "separate" else name
+
+
+def method_summary(outcome: Outcome, name: str) -> str:
+    facts = outcome.about["methods"][name]
+    if name not in BLENDS:
+        return facts["summary"]
+    members = map(method_name, facts["settings"]["members"])
+    return describe({**facts["settings"], "members": members})
+
+
+def subject(outcome: Outcome) -> str:
+    """What is predicted, and what the tasks are."""
+    about = outcome.about
+    tasks = counted(len(about["tasks"]), f"{about['kind']} task")
+    size = f"{counted(about['rows'], 'row')} with {counted(len(about['features']), 'feature')}"
+    if about["wide"]:
+        return f"{tasks}, which predict the columns {listed(list(about['tasks']), 6)}, from {size}."
+    if "targets" not in about:
+        return f"{tasks}, from {size}."
+    column, target = shown(about["task_column"]), listed(about["targets"])
+    return f"{tasks}, one for each {column}, which predict {target} from {size}."
 
 
 def headline(outcome: Outcome) -> str:
@@ -84,28 +120,65 @@ def size_of_effect(outcome: Outcome) -> str:
     return f"{text} The smallest gain that this much data would probably show is {smallest}."
 
 
+def which_way(outcome: Outcome) -> str:
+    if (name := outcome.simplest) is None:
+        return ""
+    ways, gain = outcome.ways.set_index("method"), gain_format(outcome)
+    own, best = ways.loc[name], ways["gain"].idxmax()
+    if len(ways) == 1:
+        return f"The only way of sharing tried was {name}, which shares {own['shares']}."
+    way, place = way_of(name, outcome.about), ways.index.get_loc(name)
+    # That tasks need more than one model is shown only by a simpler way that fell behind.
+    finding = way.finding if place or way.is_one_model else "the simplest way tried is enough"
+    text = f"{finding[0].upper()}{finding[1:]}: {name} "
+    if name == best:
+        text += f"gains the most of the single ways of sharing, {gain(own['gain'])}."
+    else:
+        text += (
+            f"gains {gain(own['gain'])}, which is not shown to be less than the "
+            f"{gain(ways['gain'][best])} of the best single way, {best} "
+            f"({state_p(own['p_value'])})."
+        )
+    return f"{text} Every simpler way is clearly behind the best." if place else text
+
+
 def who_gains(outcome: Outcome) -> str:
-    tasks = outcome.tasks
+    tasks, sizes, gain = outcome.tasks, outcome.sizes.dropna(subset="gain"), gain_format(outcome)
     if outcome.primary is None or len(tasks) < 2:
         return ""
-    parts = []
-    for verdict, lead in (("gains", "Tasks that clearly gain"), ("harmed", "Clearly harmed")):
-        chosen = tasks[tasks["verdict"] == verdict].sort_values("p_value", kind="stable")
-        parts.append(f"{lead}: {listed(chosen['task'].tolist(), 3) or 'none'}.")
     ahead, behind = (tasks["gain"] > 0).sum(), (tasks["gain"] < 0).sum()
-    if not tasks["verdict"].isin(["gains", "harmed"]).any():
-        parts = ["No task shows a clear gain or harm on its own rows."]
+    parts = [
+        f"Sharing is ahead on {ahead} of {counted(len(tasks), 'task')} and behind on {behind}."
+    ]
+    if len(sizes) > 1:
+        smallest, *_, largest = sizes.itertuples()
+        parts.append(
+            f"The gain is {gain(smallest.gain)} for tasks of up to "
+            f"{counted(smallest.rows_to, 'row')}, and {gain(largest.gain)} for those of "
+            f"{largest.rows_from:,} or more."
+        )
+    gaining, harmed = (tasks["task"][tasks["verdict"] == v].tolist() for v in ("gains", "harmed"))
+    if gaining:
+        parts.append(f"Tasks that clearly gain, most first: {listed(gaining, 3)}.")
+    if harmed:
+        parts.append(f"Tasks that are clearly harmed, most first: {listed(harmed[::-1], 3)}.")
+    if not (gaining or harmed):
+        parts.append("No single task shows a clear gain or harm.")
     if small := int((tasks["note"] == TOO_SMALL).sum()):
         parts.append(f"{counted(small, 'task')} {'is' if small == 1 else 'are'} {TOO_SMALL}.")
-    counts = f"Sharing is ahead on {ahead} of {counted(len(tasks), 'task')} and behind on {behind}."
-    return " ".join([counts, *parts])
+    return " ".join(parts)
 
 
 def advice(outcome: Outcome) -> str:
     name, evidence = outcome.recommended, outcome.evidence
-    text = f"Use {name}: {outcome.about['methods'][name]['summary']}. Validation chose it"
+    text = (
+        f"The saved model is {method_name(name)}, {method_summary(outcome, name)}. "
+        "It was chosen by validation"
+    )
     if not math.isnan(score := evidence.score(RECOMMENDED)):
-        text += f", and choosing that way gives {evidence.metric.title} {number(score)} in testing"
+        text += (
+            f", and models chosen that way have a test {evidence.metric.title} of {number(score)}"
+        )
     test = evidence.compare(RECOMMENDED, "mean")
     if name != "mean" and not outcome.clearly_better(test):
         text += (
@@ -120,23 +193,24 @@ def why_this_method(outcome: Outcome) -> str:
     name, evidence = outcome.recommended, outcome.evidence
     shares = outcome.about["methods"][name]["side"] == "sharing"
     if outcome.primary and outcome.verdict == "no_evidence" and shares:
+        other = method_name(outcome.about["final_choices"][BEST_SEPARATE])
         return (
-            "It shares although no gain is proven, because a recommendation takes the best guess "
-            f"while the verdict needs proof; {outcome.about['final_choices'][BEST_SEPARATE]} is "
-            "the choice if you would rather train apart."
+            "The model shares although no gain is proven, because the verdict needs proof and the "
+            f"model is the best guess. The best separate method is {other}."
         )
     if outcome.verdict == ("harms" if shares else "helps"):
         other = outcome.about["final_choices"][BEST_SEPARATE if shares else BEST_SHARING]
         return (
-            "This goes against the verdict because it comes from validation and "
-            f"the verdict from the test rows; the verdict's side would use {other}."
+            "This choice goes against the verdict, which comes from the test rows. To follow the "
+            f"verdict, use {method_name(other)}."
         )
     ranked = ranking(outcome).query("side != 'control'")
     best = ranked["method"].iloc[0]
     if evidence.metric.sign * (evidence.score(name) - evidence.score(best)) > 0:
         return (
-            f"{best} happened to test better ({number(evidence.score(best))} against "
-            f"{number(evidence.score(name))}), but choosing by test scores flatters a result."
+            f"{method_name(best)} happened to test better "
+            f"({number(evidence.score(best))} against "
+            f"{number(evidence.score(name))}), but the best of many test scores is partly luck."
         )
     return ""
 
@@ -152,8 +226,8 @@ def why_methods_differ(outcome: Outcome) -> str:
     ahead = [name for name, winner in winners.items() if winner > 0]
     if outcome.verdict != "helps" and ahead:
         return (
-            f"Taken alone, {ahead[0]} beats training apart, but the verdict judges the method that "
-            "validation picks in each fold, which must also beat the averages drawn together."
+            f"Taken alone, {ahead[0]} beats the separate procedure. But the verdict judges the "
+            "method that validation chooses in each fold, which must also beat shrunk_mean."
         )
     if {"helps": 1, "harms": -1}.get(outcome.verdict) not in (None, *winners.values()):
         return (
@@ -223,7 +297,7 @@ def time_limit(outcome: Outcome) -> str:
     minutes = f"{limit['minutes']:g} minute{'' if limit['minutes'] == 1 else 's'}"
     cuts = [_SHORTCUTS[key].format(value) for key, value in limit["shortcuts"].items()]
     if limit["left_out"]:
-        cuts.append(f"left out {', '.join(limit['left_out'])}")
+        cuts.append(f"left out {', '.join(map(method_name, limit['left_out']))}")
     if not cuts:
         return f"Nothing had to be left out for the limit of {minutes}."
     return f"For the limit of {minutes}, this comparison {'; '.join(cuts)}."
@@ -233,6 +307,7 @@ def answer(outcome: Outcome) -> list[str]:
     """The paragraphs that follow the headline."""
     paragraphs = [
         f"{size_of_effect(outcome)} {why_methods_differ(outcome)}",
+        which_way(outcome),
         f"{advice(outcome)} {why_this_method(outcome)}",
         time_limit(outcome),
         horizon(outcome),
@@ -280,21 +355,21 @@ def protocol(outcome: Outcome) -> list[str]:
     lines = [
         splitting,
         counting,
-        f"Training rows were cut into {budget['inner_folds']} parts. Each method tried up to "
-        f"{budget['candidates']} settings on one part; the best was trained again without each "
-        "other part, which gave its validation score. Encoding, scaling and every choice used "
-        "training rows only.",
-        "The verdict compares two procedures: taking the sharing method that does best on those "
-        "other parts, and taking the best separate one. To count as help, sharing must also beat "
-        "the tasks' averages drawn together.",
+        f"For validation, the training rows were cut into {budget['inner_folds']} parts. Each "
+        f"method tried up to {budget['candidates']} settings on the first part. The best setting "
+        "was then scored on each other part, after training without that part. Encoding, scaling "
+        "and every choice used training rows only.",
+        "For the verdict 'helps', the sharing procedure must beat the separate one. It must also "
+        "beat shrunk_mean, which uses no feature and only draws the tasks' averages together.",
     ]
-    if any(name.endswith("_blend") for name in about["methods"]):
+    if about["methods"].keys() & BLENDS:
         lines.append(
-            "A blend averages the methods of its kind, with weights from validation. It is taken "
-            "for the best of its kind, unless one method is nearly all of it."
+            "A blend is a weighted average of the sharing methods, or of the separate ones, with "
+            "weights from validation. Each procedure takes its blend, unless one method has "
+            "nearly all of the weight."
         )
     return [
         *lines,
-        "The recommended method was chosen by validation too, and trained on all rows. It need not "
-        "be the one that happened to score best in testing, whose score is flattered by luck.",
+        "The saved model was chosen by validation too, and trained on all rows. It need not be "
+        "the method with the best test score, since the best of many test scores is partly luck.",
     ]
