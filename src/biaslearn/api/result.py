@@ -22,6 +22,7 @@ class TableResult:
 
     Attributes:
         verdict: `helps`, `harms` or `no_evidence`.
+        split: how the test rows were set apart: `random`, `grouped`, `time` or `test`.
         simplest: the simplest way of sharing that is not behind the best; None unless it `helps`.
         recommended: the method of `model`.
         details: all of verdict.json, such as `gain` and `p_value`.
@@ -33,6 +34,7 @@ class TableResult:
     """
 
     verdict: str
+    split: str
     simplest: str | None
     recommended: str
     metric: str
@@ -74,6 +76,7 @@ def result_in(folder: Path, model: TableModel, is_kept: bool) -> TableResult:
     curve = outcome.about.get("new_tasks")
     return TableResult(
         verdict=outcome.verdict,
+        split=outcome.split,
         simplest=outcome.simplest,
         recommended=outcome.recommended,
         metric=outcome.about["metric"],

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from biaslearn.data.encoding import Encoder
+from biaslearn.data.problem.names import holds_codes
 from biaslearn.data.reading import Dialect, ReadOptions, Table
 from biaslearn.data.reading.cells import MISSING
 from biaslearn.data.reading.frames import as_pandas, with_plain_types
 from biaslearn.data.reading.missing_words import settle_missing_words
 from biaslearn.data.reading.spelling import fold, name_key, tidy
 from biaslearn.errors import InputError
-from biaslearn.messages import listed
+from biaslearn.messages import listed, shown
 
 
 @dataclass(frozen=True)
@@ -104,12 +105,19 @@ def _type(table: Table, name: str) -> str | None:
         return None
     settle_missing_words(table, name, "feature")
     try:
-        table.column(name)
+        values = table.column(name)
     except InputError as error:
         if column.stores or column.is_category:
             raise
         # There is no option here to settle the doubt with, and text can always be labels.
         cause = str(error).partition(". ")[0]
         warnings.warn(f"{cause}, so the column is taken to hold labels", stacklevel=2)
+        return "categorical"
+    if holds_codes(name, values):
+        warnings.warn(
+            f"column {shown(name)} looks like an id, so its numbers are taken as labels; if they "
+            "are amounts, rename it",
+            stacklevel=2,
+        )
         return "categorical"
     return table.type_of(name)

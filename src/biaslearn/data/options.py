@@ -94,6 +94,13 @@ class ProblemOptions(_StoredOptions):
     exposure: str | None = option(
         None, "counts are proportional to this, such as the time at risk", "COL"
     )
+    split: str = option(
+        "auto",
+        "auto (default) keeps copies and subjects together, and tests on later rows if the target "
+        "drifts; grouped does only the first; random does neither",
+        "HOW",
+        enum=["auto", "random", "grouped"],
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -103,6 +110,9 @@ class ProblemOptions(_StoredOptions):
                 "give either --task COL with --target COL (a column names each row's task) "
                 "or --targets A,B,C (a column for each task)"
             )
+        if (self.split != "auto" and self.time) or (self.split == "random" and self.group):
+            other = "--time" if self.time else "--group"
+            raise InputError(f"--split {self.split} and {other} contradict each other")
 
     @property
     def names(self) -> list[str]:

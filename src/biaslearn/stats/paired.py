@@ -4,9 +4,19 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from biaslearn.errors import InputError
-from biaslearn.stats.result import Alternative, Comparison, subtract, t_test, without_variance
+from biaslearn.stats.result import (
+    ALPHA,
+    Alternative,
+    Comparison,
+    subtract,
+    t_test,
+    without_variance,
+)
+
+_CORRELATIONS = np.linspace(0, 0.95, 39)
 
 
 def paired_t(
@@ -50,7 +60,8 @@ def block_bootstrap(
     sampled and there is no seed. With b = n / block_length, it is scaled by b / (b − 1) and
     referred to t on 1.5 (b − 1) degrees of freedom, as for overlapping batch means; percentile
     intervals are too narrow on short series. It is also raised for the dependence that is cut at
-    the blocks' ends. Blocks are √n long unless told.
+    the blocks' ends, and on short series to the interval of `_half_width_of_ar1`. Blocks are √n
+    long unless told.
     """
     differences, noise = _series(first, second)
     n = len(differences)
@@ -65,7 +76,34 @@ def block_bootstrap(
         return paired_t(first, second, alternative=alternative)
     blocks = n / length
     std_error = math.sqrt(np.mean(block_means**2) / (blocks - 1) / _share_seen(centred, length))
-    return t_test(differences.mean(), std_error, min(1.5 * (blocks - 1), n - 1), alternative)
+    df = min(1.5 * (blocks - 1), n - 1)
+    std_error = max(std_error, _half_width_of_ar1(centred) / special.stdtrit(df, 1 - ALPHA / 2))
+    return t_test(differences.mean(), std_error, df, alternative)
+
+
+def _half_width_of_ar1(centred: np.ndarray) -> float:
+    """Half the 95% interval of the mean of an AR(1) series whose correlation is not known.
+
+    A short series cannot rule out a high correlation, however low its estimate. So the t intervals
+    of all correlations are mixed, each weighted by its restricted likelihood and Jeffreys's prior.
+    """
+    from scipy.optimize import brentq
+
+    n, rho, unit = len(centred), _CORRELATIONS[:, None], np.abs(centred).max()
+    series, first = centred / unit, np.sqrt(1 - rho**2)
+    shocks = np.hstack([first * series[0], series[1:] - rho * series[:-1]])
+    ones = np.hstack([first, np.tile(1 - rho, n - 1)])
+    norms = np.sum(ones**2, axis=1)
+    squares = np.sum(shocks**2, axis=1) - np.sum(shocks * ones, axis=1) ** 2 / norms
+    log_weights = -np.log(norms) / 2 - (n - 1) / 2 * np.log(squares)
+    weights, lags = special.softmax(log_weights), np.arange(1, n)
+    inflation = (1 + 2 * np.sum((1 - lags / n) * rho**lags, axis=1)) / first[:, 0] ** 2
+    errors = np.sqrt(inflation * squares / (n - 1) / n)
+
+    def excess(width: float) -> float:
+        return 2 * weights @ special.stdtr(n - 1, -width / errors) - ALPHA
+
+    return unit * brentq(excess, 0, 20 * errors.max())
 
 
 def _share_seen(centred: np.ndarray, length: int) -> float:

@@ -4,6 +4,9 @@ The rows are cut into inner folds. Every candidate is trained without fold 0 and
 best is trained again without each other fold. Its validation score comes from those folds, which
 had no say in the tuning: a method with more ways to fit its validation rows gets no credit for it.
 The model is the average of these fits, or one more fit on all rows if the learner asks for that.
+
+A fit that lacks a whole fold underrates a candidate that memorises. Such a one is validated on
+smaller parts, so that its fits stand for the final one.
 """
 
 from collections.abc import Sequence
@@ -22,7 +25,8 @@ from biaslearn.tabular.models import Average, Model, by_task, predict_examples
 from biaslearn.tabular.preparing import Preparation, form_of
 
 _ROWS_TO_CHOOSE_ALONE = 8
-_NO_FOLD = -1
+# Numbers of folds that stand for none, and for the parts of the finer division.
+_NO_FOLD, _FIRST_PART = -1, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,19 +95,27 @@ def tune(
     seed: int,
     *,
     is_saved: bool = False,
+    parts: np.ndarray | None = None,
 ) -> Tuned | None:
-    """`folds` gives each example's inner fold. None if no candidate could be trained."""
+    """None if no candidate could be trained.
+
+    Args:
+        folds: each example's inner fold.
+        parts: each example's part in a finer division, if rows are not in time.
+    """
     is_judged = np.isin(examples.task, examples.layout.judged)
     judged, judged_folds = examples.judged(), folds[is_judged]
     if learner.side != "sharing":
         examples, folds = judged, judged_folds
+        parts = None if parts is None else parts[is_judged]
     scales, preparation = scales_of(judged), Preparation(learner, examples)
 
     def fits(fold: int, settings: Sequence[Settings], own: np.ndarray) -> Sequence[Fitted | None]:
-        parts = examples.where(own & (folds != fold)), examples.where(own & (folds == fold))
-        if not len(parts[0]):
-            return [Fitted(preparation.means(parts[0]), one) for one in settings]
-        return preparation.fit(*parts, settings, budget, seed_at(seed, fold))
+        left_out = folds == fold if fold < _FIRST_PART else parts == fold - _FIRST_PART
+        train, validation = examples.where(own & ~left_out), examples.where(own & left_out)
+        if not len(train):
+            return [Fitted(preparation.means(train), one) for one in settings]
+        return preparation.fit(train, validation, settings, budget, seed_at(seed, fold))
 
     def fits_as_chosen(
         fold: int, settings: Sequence[Settings], chosen: np.ndarray
@@ -142,6 +154,15 @@ def tune(
         members += kept
         by_fold.append(_assembled(preparation, examples.where(folds != fold), kept, chosen))
         held_out[in_fold] = predict_examples(by_fold[-1], validation)
+
+    usual = settings[np.bincount(chosen[judged.layout.judged]).argmax()]
+    if parts is not None and learner.memorises(usual):
+        judged_parts = parts[np.isin(examples.task, examples.layout.judged)]
+        for part in np.unique(judged_parts).tolist():
+            kept = [one for one in fits_as_chosen(_FIRST_PART + part, settings, chosen) if one]
+            without = _assembled(preparation, examples.where(parts != part), kept, chosen)
+            in_part = judged_parts == part
+            held_out[in_part] = predict_examples(without, judged.where(in_part))
 
     # In time, the fit without fold 0 has not seen the latest rows.
     averaged = tuple(by_fold if examples.times is None else by_fold[1:])

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.problem.names import names_a_subject
 from biaslearn.data.problem.targets import Target, TaskLabels, could_be_classes
 from biaslearn.data.reading import Table
 from biaslearn.messages import listed, shown
@@ -29,10 +30,10 @@ def ids(features: pd.DataFrame) -> list[str]:
                 f"column {shown(name)} looks like an id: each row has its own value. "
                 f"Unless it is a measurement, pass --drop {shown(name)}"
             )
-        elif named and column.nunique() > 2:
+        elif whole and (named or names_a_subject(str(name))) and column.nunique() >= 10:
             warnings.append(
-                f"column {shown(name)} looks like an id. If rows that share it come from one "
-                f"subject, pass --group {shown(name)}, or else the scores will be too good"
+                f"column {shown(name)} looks like an id, but was read as an amount. If its numbers "
+                f"are labels, pass --categorical {shown(name)}"
             )
     return warnings
 

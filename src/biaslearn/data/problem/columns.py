@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from biaslearn.data.problem.names import holds_codes, words_in
 from biaslearn.data.problem.roles import Roles
 from biaslearn.data.reading import Table
 from biaslearn.data.reading.dates import DOTTED_MONTH
@@ -40,6 +41,12 @@ def choose_features(
                 column, type_ = read_feature(table, name, PERIOD), PERIOD
             else:
                 _check_numbers_read_as_labels(table, name, column)
+        elif name not in (*roles.types, roles.time) and holds_codes(name, column):
+            column, type_ = table.column(name, "categorical"), "categorical"
+            warnings.append(
+                f"column {shown(name)} looks like an id, so its numbers were read as labels; if "
+                f"they are amounts, pass --numeric {shown(name)}"
+            )
         elif name not in roles.types and type_ == "numeric":
             _note_dates_read_as_numbers(table, name, column)
         if name != roles.exposure and (reason := _skip_reason(column, forced=name in roles.types)):
@@ -95,7 +102,8 @@ def _check_numbers_read_as_labels(table: Table, name: str, labels: pd.Series) ->
 
 def _note_dates_read_as_numbers(table: Table, name: str, numbers: pd.Series) -> None:
     first = table.cells[name][numbers.notna()][:100].astype("str")
-    if are_compact_dates(numbers) or (len(first) and first.str.fullmatch(DOTTED_MONTH).all()):
+    are_months = len(first) and first.str.fullmatch(DOTTED_MONTH).all()
+    if are_months or are_compact_dates(numbers) or are_serial_dates(name, numbers):
         table.note(
             f"column {shown(name)} has values such as {shown(first.iloc[0])}, which were read as "
             "numbers; if they are dates, write them as 2024-01-31"
@@ -108,6 +116,12 @@ def are_compact_dates(numbers: pd.Series) -> bool:
         return False
     days = [f"{number:.10g}" for number in numbers.dropna().unique()]
     return not pd.to_datetime(days, format="%Y%m%d", errors="coerce").hasnans
+
+
+def are_serial_dates(name: str, numbers: pd.Series) -> bool:
+    """Whether these are days as a spreadsheet counts them: 45322 is 31 January 2024."""
+    is_named = not {"date", "day", "datum", "fecha"}.isdisjoint(words_in(name))
+    return is_named and 20_000 <= numbers.min() <= numbers.max() <= 60_000
 
 
 def _is_index_or_remarks(table: Table, name: str) -> bool:

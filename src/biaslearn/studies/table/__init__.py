@@ -12,4 +12,4 @@ It flows one way, and each step takes the record that the step before it returns
 """
 
 # A batch's key has a digest of the parsed table in place of these packages' source.
-READER = ("biaslearn.data.reading", "biaslearn.data.problem", "biaslearn.data.options")
+READER = tuple(f"biaslearn.data.{name}" for name in ("reading", "problem", "dependence", "options"))

@@ -15,7 +15,7 @@ from biaslearn.tabular.metrics import METRICS, Metric
 
 # Version 2 weighted the counts, and added the scheme `holdout` and these keys of `about`:
 # `by_task`, `horizon`, `model`, `new_tasks`, `time_limit` and `weight`.
-# Version 3 added `targets`, `task_column` and `options`.
+# Version 3 added `targets`, `task_column`, `options` and `dependence`.
 FORMAT_VERSION = 3
 FILE_NAME = "evidence.json"
 MIN_ROWS_TO_JUDGE, MIN_OUTSIDE_COMMONEST_CLASS = 10, 3
@@ -69,6 +69,16 @@ class ModelFacts(TypedDict):
     reliability: dict[str, list[float]]
 
 
+class Dependence(TypedDict):
+    """What the table itself showed about its rows; see `data.dependence.choice.SplitChoice`."""
+
+    reason: str | None
+    columns: Sequence[str]
+    copies: int
+    known: Sequence[str]
+    is_grouped: bool
+
+
 class About(TypedDict):
     """The facts that are stored beside the sums. An older file lacks those not required."""
 
@@ -94,6 +104,7 @@ class About(TypedDict):
     in_time: bool
     group: str | None
     time: str | None
+    dependence: NotRequired[Dependence]
     horizon: NotRequired[dict[str, Any] | None]
     weight: NotRequired[str | None]
     folds: int

@@ -48,8 +48,9 @@ class Protocol:
             groups = self.problem.groups
             if groups is not None and (count := len(np.unique(groups[judged]))) < max(folds, 4):
                 raise InputError(
-                    f"--group: {count} groups are too few for {folds} folds; it takes 4 or more, "
-                    "and no fewer than --folds"
+                    f"the rows that must stay together form {count} groups, which are too few for "
+                    f"{folds} folds; it takes 4 or more, and no fewer than --folds. See --group "
+                    "and --split"
                 )
             for repeat in range(repeats):
                 fold_of = self._random_folds(rows, folds, "outer", repeat)

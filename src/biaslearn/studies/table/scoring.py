@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslearn.data.problem import Problem
 from biaslearn.data.splits import time_blocks
 from biaslearn.pipeline.store import stacked
 from biaslearn.seeds import rng_at
@@ -31,7 +30,6 @@ from biaslearn.tabular.metrics import Metric, scales_of, sums
 from biaslearn.tabular.results import Result
 
 _PARTS = 100
-_MANY_VALUES = 20
 
 
 def score(request: Request, choices: Choices) -> Evidence:
@@ -61,6 +59,7 @@ def _about(request: Request, choices: Choices, fold_of_part: list[int]) -> About
     source, problem = request.source, request.source.problem()
     columns, (notes, warnings) = problem.schema.options, source.messages()
     out_of_time = dict.fromkeys(choices.untrained, "there was no time for it")
+    choice = source.split_choice
     return {
         "data": source.data.name,
         "test": source.test.name if source.test else None,
@@ -82,6 +81,13 @@ def _about(request: Request, choices: Choices, fold_of_part: list[int]) -> About
         "in_time": source.test_rows(source.final)[0].times is not None,
         "group": columns.group,
         "time": columns.time,
+        "dependence": {
+            "reason": choice.reason,
+            "columns": choice.columns,
+            "copies": choice.copies,
+            "known": choice.known,
+            "is_grouped": problem.groups is not None,
+        },
         "horizon": horizon(source),
         "weight": columns.weight,
         "folds": request.options.folds,
@@ -178,12 +184,12 @@ def task_facts(
     """For each task: its distinct test rows, and what they say of first's score minus second's.
 
     That difference is a sum of one part for each row, however often the row was tested. Its
-    `std_error` comes from the spread of those parts. `units` counts the rows less copies, or their
+    `std_error` comes from the spread of those parts. `units` counts the rows, or their
     groups; `rarer` counts the rows outside the commonest class.
     """
     scales, n_tasks = _scales(source, metric), len(source.problem().tasks)
     problem, by_split = source.test_rows(source.final)[0], []
-    unit_of_row = _originals(problem) if problem.groups is None else problem.groups
+    unit_of_row = np.arange(len(problem.features)) if problem.groups is None else problem.groups
     for split in first:
         test, rows = tested_in(source, split, metric)
         values = [metric.values(test, one[split], scales) for one in (first, second)]
@@ -214,21 +220,6 @@ def task_facts(
             facts["rarer"] = int(sizes.sum() - sizes.max())
         found.append(facts)
     return found
-
-
-def _originals(problem: Problem) -> np.ndarray:
-    """A number for each row, which its copies share.
-
-    Where all columns have few values, equal rows come by chance, and each counts.
-    """
-    labels = np.full((len(problem.features), len(problem.tasks) if problem.wide else 1), np.nan)
-    for index, task in enumerate(problem.tasks):
-        labels[task.rows, index if problem.wide else 0] = task.targets
-    cells = pd.concat([problem.features, pd.DataFrame(labels)], axis="columns")
-    copy_of, distinct = pd.factorize(pd.util.hash_pandas_object(cells, index=False))
-    if len(distinct) < len(cells) and cells.nunique().max() >= max(len(distinct) / 2, _MANY_VALUES):
-        return copy_of
-    return np.arange(len(cells))
 
 
 def horizon(source: Source) -> dict[str, Any] | None:

@@ -10,6 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from biaslearn.data.dependence.choice import SplitChoice, choose_split
+from biaslearn.data.dependence.codes import codes_read_as_amounts
+from biaslearn.data.dependence.overlap import without_training_rows
 from biaslearn.data.problem import (
     Problem,
     ProblemOptions,
@@ -21,7 +24,7 @@ from biaslearn.data.problem.columns import read_groups, read_times
 from biaslearn.data.reading import Table
 from biaslearn.data.reading.spelling import match_labels
 from biaslearn.errors import InputError
-from biaslearn.messages import listed, shown
+from biaslearn.messages import counted, listed, shown
 from biaslearn.studies.table.protocol import Protocol, Scheme, Split
 from biaslearn.tabular.encoding import encoder_for, labelled_rows, layout_of
 from biaslearn.tabular.examples import Layout
@@ -63,9 +66,19 @@ class Source:
         return [AS_GIVEN, *((column, role) for column in self.doubtful for role in OTHER_ROLES)]
 
     def problem(self, variant: Variant = AS_GIVEN) -> Problem:
+        """With the groups and times that its splits must respect."""
         if variant not in self._problems:
-            self._problems[variant] = _built(self.table, self._options(variant))
+            options, choice = self._options(variant), self.split_choice
+            if choice.time:
+                options = replace(options, time=choice.time)
+            self._problems[variant] = replace(_built(self.table, options), groups=choice.groups)
         return self._problems[variant]
+
+    @cached_property
+    def split_choice(self) -> SplitChoice:
+        return _split_choice(
+            self.table, self._options(AS_GIVEN), self.test, self.design["files"][1]
+        )
 
     @property
     def seed(self) -> int:
@@ -157,20 +170,27 @@ class Source:
         """The notes and the warnings from reading the table, and the test file if there is one."""
         problems = [self.problem(), *([self.test_rows(0)[0]] if self.test else [])]
         notes = [note for problem in problems for note in problem.notes]
-        return notes, [warning for problem in problems for warning in problem.warnings]
+        warnings = [warning for problem in problems for warning in problem.warnings]
+        return notes, warnings + _codes_read_as_amounts(self.problem())
 
     def _read_test(self, path: Path, trained: Problem) -> Problem:
         schema, options = trained.schema, trained.schema.options
         table = schema.read(path)
         if schema.wide and self.main is not None:
             schema = replace(schema, tasks=schema.tasks[:1], targets=schema.targets[:1])
-        problem = labelled_like(schema, table)
+        problem, copies = without_training_rows(labelled_like(schema, table), trained, table.source)
         warnings = [f"{table.source}: {warning}" for warning in problem.warnings]
+        if copies:
+            warnings.append(
+                f"{table.source}: the test leaves out {counted(copies, 'row')} that "
+                f"{self.data.name} has too"
+            )
         warnings += encoder_for(trained).warnings(problem.features, table.place)
         notes = [f"{table.source}: {note}" for note in problem.notes]
         problem = replace(problem, find_warnings=warnings.copy, notes=notes)
-        if options.group and table.has(options.group):
-            problem = replace(problem, groups=read_groups(table, options.group, []))
+        group = options.group or self.split_choice.subject_column
+        if group and table.has(group) and (options.group or table.labels(group).nunique() > 1):
+            problem = replace(problem, groups=read_groups(table, group, []))
         if options.time and table.has(options.time):
             problem = replace(problem, times=read_times(table, options.time, None))
         return problem
@@ -202,7 +222,17 @@ def _read(path: Path, digest: str, options: ProblemOptions) -> Table:
 
 
 # Planning tries several designs on one table.
-_built = lru_cache(maxsize=1)(build_problem)
+_built = lru_cache(maxsize=2)(build_problem)
+_codes_read_as_amounts = lru_cache(maxsize=1)(codes_read_as_amounts)
+
+
+@lru_cache(maxsize=1)
+def _split_choice(
+    table: Table, options: ProblemOptions, test: Path | None, test_digest: str | None
+) -> SplitChoice:
+    problem = _built(table, options)
+    schema = problem.schema
+    return choose_split(table, problem, test and schema.features_of(schema.read(test)))
 
 
 @lru_cache(maxsize=1)

@@ -21,6 +21,8 @@ from biaslearn.tabular.models import predict_examples
 from biaslearn.tabular.results import Failure, KeptCandidate, Result
 from biaslearn.tabular.tuning import tune
 
+_FINE_PARTS = 10
+
 
 def train_batch(
     settings: Mapping[str, Any], needs: Sequence[Arrays], config: Mapping[str, Any]
@@ -72,7 +74,11 @@ def train_method(source: Source, work: MethodWork) -> Result | Failure:
     train, folds, test = prepared(source, work.variant, work.split, work.metric, budget.inner_folds)
     learner, seed = learners.get(work.method), seed_at(source.seed, work.split, work.method)
     is_saved = work.split == source.final and work.variant == AS_GIVEN
-    tuned = tune(learner, train, folds, metric, budget, seed, is_saved=is_saved)
+    parts = None
+    if train.times is None:
+        rows = source.splits[work.split].train
+        parts = source.protocol.inner_folds(rows, _FINE_PARTS, work.split)[train.row]
+    tuned = tune(learner, train, folds, metric, budget, seed, is_saved=is_saved, parts=parts)
     if tuned is None:
         return Failure()
     predictions = predict_examples(tuned.model, test)

@@ -48,6 +48,15 @@ class Outcome:
         return self.evidence.compare(BEST_SHARING, BEST_SEPARATE)
 
     @property
+    def split(self) -> str:
+        """How the test rows were set apart: `random`, `grouped`, `time` or `test`."""
+        about = self.about
+        if about["test"] or about["time"]:
+            return "test" if about["test"] else "time"
+        is_grouped = about["dependence"]["is_grouped"] if "dependence" in about else about["group"]
+        return "grouped" if is_grouped else "random"
+
+    @property
     def control(self) -> str:
         methods = self.about["methods"]
         return next((name for name in methods if methods[name]["side"] == "control"), "mean")
@@ -128,6 +137,7 @@ class Outcome:
         content = {
             "format_version": FORMAT_VERSION,
             "verdict": self.verdict,
+            "split": self.split,
             "simplest": self.simplest,
             "recommended": self.recommended,
             "recommended_score": evidence.score(RECOMMENDED),

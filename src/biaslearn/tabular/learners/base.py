@@ -119,6 +119,10 @@ class Learner:
         """
         return None
 
+    def memorises(self, settings: Settings) -> bool:
+        """Whether this candidate predicts from the nearest rows, so that each row counts."""
+        return False
+
     def tunes_itself(self, settings: Settings) -> bool:
         """Whether this candidate chooses its own setting, as ridge does by leave-one-out.
 

@@ -30,8 +30,8 @@ from biaslearn.tabular.models import Model, by_task, prepared
 
 _LEAF_PENALTY = 2.0
 _MIN_TRIED = 8
-# The saved model takes this many smaller steps for each one, which averages out their randomness.
-_SAVED_STEPS = 5
+# A fit on all rows takes this many smaller steps for each one, which averages out their randomness.
+_SAVED_STEPS, _TESTED_STEPS = 5, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Boosting(RefittingLearner):
         self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
     ) -> float:
         boosting = 0.003 * budget.trees + 0.9 * forest_seconds(sum(counts), budget)
-        return boosting * (1 if budget.quick else 1.3) * (3.3 if is_saved else 1)
+        return boosting * (1 if budget.quick else 1.3) * (3.3 if is_saved else 2)
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
         """Those with fewer trees are prefixes of the longest, so they cost nothing."""
@@ -93,8 +93,8 @@ class Boosting(RefittingLearner):
         return {}
 
     def final_settings(self, settings: Settings, is_saved: bool) -> Settings | None:
-        trees, rate = settings["trees"] * _SAVED_STEPS, settings["rate"] / _SAVED_STEPS
-        return {**settings, "trees": trees, "rate": rate} if is_saved else None
+        steps = _SAVED_STEPS if is_saved else _TESTED_STEPS
+        return {**settings, "trees": settings["trees"] * steps, "rate": settings["rate"] / steps}
 
     def fit(
         self,

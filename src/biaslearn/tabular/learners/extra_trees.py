@@ -24,6 +24,7 @@ from biaslearn.tabular.links import as_outputs
 MAX_BYTES, _MIN_TREES = 20_000_000, 20
 _MAX_LEAVES_OF_A_TREE = 30_000
 _CELLS_AT_ONCE = 2**18
+_LEAST_SHRINKAGE = 0.2
 # Many targets choose their splits by this many principal components.
 _MAX_SPLIT_TARGETS = 8
 
@@ -62,7 +63,7 @@ class ExtraTrees(RefittingLearner):
     def seconds(
         self, layout: Layout, counts: Sequence[int], budget: Budget, is_saved: bool
     ) -> float:
-        saved = 1 + 1.2 * min(4, 300 / budget.trees) if is_saved else 1
+        saved = 1 + 1.2 * min(4 if is_saved else 1, 300 / budget.trees)
         return forest_seconds(sum(counts), budget) * saved
 
     def candidates(self, train: Examples, budget: Budget) -> Sequence[Settings]:
@@ -73,7 +74,9 @@ class ExtraTrees(RefittingLearner):
             tried.append(many if usual < n_inputs else max(n_inputs // 3, 3))
         rows = len(train) if self.name == PooledExtraTrees.name else train.counts.max()
         count = min(budget.candidates // len(tried), 6)
-        strengths = np.geomspace(0.2, np.clip(rows / 3, 30, 600), count + (count < 3))[-count:]
+        strengths = np.geomspace(_LEAST_SHRINKAGE, np.clip(rows / 3, 30, 600), count + (count < 3))[
+            -count:
+        ]
         return product(
             **self._choices(train),
             tried=tried,
@@ -88,8 +91,11 @@ class ExtraTrees(RefittingLearner):
         return math.ceil(budget.trees / 3)
 
     def final_settings(self, settings: Settings, is_saved: bool) -> Settings | None:
-        trees = max(min(12 * settings["trees"], 300), settings["trees"])
-        return {**settings, "trees": trees} if is_saved else None
+        trees = min((12 if is_saved else 3) * settings["trees"], 300)
+        return {**settings, "trees": max(trees, settings["trees"])}
+
+    def memorises(self, settings: Settings) -> bool:
+        return settings["shrinkage"] <= _LEAST_SHRINKAGE
 
     def samples(
         self, train: Examples, targets: np.ndarray, settings: Settings, rng: np.random.Generator

@@ -50,7 +50,7 @@ class Stacking(RefittingLearner):
         return settings["penalty"] == AUTO
 
     def final_settings(self, settings: Settings, is_saved: bool) -> Settings | None:
-        return {**settings, "trees": 4 * settings["trees"]} if is_saved else None
+        return {**settings, "trees": (4 if is_saved else 2) * settings["trees"]}
 
     def fit(
         self,

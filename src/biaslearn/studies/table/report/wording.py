@@ -77,14 +77,54 @@ def subject(outcome: Outcome) -> str:
 
 def headline(outcome: Outcome) -> str:
     main = outcome.about["main"]
-    whom = "" if main is None else f" {shown(list(outcome.about['tasks'])[main])}"
+    task = "" if main is None else f" {shown(list(outcome.about['tasks'])[main])}"
     if outcome.primary is None:
         return "No way of sharing was tried, so there is no evidence on whether it helps."
     return {
-        "helps": f"Sharing helps{whom}.",
-        "harms": f"Sharing harms{whom or ' here'}.",
-        "no_evidence": f"There is no evidence that sharing helps{whom}.",
+        "helps": f"Sharing helps{task}.",
+        "harms": f"Sharing harms{task or ' here'}.",
+        "no_evidence": f"There is no evidence that sharing helps{task}.",
     }[outcome.verdict]
+
+
+def whom(outcome: Outcome) -> str:
+    """How the rows were split, and so what the result is about."""
+    about, found = outcome.about, outcome.about.get("dependence")
+    reason, columns = (found["reason"], list(found["columns"])) if found else (None, [])
+    if outcome.split == "test":
+        return f"The models were tested on {about['test']}, so this is about rows like those."
+    if outcome.split == "time":
+        time = shown(about["time"])
+        lead = f"The target drifts with {time}, so models" if reason == "drift" else "Models"
+        subjects = (
+            "new subjects" if about["group"] or (found and found["is_grouped"]) else "these tasks"
+        )
+        return (
+            f"{lead} were tested on later rows by {time}. This is about the future of {subjects}."
+        )
+    if about["group"] or reason == "subjects":
+        name = shown(about["group"] or columns[0])
+        text = f"Rows with the same {name} were never split, so this is about new ones of {name}."
+    elif reason == "features":
+        alike = f"the same {listed(columns, 4)}" if columns else "nearly the same features"
+        text = (
+            f"Rows with {alike} seem to be of one subject and were never split, so this is about "
+            "new subjects."
+        )
+    elif found and reason == "copies":
+        text = (
+            f"Rows were split at random, and {counted(found['copies'], 'repeated row')} "
+            "stayed with their originals. This is about further rows like these."
+        )
+    else:
+        text = (
+            "Rows were split at random, so this is about further rows of the same tasks and period."
+        )
+    if found and found["known"]:
+        text += f" The test rows have known values of {listed(list(found['known']))}."
+    if reason in ("subjects", "features"):
+        text += " To ask about known subjects, pass --split random."
+    return text
 
 
 def size_of_effect(outcome: Outcome) -> str:
@@ -306,6 +346,7 @@ def time_limit(outcome: Outcome) -> str:
 def answer(outcome: Outcome) -> list[str]:
     """The paragraphs that follow the headline."""
     paragraphs = [
+        whom(outcome),
         f"{size_of_effect(outcome)} {why_methods_differ(outcome)}",
         which_way(outcome),
         f"{advice(outcome)} {why_this_method(outcome)}",
