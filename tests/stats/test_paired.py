@@ -41,21 +41,24 @@ def test_the_detectable_difference_has_four_fifths_power(alternative, level):
 
 def test_block_variance_equals_that_of_resampled_blocks():
     rng = np.random.default_rng(0)
-    series = np.diff(rng.normal(size=41))  # Unlike neighbours need no allowance at block ends.
-    starts = rng.integers(40, size=(40_000, 8, 1))
-    resampled = series[(starts + np.arange(5)) % 40].mean(axis=(1, 2))
-    result = block_bootstrap(series, block_length=5)
-    assert result.std_error == pytest.approx(resampled.std() * math.sqrt(8 / 7), rel=0.02)
+    # A slow wave under unlike neighbours, which only the blocks see.
+    series = np.diff(rng.normal(size=401)) + np.sin(np.arange(400) / 20)
+    starts = rng.integers(400, size=(10_000, 20, 1))
+    resampled = series[(starts + np.arange(20)) % 400].mean(axis=(1, 2))
+    result = block_bootstrap(series)
+    assert result.std_error == pytest.approx(resampled.std() * math.sqrt(20 / 19), rel=0.02)
 
 
-@pytest.mark.parametrize(("n", "rho", "most"), [(100, 0, 0.06), (100, 0.5, 0.07), (25, 0.8, 0.16)])
+@pytest.mark.parametrize(
+    ("n", "rho", "most"), [(100, 0, 0.05), (100, 0.5, 0.06), (25, 0.8, 0.06), (12, 0.8, 0.06)]
+)
 def test_false_rejections_in_time(n, rho, most):
-    noise = np.random.default_rng(0).normal(size=(4000, 30 + n))
+    noise = np.random.default_rng(0).normal(size=(2000, 30 + n))
     series = signal.lfilter([1], [1, -rho], noise)[:, 30:]
     blocks = np.mean([block_bootstrap(row).p_value < 0.05 for row in series])
     plain = np.mean(stats.ttest_1samp(series, 0, axis=1).pvalue < 0.05)
     print(f"{n} scores, correlation {rho}: blocks {blocks:.1%}; t test {plain:.1%}")
-    assert 0.035 < blocks < most
+    assert 0.015 < blocks < most
 
 
 def test_blocks_of_whole_periods_give_no_false_certainty():

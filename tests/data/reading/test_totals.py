@@ -71,3 +71,11 @@ def test_ordinary_rows_are_not_taken_for_totals(read):
         frame = pd.DataFrame(values * rng.choice([1, 500])).add_prefix("x")
         frame.insert(0, "site", np.sort(rng.integers(0, rows // 3, rows)))
         assert len(read(frame.to_csv(index=False))) == rows
+
+
+def test_a_usual_price_that_equals_the_mean_of_its_neighbours_is_data(read):
+    """Single precision gives prices many digits, which are no evidence of a total."""
+    rng = np.random.default_rng(0)
+    flags = pd.DataFrame(rng.integers(2, size=(3000, 3))).add_prefix("flag")
+    prices = pd.DataFrame(rng.choice([88.999999, 93.000001, 97.000003], (3000, 4)))
+    assert len(read(flags.join(prices.add_prefix("price")).to_csv(index=False))) == 3000

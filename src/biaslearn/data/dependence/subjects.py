@@ -15,6 +15,8 @@ from biaslearn.data.problem.names import names_a_subject, names_a_thing
 _MIN_NAMED, _MIN_UNNAMED = 5, 15
 # A level with more rows than this is more likely a category, such as a product, than a subject.
 _FEW_ROWS = 10
+# Any large table has a few rows that are alike, and so small a share cannot flatter a test.
+_FEW_TWINS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +49,31 @@ def find_subjects(
     if any(one.question != "known" for one in named):
         return named
     for groups in _lookalikes(features, traits):
-        if not _are_many(groups, task, _MIN_UNNAMED) or any(
-            is_constant_within(one.groups, groups, 0.9) for one in named
-        ):
+        if not _are_many(groups, task, _MIN_UNNAMED) or _share_with_twins(groups) < _FEW_TWINS:
+            continue
+        if any(is_constant_within(one.groups, groups, 0.9) for one in named):
             continue
         constant = _constant_within(groups, traits)
         order = _only_order(features, traits, constant)
-        # One column alone is a subject's mark only if it has a value for every few rows.
-        could_be_subjects = order is None or _rows_in_each(groups) <= _FEW_ROWS
+        could_be_subjects = order is None or _marks_subjects(features[constant[0]], groups)
         if could_be_subjects and residuals.are_alike_within(groups, order):
             return [*named, Subjects(groups, None, constant, "new")]
     return named
+
+
+def _marks_subjects(column: pd.Series, groups: np.ndarray) -> bool:
+    """Whether one column alone can. Most of its values recur a few times, and not by rounding."""
+    if _rows_in_each(groups) > _FEW_ROWS or _share_with_twins(groups) < 0.5:
+        return False
+    if column.dtype != np.float64:
+        return True
+    # A rounded measurement takes neighbouring values of its grid, which subjects seldom do.
+    gaps = np.diff(np.unique(column.dropna()))
+    return bool(np.median(gaps) > 2.5 * np.quantile(gaps, 0.1))
+
+
+def _share_with_twins(groups: np.ndarray) -> float:
+    return float(np.mean(np.bincount(groups)[groups] > 1))
 
 
 def _lookalikes(features: pd.DataFrame, traits: dict[str, np.ndarray]) -> Iterator[np.ndarray]:

@@ -72,6 +72,10 @@ def agreement(
         is_true_sum = is_sum & (nonzero > 1) & (spread > 1e-6 * np.abs(value))
         # A sum could have been any number of its size; a mean, any within the block's spread.
         choices = np.select([is_true_sum, agrees & ~is_sum], [np.abs(value), spread]) / last_digit
+        # A value that other rows have too, such as a usual price, agrees far more often by chance.
+        if (choices > 1).any():
+            others = pd.Series(value).map(pd.Series(values).value_counts()).to_numpy() - 1
+            choices = np.where(others > 1, np.minimum(choices, present.sum() / others), choices)
         digits += np.log10(np.fmax(choices, 1))
         matches += agrees
         misses += ~np.isnan(value) & ~agrees

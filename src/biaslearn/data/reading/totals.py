@@ -50,7 +50,7 @@ def _judge(table: Table, dropped: list[int]) -> tuple[np.ndarray, np.ndarray]:
         lambda text: text.str.fullmatch(NAMES) | (text == "total " + text.shift())
     )
     row, start, end = _candidates(labels, is_name.any(axis="columns").to_numpy())
-    name = labels.where(is_name, "").iloc[row].max(axis="columns").fillna("").astype("str")
+    name = labels.where(is_name, "").iloc[row].max(axis="columns").astype("str").fillna("")
     found = agreement(table, row, start, end, name)
 
     stands_out = _stand_out(labels, row[found.matches > found.misses])
