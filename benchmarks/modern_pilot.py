@@ -73,10 +73,12 @@ def groups(*changes: Config) -> dict[tuple[str, int, int], list[Batch]]:
 
 
 def best(pilot: Pilot, step: str, settled: Config, key: str, levels: dict[float, Config]) -> float:
+    """The level of `key` that scores best. Only the manifold has a λ, so only it is asked."""
     table = pilot.score(
         ({key: level, "method": method, "train_size": size}, batches)
         for level, change in levels.items()
         for (method, size, _), batches in groups(settled, FIRST, change).items()
+        if key != "lambda" or method == MANIFOLD
     )
     winner = best_first(table, key)[0]
     pilot.record(step, table.assign(kept=table[key] == winner))
@@ -124,10 +126,9 @@ def main() -> None:
             rates = {rate: with_rate(rate) for rate in RATES}
             rate = best(pilot, f"{part}_learning_rate", settled, "learning_rate", rates)
             settled = merged(settled, rates[rate])
-        alone = {"methods": [MANIFOLD], "baseline": MANIFOLD}
-        lambdas = {value: with_lambda(value) | alone for value in LAMBDAS}
+        lambdas = {value: with_lambda(value) for value in LAMBDAS}
         value = best(pilot, f"{part}_lambda", settled, "lambda", lambdas)
-        settle_architectures(pilot, f"{part}_architectures", merged(settled, with_lambda(value)))
+        settle_architectures(pilot, f"{part}_architectures", merged(settled, lambdas[value]))
 
 
 if __name__ == "__main__":
