@@ -14,7 +14,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "own_study"
 
 
 @needs_latex
-def test_a_new_family_and_method_reach_a_pdf(tmp_path):
+def test_a_new_family_and_method_reach_a_pdf(tmp_path, monkeypatch):
+    monkeypatch.delenv("JAX_NUMPY_RANK_PROMOTION")  # A user's code may broadcast.
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     command = ["run", "study.yaml", "--plugin", "dose_response.py", "--out", "results", "--cores=1"]
     subprocess.run([sys.executable, "-m", "biaslearn", *command], cwd=tmp_path, check=True)

@@ -105,4 +105,4 @@ def test_a_stored_studys_folder_can_be_run_again(tmp_path, capsys):
     assert main(["run", str(tmp_path / "study.yaml"), "--out", str(folder), "--dry-run"]) == 0
     said = capsys.readouterr().err
     assert "4 of 4 batches to compute" in said
-    assert "4 of them are stored, but stale" in said
+    assert "are stored but out of date" in said

@@ -146,6 +146,7 @@ def test_the_start_scale_multiplies_every_methods_starting_nets(name):
     settings = method.candidates(method.grid, network, 6)[0]
     plain, scaled = (
         jax.jit(method.weights)(*method.start(np.random.default_rng(0), each, 6, settings))
-        for each in (network, replace(network, start_scale=3))
+        for base in (network, replace(network, start_scale=3))
+        for each in [method.network(base, 6, settings)]
     )
     assert_allclose(scaled, 3 * np.array(plain), atol=1e-5)

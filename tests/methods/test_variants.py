@@ -54,7 +54,7 @@ def test_a_task_stopped_apart_keeps_its_own_best_epoch():
 
 def test_random_manifold_keeps_its_directions():
     trained = subject("random_manifold")
-    theta = next(trained.starts())[1]["theta"]
+    theta = next(trained.starts())[1][1]["theta"]
     offsets = trained.first.weights - trained.first.weights[0]
     assert np.allclose(offsets[:, :2] @ theta, offsets[:, 2:], atol=1e-5)
     assert rank(offsets) == 2
@@ -62,7 +62,7 @@ def test_random_manifold_keeps_its_directions():
 
 def test_common_start_starts_alike_and_parts():
     trained = subject("common_start")
-    assert rank(next(trained.starts())[0]["private"]) == 0
+    assert rank(next(trained.starts())[1][0]["private"]) == 0
     assert rank(trained.first.weights) == 5
 
 

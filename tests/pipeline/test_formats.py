@@ -152,7 +152,8 @@ def test_a_stored_plan_is_read_back_whole_and_a_newer_one_is_refused(tmp_path):
 
 
 def test_a_released_folders_scores_serve_the_tables_and_its_batches_are_stale(folder):
-    found = scan(KIND, tiny(training={"learning_rate": 0.03}), folder, cores=1)
+    as_released = tiny(input_coding="centred", training={"learning_rate": 0.03})
+    found = scan(KIND, as_released, folder, cores=1)
     assert found.stale(whole=False) == {"anova", "tables", "page"}
     assert found.stale() == found.plan.jobs.keys()
     assert found.count_superseded(found.plan.batches) == 4

@@ -146,6 +146,8 @@ def test_our_code_imports_by_name_only_where_that_is_accounted_for():
         *("studies/table/relations/__init__.py", "studies/extra_tasks/systems/__init__.py"),
         # The learner that makes a model imports its class, and the settings name the kernel.
         *("tabular/saving.py", "training/paths.py"),
+        # The compiled trees give the bits of the Python that is fingerprinted.
+        "tabular/forests.py",
         # These load libraries, commands and old pickles.
         *("methods/base.py", "training/runtime.py", "cli/__init__.py", "_moved.py"),
     }

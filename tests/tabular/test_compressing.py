@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,9 @@ def test_every_kind_of_target_in_a_wide_table(tmp_path):
 
 
 def test_refusals_lose_nothing(long_form, tmp_path, capsys):
-    out, data = long_form
+    trained, data = long_form
+    (out := tmp_path / "model").mkdir()
+    shutil.copy(trained / "model.npz", out)
     (tmp_path / "model.npz").write_text("someone else's")
     pd.read_csv(data).head(3).to_csv(tmp_path / "few.csv", index=False)
     for options, message in [

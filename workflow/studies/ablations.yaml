@@ -18,7 +18,7 @@ parts:
       combination_sizes: [3]
       methods: [separate, separate_restarts, affine_manifold]
       grids:
-        separate_restarts: {method: separate, restarts: 9}
+        separate_restarts: {method: separate, restarts: 10}
 
   - name: controls
     about: >-

@@ -42,5 +42,7 @@ def run(args: argparse.Namespace) -> int:
 
     status = launch(KINDS, study, args.out, options, source=args.study)
     if status == 0 and not args.dry_run and (args.out / "report.html").exists():
+        if summary := KINDS[study.get("kind", "boolean")].summarise(args.out):
+            print(summary)
         print(f"biaslearn: the report is {args.out / 'report.html'}", file=sys.stderr)
     return status

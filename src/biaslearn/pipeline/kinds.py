@@ -1,6 +1,6 @@
 """All that the pipeline knows of a kind of study. The table of them is `studies.kinds`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, Protocol
 
 from biaslearn.digests import digest
 from biaslearn.files import Arrays
-from biaslearn.options import OptionSet
 from biaslearn.pipeline import bundle, fingerprint, index
 from biaslearn.pipeline.batches import MAX_BATCHES, Batch, check_count
 from biaslearn.pipeline.store import Store
@@ -64,7 +63,7 @@ class Step:
 class Kind:
     """A package with the modules `plan`, `train`, `collect` and `report`.
 
-    Its config has the strict schema `workflow/schemas/<name>.schema.yaml`, or that of `options`.
+    Its config has the strict schema `workflow/schemas/<name>.schema.yaml`, or `own_schema`.
 
     plan (it must stay quick and import no JAX, since a dry run uses it):
         `complete(config)` checks what the schema cannot, and sorts unordered lists.
@@ -88,6 +87,7 @@ class Kind:
         is_interactive: a user waits for it, so with no profile it runs without Snakemake.
         unhashed: packages left out of a batch's fingerprint, whose work its plan digests instead.
         planner: another module for `plan`, where several kinds share a package.
+        summary: `module:name` of a function that gives a finished folder's lines for the terminal.
     """
 
     name: str
@@ -99,11 +99,12 @@ class Kind:
     train: str = ""
     is_interactive: bool = False
     unhashed: tuple[str, ...] = ()
-    options: type[OptionSet] | None = None
+    own_schema: Callable[[], dict[str, Any]] | None = None
     planner: str = ""
+    summary: str = ""
 
     def schema(self) -> dict[str, Any]:
-        return self.options.schema() if self.options else bundle.schema(self.name)
+        return self.own_schema() if self.own_schema else bundle.schema(self.name)
 
     @property
     def _plan_module(self) -> ModuleType:
@@ -163,6 +164,9 @@ class Kind:
 
     def call(self, step: Step, *arguments: Any) -> None:
         resolve_name(f"{self.package}.{step.function}")(*arguments)
+
+    def summarise(self, folder: Path) -> str:
+        return resolve_name(f"{self.package}.{self.summary}")(folder) if self.summary else ""
 
     def source_of(self, step: Step) -> str:
         return fingerprint.of_step(f"{self.package}.{step.function.partition(':')[0]}")

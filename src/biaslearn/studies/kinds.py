@@ -4,8 +4,9 @@ from functools import partial
 
 from biaslearn.pipeline import bundle, config, local
 from biaslearn.pipeline.kinds import Kind, Step
+from biaslearn.studies.suite.options import schema as suite_schema
 from biaslearn.studies.table import READER
-from biaslearn.studies.table.options import CompareOptions
+from biaslearn.studies.table.kind import TABLE
 from biaslearn.training import runtime
 
 _PAPER = "biaslearn.studies.paper"
@@ -96,17 +97,14 @@ KINDS = {
             _CLAIM_TESTS,
             train=f"{_VARIANTS}.transfer_train",
         ),
+        TABLE,
         _kind(
-            "table",
-            "biaslearn.studies.table",
-            steps=_steps(
-                ("scores.csv", "evidence.json", "model.npz"),
-                ("tasks.csv", "ways.csv", "sizes.csv", "importance.csv", "verdict.json"),
-            ),
-            is_interactive=True,
-            # Each net's batches add the fingerprint of its method.
-            unhashed=(*READER, "biaslearn.methods"),
-            options=CompareOptions,
+            "suite",
+            "biaslearn.studies.suite",
+            steps=_steps(("scores.csv", "suite.csv", "tables/"), ("ranks.csv",)),
+            unhashed=TABLE.unhashed,
+            own_schema=suite_schema,
+            summary="report:summary",
         ),
         _kind("bayes_nets", "biaslearn.studies.bayes_nets", steps=_steps(_SCORES)),
         _kind(
