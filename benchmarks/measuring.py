@@ -7,14 +7,6 @@ import time
 
 from biaslearn.training import runtime
 
-# About a seventh of the paper's study: all its methods and sizes, on four architectures.
-PART = [
-    "architectures=[[3],[2,4],[1,4,4],[3,3,3]]",
-    "grids.affine_manifold.architectures=[[1,4,4]]",
-    "grids.family_discovery.weights=[0.001]",
-    "job_seconds=20",
-]
-
 
 def available_cores() -> list[int]:
     if hasattr(os, "sched_getaffinity"):

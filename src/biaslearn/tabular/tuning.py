@@ -126,10 +126,21 @@ def tune(
 
     everything, tuning_rows = np.ones(len(examples), bool), judged.where(judged_folds == 0)
     grid = preparation.candidates(examples.where(folds != 0), budget)
-    candidates = [one for one in fits(0, grid, everything) if one]
-    settings = [one.settings for one in candidates]
-    predictions = [predict_examples(one.model, tuning_rows) for one in candidates]
-    scores = [validation_score(metric, tuning_rows, one, scales) for one in predictions]
+    candidates: list[Fitted] = []
+    settings: list[Settings] = []
+    predictions: list[np.ndarray] = []
+    scores: list[Score] = []
+
+    def try_out(grid: Sequence[Settings]) -> None:
+        for one in filter(None, fits(0, grid, everything)):
+            candidates.append(one)
+            settings.append(one.settings)
+            predictions.append(predict_examples(one.model, tuning_rows))
+            scores.append(validation_score(metric, tuning_rows, predictions[-1], scales))
+
+    try_out(grid)
+    if scores and (further := learner.further_candidates(settings, [one[1] for one in scores])):
+        try_out(further)
     if (chosen := _choices(learner, settings, tuning_rows, predictions, scores)) is None:
         return None
     chosen[examples.counts == 0] = chosen[examples.counts.argmax()]

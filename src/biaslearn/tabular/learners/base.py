@@ -95,6 +95,12 @@ class Learner:
         """Settings to try, as JSON values; they are thinned to the budget afterwards."""
         return [{}]
 
+    def further_candidates(
+        self, tried: Sequence[Settings], losses: Sequence[float]
+    ) -> list[Settings]:
+        """Any that are worth trying beyond the grid, given each one's validation loss."""
+        return []
+
     def fit(
         self,
         train: Examples,

@@ -31,7 +31,9 @@ from biaslearn.tabular.models import Model, by_task, prepared
 _LEAF_PENALTY = 2.0
 _MIN_TRIED = 8
 # A fit on all rows takes this many smaller steps for each one, which averages out their randomness.
-_SAVED_STEPS, _TESTED_STEPS = 5, 3
+_SAVED_STEPS, _TESTED_STEPS = 5, 2
+# If the last doubling of the trees left no more than this share of the loss, more are tried.
+_STEEP, _LONGER = 0.88, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,17 @@ class Boosting(RefittingLearner):
         count = int(np.clip(budget.candidates // len(shapes), 2, 6))
         counts = np.geomspace(max(budget.trees / 2**count, 2), budget.trees, count)
         return [{**shape, "trees": round(count)} for shape in shapes for count in counts.tolist()]
+
+    def further_candidates(
+        self, tried: Sequence[Settings], losses: Sequence[float]
+    ) -> list[Settings]:
+        """With little noise the loss still falls steeply at the last tree, so boosting goes on."""
+        best = int(np.argmin(losses))
+        [alike] = [one for one in grouped(tried, "trees") if best in one]
+        *shorter, longest = sorted(alike, key=lambda index: tried[index]["trees"])
+        if best != longest or not shorter or losses[best] > _STEEP * losses[shorter[-1]]:
+            return []
+        return [{**tried[best], "trees": _LONGER * tried[best]["trees"]}]
 
     def _choices(self, train: Examples) -> dict[str, Sequence[Any]]:
         return {}
