@@ -17,11 +17,11 @@ from benchmarks.sample import Group, layers_shared, stacked
 from biaslearn.training.network import Network
 from biaslearn.training.runs import Run, Schedule
 
-_tanh_backward = torch.ops.aten.tanh_backward
-_sigmoid_backward = torch.ops.aten.sigmoid_backward
+tanh_backward = torch.ops.aten.tanh_backward
+sigmoid_backward = torch.ops.aten.sigmoid_backward
 
 
-class _Batch:
+class Batch:
     def __init__(self, network: Network, runs: list[Run]) -> None:
         arrays = stacked(runs)
         self.network, self.n_runs, self.n_tasks = network, len(runs), len(runs[0].train)
@@ -56,7 +56,7 @@ class _Batch:
         torch.add(offsets, self.learned["beta"][:, None], out=self.weights)
         return offsets
 
-    def _forward(self, inputs: Tensor) -> list[tuple[Tensor, Tensor]]:
+    def forward(self, inputs: Tensor) -> list[tuple[Tensor, Tensor]]:
         """Each layer's matrix and input as the products took them, and last the outputs."""
         steps, values = [], inputs
         for depth, layer in enumerate(self.layers, start=1):
@@ -72,11 +72,11 @@ class _Batch:
     def set_gradient(self) -> None:
         offsets = self._set_weights() if "theta" in self.learned else None
         inputs, targets = self.data["train"]
-        *steps, (_, outputs) = self._forward(inputs)
+        *steps, (_, outputs) = self.forward(inputs)
         residuals = (outputs - targets).mul_(2 / targets[0].numel())
         if outputs.shape != targets.shape:
             residuals = residuals.sum(dim=1, keepdim=True)
-        delta = _sigmoid_backward(residuals, outputs)
+        delta = sigmoid_backward(residuals, outputs)
         for depth in reversed(range(len(steps))):
             (matrix, values), out = steps[depth], self.layer_gradients[depth]
             delta = delta.view(*matrix.shape[:2], -1)
@@ -84,7 +84,7 @@ class _Batch:
             out[..., -1] = delta.sum(dim=2).view(out.shape[:3])
             if depth:
                 back = matrix.mT * delta if matrix.shape[1] == 1 else torch.bmm(matrix.mT, delta)
-                delta = _tanh_backward(back, values)
+                delta = tanh_backward(back, values)
 
         fixed, gradient = self.fixed, self.gradient
         if offsets is not None:
@@ -105,12 +105,15 @@ class _Batch:
         if "theta" in self.learned:
             self._set_weights()
         inputs, targets = self.data["validation"]
-        return self._forward(inputs)[-1][1] - targets
+        return self.forward(inputs)[-1][1] - targets
+
+
+def _train_together(network: Network, runs: list[Run], schedule: Schedule) -> np.ndarray:
+    return train_batch(Batch(network, runs), schedule)
 
 
 @torch.no_grad()
-def _train_together(network: Network, runs: list[Run], schedule: Schedule) -> np.ndarray:
-    batch = _Batch(network, runs)
+def train_batch(batch: Batch, schedule: Schedule) -> np.ndarray:
     optimiser = torch.optim.Adam([batch.flat], lr=schedule.learning_rate, fused=True)
     best = BestSoFar(batch.learned)
     for epoch in range(1, schedule.max_epochs + 1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biaslearn.stats.metrics import NamedMetric
-from biaslearn.tabular.examples import Examples, Layout, mean_and_variance
+from biaslearn.tabular.examples import Examples, Layout
 
 MIN_PROBABILITY = 1e-6
 _MIN_MEAN_COUNT = 1e-9
@@ -148,17 +148,15 @@ def sums(
 
 def scales_of(examples: Examples) -> np.ndarray:
     """Each task's variance or entropy; NaN if its labels never vary."""
-    scales = np.full(examples.layout.n_tasks, np.nan)
-    for task, span in enumerate(examples.spans):
-        targets = examples.targets[span]
-        if len(targets) and np.ptp(targets) > 0:
-            if examples.layout.classes[task]:
-                mass = np.bincount(targets.astype(int), examples.weight[span])
-                shares = mass[mass > 0] / mass.sum()
-                scales[task] = -shares @ np.log(shares)
-            else:
-                scales[task] = mean_and_variance(targets, examples.weights_at(span))[1]
-    return scales
+    task, targets = examples.task, examples.targets
+    scales = examples.task_means((targets - examples.task_means(targets)[task]) ** 2)
+    for one in np.flatnonzero(np.multiply(examples.layout.classes, examples.counts)):
+        span = examples.spans[one]
+        mass = np.bincount(targets[span].astype(int), examples.weight[span])
+        shares = mass[mass > 0] / mass.sum()
+        scales[one] = -shares @ np.log(shares)
+    changes = task[1:][(np.diff(targets) != 0) & (np.diff(task) == 0)]
+    return np.where(np.bincount(changes, minlength=len(scales)) > 0, scales, np.nan)
 
 
 def kinds_of(layout: Layout) -> set[str]:

@@ -12,6 +12,7 @@ from biaslearn.tabular.examples import Examples
 from biaslearn.training.network import Network
 
 _ROWS_AT_ONCE = 8192
+_PRODUCTS_IN_A_CALL, _FEW_TASKS = 5000, 8
 
 
 class Model(Protocol):
@@ -39,6 +40,9 @@ def predict_examples(model: Model, examples: Examples) -> np.ndarray:
     if isinstance(model, Prepared):
         found = predict_examples(model.model, model.examples(examples))
         return model.step.outputs(found, examples.inputs, examples.row, examples.task)
+    if isinstance(model, Nets) and model.suits_one_pass(examples):
+        predictions[:, 0] = model.values_in_one_pass(examples)
+        return predictions
     if hasattr(model, "predict_many"):
         found = model.predict_many(examples.inputs, examples.row, examples.task)
         predictions[:, : found.shape[1]] = found
@@ -105,6 +109,19 @@ class Nets:
         classes, inputs = self.classes[task], padded(inputs, self.widths[0])
         found = self.network.predict(self.weights[task], inputs, loss_of(classes), classes)
         return found if classes else self.shift[task] + self.scale[task] * found[:, None]
+
+    def suits_one_pass(self, examples: Examples) -> bool:
+        """Whether the tasks are so small that a call for each would cost more than its nets."""
+        is_small = len(examples) * self.weights.shape[1] < _PRODUCTS_IN_A_CALL * len(self.weights)
+        return is_small and not any(self.classes) and len(self.weights) > _FEW_TASKS
+
+    def values_in_one_pass(self, examples: Examples) -> np.ndarray:
+        """A regression's predictions, with a copy of its task's weights for each example."""
+        task, values = examples.task, padded(examples.inputs[examples.row], self.widths[0])
+        for depth, layer in enumerate(self.network.layers(self.weights[task].astype(float))):
+            values = self.network.activate(values, np) if depth else values
+            values = np.einsum("eui,ei->eu", layer[..., :-1], values) + layer[..., -1]
+        return self.shift[task] + self.scale[task] * values[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
