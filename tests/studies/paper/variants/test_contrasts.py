@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -190,3 +191,14 @@ def test_every_control_has_as_many_candidates_as_the_manifold():
         groups = choices(parts[name])
         for (label, *sizes), batches in groups.items():
             assert label in papers or len(batches) >= len(groups["affine_manifold", *sizes])
+
+
+def test_in_modern_every_method_has_twelve_candidates_and_the_pilots_architectures():
+    pilot = Path(__file__).parents[4] / "results/reference/modern_pilot"
+    for part in resolve(read(find("modern")), "")["parts"]:
+        kept = pd.read_csv(pilot / f"{part['name']}_architectures.csv").query("kept")
+        for (method, *_), batches in choices(part["design"]).items():
+            assert len(batches) == 12, method
+            if method != "family_discovery":
+                tried = {"-".join(map(str, batch.settings["hidden"])) for batch in batches}
+                assert tried == set(kept["architecture"][kept["method"] == method])
