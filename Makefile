@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: study quick test lint bench
+.PHONY: study quick test lint docs bench
 
 study: .venv/.package
 	$(BIN)/biaslearn run paper --out results/paper
@@ -22,8 +22,12 @@ lint: .venv/.dev
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint --configfile workflow/studies/quick.yaml
 
+docs: .venv/.dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/doctrees docs site
+
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.speed --out results/bench/speed.json
+	$(BIN)/python -m benchmarks.hooks_speed --out results/bench/hooks.json
 
 .venv/.pinned: envs/requirements.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("biaslearn needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs a study on a real one-node Slurm, cancels its jobs midway, and compares the scores.
+# Runs a study on a real Slurm of two nodes, cancels its jobs midway, and compares the scores.
 #
 #   scripts/check_slurm.sh FOLDER SCORES [STUDY]
 #
@@ -44,6 +44,8 @@ awk -v job="$job" '$5 == job { memory[$2] = $3 + 0; minutes[$2] = $4 + 0 }
     fail "$job was not retried with twice the memory and time"
 grep -h "and kept [1-9]" "$out"/logs/*.log || fail "the retry kept none of the finished batches"
 cmp "$scores" "$out/scores.csv"
+nodes=$(cluster run squeue --noheader --states COMPLETED --format %N | sort -u | wc -l)
+[ "$nodes" = 2 ] || fail "the jobs ran on $nodes of the two nodes"
 
 echo "== Plain snakemake, with a plug-in and with one job waiting for another"
 bundle=$(echo "$folder"/env/lib/python*/site-packages/biaslearn/_bundle)
@@ -52,4 +54,12 @@ cluster run timeout 1200 env BIASLEARN_PLUGINS=plugin.py "$bin/snakemake" \
     --snakefile "$bundle/Snakefile" --profile "$bundle/workflow/profiles/slurm" "${options[@]}" \
     --configfile tiny.yaml --config "methods=[separate, family_discovery, halved]"
 grep -q ",halved," "$home/results/tiny/scores.csv"
+
+echo "== A suite of tables"
+install -m 644 "$checkout"/examples/{make_clinics.py,suite.yaml} "$home"
+cluster run "$bin/python" make_clinics.py clinics.csv
+cluster run timeout 1200 "$bin/biaslearn" run suite.yaml --out suite --profile slurm \
+    --snakemake="${options[*]}"
+[ "$(grep -c ',helps,\|,no_evidence,\|,harms,' "$home/suite/suite.csv")" = 2 ] ||
+    fail "a table of the suite has no verdict"
 echo "Slurm gives the local scores, and a cancelled job is retried."

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A real one-node Slurm for tests, on Debian's slurmctld, slurmd, slurm-client and munge.
+# A real Slurm of two nodes on loopback, for tests, on Debian's slurmctld, slurmd, slurm-client and munge.
 #
 #   scripts/slurm.sh start FOLDER
 #   scripts/slurm.sh run FOLDER COMMAND...    as the cluster's one user, in FOLDER/home
@@ -38,15 +38,16 @@ wait_for() {
     return 1
 }
 
+# daemon LABEL COMMAND...; a label is the program's name, and may go on after a dash.
 daemon() {
-    "${as_account[@]}" setsid "$@" </dev/null >"$folder/$1.out" 2>&1 &
+    "${as_account[@]}" setsid "${@:2}" </dev/null >"$folder/$1.out" 2>&1 &
     echo $! >"$folder/$1.id"
 }
 
 # A process id may have passed to another program since it was noted.
 is_running() { [[ $(ps -o user=,stat=,comm= -p "$2") =~ ^$ACCOUNT\ +[^Z\ ]+\ +$1$ ]]; }
 has_ended() { ! is_running "$@"; }
-node_is_idle() { [ "$("${as_account[@]}" sinfo --noheader --format %t)" = idle ]; }
+nodes_are_idle() { [ "$("${as_account[@]}" sinfo --noheader --format %t)" = idle ]; }
 queue_is_empty() { [ -z "$("${as_account[@]}" squeue --noheader)" ]; }
 
 start() {
@@ -67,7 +68,7 @@ start() {
     fi
 
     rm -rf "$folder/state" "$folder/spool"
-    install -d -o "$ACCOUNT" -m 755 "$folder" "$folder"/{home,state,spool}
+    install -d -o "$ACCOUNT" -m 755 "$folder" "$folder"/{home,state,spool,spool/node1,spool/node2}
     head -c 128 /dev/urandom | install -o "$ACCOUNT" -m 600 /dev/stdin "$folder/munge.key"
     trap stop EXIT
     install -D -m 644 /dev/stdin "$CONF" <<END
@@ -79,9 +80,9 @@ SlurmUser=$ACCOUNT
 SlurmdUser=$ACCOUNT
 AuthInfo=socket=$folder/munge.sock
 StateSaveLocation=$folder/state
-SlurmdSpoolDir=$folder/spool
+SlurmdSpoolDir=$folder/spool/%n
 SlurmctldPidFile=$folder/slurmctld.pid
-SlurmdPidFile=$folder/slurmd.pid
+SlurmdPidFile=$folder/slurmd-%n.pid
 ProctrackType=proctrack/pgid
 TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/none
@@ -91,15 +92,17 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 MinJobAge=86400
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
-PartitionName=main Nodes=localhost Default=YES State=UP
+NodeName=DEFAULT NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=1 RealMemory=8000
+NodeName=node1 Port=6818
+NodeName=node2 Port=6819
+PartitionName=main Nodes=node1,node2 Default=YES State=UP
 END
-    daemon munged --foreground --key-file "$folder/munge.key" --socket "$folder/munge.sock" \
+    daemon munged munged --foreground --key-file "$folder/munge.key" --socket "$folder/munge.sock" \
         --pid-file "$folder/munged.pid" --seed-file "$folder/munged.seed"
     wait_for test -S "$folder/munge.sock" || fail "munged did not start: $(cat "$folder/munged.out")"
-    daemon slurmctld -D
-    daemon slurmd -D -N localhost
-    wait_for node_is_idle || fail "Slurm did not start: $(tail "$folder"/slurm*.out)"
+    daemon slurmctld slurmctld -D
+    for node in node1 node2; do daemon slurmd-$node slurmd -D -N $node; done
+    wait_for nodes_are_idle || fail "Slurm did not start: $(tail "$folder"/slurm*.out)"
     trap - EXIT
     echo "Slurm is up, with the partition main; its files are in $folder"
 }
@@ -108,14 +111,15 @@ stop() {
     if conf_is_ours && is_running slurmctld "$(cat "$folder/slurmctld.id" 2>/dev/null || echo 1)"; then
         "${as_account[@]}" scancel --user "$ACCOUNT" && wait_for queue_is_empty || true
     fi
-    for name in slurmd slurmctld munged; do
-        [ -f "$folder/$name.id" ] || continue
-        id=$(cat "$folder/$name.id")
+    for label in slurmd-node1 slurmd-node2 slurmctld munged; do
+        [ -f "$folder/$label.id" ] || continue
+        id=$(cat "$folder/$label.id")
+        name=${label%-*}
         if is_running "$name" "$id"; then
             kill "$id"
             wait_for has_ended "$name" "$id" || kill -9 "$id"
         fi
-        rm "$folder/$name.id"
+        rm "$folder/$label.id"
     done
     if conf_is_ours; then rm "$CONF"; fi
 }

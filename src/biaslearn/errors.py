@@ -8,7 +8,15 @@ PREFIX = "biaslearn: error: "
 
 
 class InputError(ValueError):
-    """Something that the user gave cannot be used; the message names the file, place and cause."""
+    """Something that the user gave cannot be used; the message names the file, place and cause.
+
+    >>> from biaslearn import load_model
+    >>> try:
+    ...     load_model("nowhere")
+    ... except InputError as error:
+    ...     print(error)
+    nowhere: no such model; give the folder that compare's --out named
+    """
 
 
 class DamagedFileError(InputError):

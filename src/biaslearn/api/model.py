@@ -22,6 +22,15 @@ class TableModel:
 
     Rows are a pandas, polars or Arrow frame, or a path. `reading` are the commands' options for
     reading a file, such as `sheet`.
+
+    >>> import numpy as np, pandas as pd
+    >>> from biaslearn import compare_table
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 10})
+    >>> result = compare_table(rows, task="site", target="y", methods="linear", folds=2, cores=1)
+    >>> result.model.predict(pd.DataFrame({"site": ["a"], "x": [1.0]})).round()
+       prediction
+    0         2.0
     """
 
     def __init__(self, saved: SavedModel) -> None:
@@ -77,8 +86,20 @@ def load_model(
     """Open the folder that `compare`, `adapt` or `compress` wrote. No code in it is run.
 
     Args:
+        folder: the one that `--out` named, or its model.npz.
         estimators: as given to `compare_table`. They are needed only if the model uses one that
             is not made of scikit-learn's own classes and plain values.
+
+    >>> import tempfile
+    >>> import numpy as np, pandas as pd
+    >>> from biaslearn import compare_table
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 10})
+    >>> result = compare_table(rows, task="site", target="y", methods="linear", folds=2, cores=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result.model.save(folder)
+    ...     load_model(folder).tasks
+    ['a', 'b', 'c']
     """
     saved = SavedModel.load(Path(folder))
     if estimators is not None:

@@ -31,6 +31,15 @@ class TableResult:
         new_tasks: a new task's score by the rows that it brings, if `new_tasks=True`.
         report: the page, as HTML.
         folder: `out`, if it was given.
+        metric, model, summary: the metric's name, the saved model, and the answer as text.
+
+    >>> import numpy as np, pandas as pd
+    >>> from biaslearn import compare_table
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 10})
+    >>> result = compare_table(rows, task="site", target="y", methods="linear", folds=2, cores=1)
+    >>> result.split, result.ranking["method"].tolist()
+    ('random', ['linear', 'mean'])
     """
 
     verdict: str

@@ -14,7 +14,7 @@ from biaslearn import __version__
 from biaslearn.errors import exit_status
 from biaslearn.startup import collect_garbage_seldom
 
-_COMMANDS = {
+COMMANDS = {
     "run": "run a bundled study or a study file",
     "tables": "rebuild a study's tables, claims and report from its stored scores",
     "verify": "replay a sample of a stored study and report how it agrees",
@@ -49,14 +49,25 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"biaslearn {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if argv and argv[0] == name:
-            module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
-            command.register("action", None, _StoreOnce)
-            module.add_arguments(command)
-            command.set_defaults(handler=module.run)
+            _define(command, name)
     return parser
+
+
+def _define(command: argparse.ArgumentParser, name: str) -> None:
+    module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+    command.register("action", None, _StoreOnce)
+    module.add_arguments(command)
+    command.set_defaults(handler=module.run)
+
+
+def help_of(name: str) -> str:
+    """What `biaslearn NAME --help` prints."""
+    command = argparse.ArgumentParser(f"biaslearn {name}", description=COMMANDS[name])
+    _define(command, name)
+    return command.format_help()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

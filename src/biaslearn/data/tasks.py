@@ -8,12 +8,22 @@ import numpy as np
 
 
 class Loss(IntEnum):
-    """How a net's outputs are read and judged. The fused kernel uses the same numbers."""
+    """How a net's outputs are read and judged. The fused kernel uses the same numbers.
 
-    SIGMOID_SQUARED = 0  # labels 0 and 1; squared error of a sigmoid, as in the paper
-    SQUARED = 1  # real targets; squared error of a linear output
-    LOGISTIC = 2  # labels 0 and 1; cross-entropy of a sigmoid
-    SOFTMAX = 3  # labels 0 to n_classes - 1; cross-entropy of the first n_classes outputs
+    Attributes:
+        SIGMOID_SQUARED: for the labels 0 and 1, the squared error of a sigmoid, as in the paper.
+        SQUARED: for real targets, the squared error of a linear output.
+        LOGISTIC: for the labels 0 and 1, the cross-entropy of a sigmoid.
+        SOFTMAX: for the labels 0 to n_classes − 1, the cross-entropy of so many outputs.
+
+    >>> Task(np.eye(2), np.array([1.5, -0.5]), Loss.SQUARED).loss.name
+    'SQUARED'
+    """
+
+    SIGMOID_SQUARED = 0
+    SQUARED = 1
+    LOGISTIC = 2
+    SOFTMAX = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,10 @@ class Task:
         inputs: finite numbers, [examples, features].
         targets: [examples]; NaN marks a missing label, which training and scoring ignore.
         weights: [examples], each one's factor in the loss, with a mean of 1 over the labelled ones.
+        loss, n_classes: how the outputs are judged, and the classes of `Loss.SOFTMAX`.
+
+    >>> Task(inputs=np.eye(3), targets=np.array([0, 1, np.nan])).loss.name
+    'SIGMOID_SQUARED'
     """
 
     inputs: np.ndarray

@@ -61,12 +61,16 @@ class TaskFacts(TypedDict):
 
 
 class ModelFacts(TypedDict):
-    """The saved model as `tabular.inspection` describes it."""
+    """The saved model as `tabular.inspection` describes it.
+
+    `holds` says, for each model's file that has any, which of the user's data is in it.
+    """
 
     importance: list[tuple[str, float | None]]
     differences: list[dict[str, Any]]
     classes: Sequence[str]
     reliability: dict[str, list[float]]
+    holds: NotRequired[dict[str, str]]
 
 
 class Dependence(TypedDict):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from biaslearn.algorithms.neighbours.model import Neighbours
 from biaslearn.seeds import rng_at
 from biaslearn.studies.table.calibration import Calibration
 from biaslearn.studies.table.choosing import Choices
@@ -14,13 +15,14 @@ from biaslearn.studies.table.request import Request
 from biaslearn.studies.table.scoring import tested_once
 from biaslearn.studies.table.source import AS_GIVEN
 from biaslearn.studies.table.train import prepared
-from biaslearn.tabular import inspection
+from biaslearn.tabular import inspection, learners
 from biaslearn.tabular.counts import count_tasks
 from biaslearn.tabular.encoding import encoder_for
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.models import Model
+from biaslearn.tabular.models import Model, parts_of
 from biaslearn.tabular.new_tasks import ready_for_new_tasks
-from biaslearn.tabular.saving import SavedModel
+from biaslearn.tabular.refitting import Refitted
+from biaslearn.tabular.saving import FILE_NAME, SavedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
         count_tasks=tuple(np.flatnonzero(count_tasks(train)).tolist()),
     )
     saved.save(folder)
+    methods = [saved.method, *result.settings.get("members", ())]
+    holds = {FILE_NAME: _data_in(saved.model, methods)}
     if choices.ensemble is not None:
         assert choices.ensemble.model is not None
         # Only its tested predictions are its own. It borrows any others from the recommended one.
@@ -63,7 +67,18 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
             saved, method=ENSEMBLE, model=ready_for_new_tasks(choices.ensemble.model, train)
         )
         replace(ensemble, intervals=intervals).save(folder / ENSEMBLE)
-    return _describe(request, saved, validation, choices.predictions[RECOMMENDED])
+        methods = [member["method"] for member in choices.ensemble.members]
+        holds[f"{ENSEMBLE}/{FILE_NAME}"] = _data_in(ensemble.model, methods)
+    facts = _describe(request, saved, validation, choices.predictions[RECOMMENDED])
+    facts["holds"] = {file: what for file, what in holds.items() if what}
+    return facts
+
+
+def _data_in(model: Model, methods: Sequence[str]) -> str:
+    """What the model holds of the user's rows and labels, in words; empty if nothing."""
+    if any(isinstance(part, Neighbours | Refitted) for part in parts_of(model)):
+        return "your training rows and their labels"
+    return "each task's latest label" if learners.LAST_VALUE in methods else ""
 
 
 def _describe(

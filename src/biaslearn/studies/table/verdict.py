@@ -150,6 +150,8 @@ class Outcome:
             "warnings": about["warnings"],
         }
         content |= {key: about[key] for key in ("horizon", "time_limit") if about.get(key)}
+        if "model" in about and about["model"].get("holds"):
+            content["model_holds"] = about["model"]["holds"]
         if about["main"] is not None:
             content["main"] = list(about["tasks"])[about["main"]]
         if self.primary:

@@ -27,6 +27,9 @@ class SharedMetric(Learner):
             return product(penalty=_PENALTIES, extra_weight=_EXTRA_WEIGHTS)
         return product(penalty=(3.0, 2.0, 1.0, 0.6, 0.3, 0.15))
 
+    def final_settings(self, settings: Settings, is_saved: bool) -> Settings:
+        return settings
+
     def fit_one(
         self, train: Examples, validation: Examples, settings: Settings, budget: Budget, seed: int
     ) -> Fitted:

@@ -46,6 +46,10 @@ class OwnEstimator(Learner):
     def recipe(self) -> Any:
         return recipe_of(self.estimator)
 
+    def final_settings(self, settings: Settings, is_saved: bool) -> Settings:
+        """One fit on all rows, as in scikit-learn. The model then holds each row only once."""
+        return settings
+
     def files(self) -> list[str]:
         return [self.given.file]
 

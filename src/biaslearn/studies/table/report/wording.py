@@ -212,7 +212,7 @@ def who_gains(outcome: Outcome) -> str:
 def advice(outcome: Outcome) -> str:
     name, evidence = outcome.recommended, outcome.evidence
     text = (
-        f"The saved model is {method_name(name)}, {method_summary(outcome, name)}. "
+        f"Use {method_name(name)}, the saved model, which is {method_summary(outcome, name)}. "
         "It was chosen by validation"
     )
     if not math.isnan(score := evidence.score(RECOMMENDED)):
@@ -226,6 +226,12 @@ def advice(outcome: Outcome) -> str:
             f"({number(evidence.score('mean'))}), so the features may tell nothing"
         )
     return text + "."
+
+
+def held_data(outcome: Outcome) -> str:
+    holds = outcome.about["model"].get("holds", {}) if "model" in outcome.about else {}
+    lines = [f"To predict, {file} holds {what}." for file, what in holds.items()]
+    return " ".join([*lines, "Share it only as you would share the table."]) if lines else ""
 
 
 def why_this_method(outcome: Outcome) -> str:
@@ -350,6 +356,7 @@ def answer(outcome: Outcome) -> list[str]:
         f"{size_of_effect(outcome)} {why_methods_differ(outcome)}",
         which_way(outcome),
         f"{advice(outcome)} {why_this_method(outcome)}",
+        held_data(outcome),
         time_limit(outcome),
         horizon(outcome),
         who_gains(outcome),
