@@ -176,7 +176,8 @@ def _run(path: str, changed_at: int) -> _PluginFile:
             f"{path}: defines no subclass of biaslearn.Method or biaslearn.TaskFamily that has a "
             "name, and no ESTIMATORS"
         )
-    return _PluginFile(classes, [PluginEstimator(*entry, path) for entry in estimators.items()])
+    given = [PluginEstimator(name, estimator, path) for name, estimator in estimators.items()]
+    return _PluginFile(classes, given)
 
 
 def _is_offered(value: Any, module_name: str) -> bool:

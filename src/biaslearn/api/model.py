@@ -26,7 +26,7 @@ class TableModel:
     >>> import numpy as np, pandas as pd
     >>> from biaslearn import compare_table
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 60))
-    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 10})
+    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 2})
     >>> result = compare_table(rows, task="site", target="y", methods="linear", folds=2, cores=1)
     >>> result.model.predict(pd.DataFrame({"site": ["a"], "x": [1.0]})).round()
        prediction
@@ -94,7 +94,7 @@ def load_model(
     >>> import numpy as np, pandas as pd
     >>> from biaslearn import compare_table
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 60))
-    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 10})
+    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 2})
     >>> result = compare_table(rows, task="site", target="y", methods="linear", folds=2, cores=1)
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     result.model.save(folder)

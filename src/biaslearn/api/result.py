@@ -36,7 +36,7 @@ class TableResult:
     >>> import numpy as np, pandas as pd
     >>> from biaslearn import compare_table
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 60))
-    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 10})
+    >>> rows = pd.DataFrame({"site": list("abc") * 20, "x": x, "y": 2 * x + noise / 2})
     >>> result = compare_table(rows, task="site", target="y", methods="linear", folds=2, cores=1)
     >>> result.split, result.ranking["method"].tolist()
     ('random', ['linear', 'mean'])

@@ -42,5 +42,6 @@ def reading_options(args: argparse.Namespace) -> ReadOptions:
 
 def add_table_options(parser: argparse.ArgumentParser, *further: type[OptionSet]) -> None:
     parser.add_argument("data", metavar="DATA", help="a CSV, TSV, workbook, Parquet or ARFF file")
-    for declared in (ProblemOptions, *further, ReadOptions):
+    groups: list[type[OptionSet]] = [ProblemOptions, *further, ReadOptions]
+    for declared in groups:
         _add_group(parser, declared)

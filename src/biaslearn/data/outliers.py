@@ -50,7 +50,9 @@ def far_values(
         codes = _missing_codes(values)
         others = values[~np.isin(values, codes)]
         far = np.append(_far_above(others), -_far_above(-others[::-1]))
-        suspects = [([code], " and looks like a code for a missing value") for code in codes]
+        suspects = [
+            (np.array([code]), " and looks like a code for a missing value") for code in codes
+        ]
         for group, suspicion in [*suspects, (far, "")]:
             if len(rows := np.flatnonzero(np.isin(own, group) & ~np.isin(own, declared))):
                 value = f"{own[rows[0]]:.15g}"

@@ -134,7 +134,7 @@ class NumericView:
         """For an estimator of the first release, which kept no view, and took only numbers."""
         if "feature_names_in_" not in state:
             return None
-        types = dict.fromkeys(state["feature_names_in_"], "numeric")
+        types: dict[str, str | None] = dict.fromkeys(state["feature_names_in_"], "numeric")
         return cls(FrameReader(types, Dialect(), ()), None)
 
     def matrix(self, X: Any) -> np.ndarray:

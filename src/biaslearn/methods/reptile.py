@@ -42,7 +42,8 @@ class Reptile(Method):
         return learned["private"]
 
     def fit(self, network: Network, trials: Sequence[Trial], schedule: Schedule) -> list[Fit]:
-        alike, starts = defaultdict(list), {}
+        alike = defaultdict(list)
+        starts: dict[Trial, np.ndarray] = {}
         for trial in trials:
             alike[trial.settings["inner_steps"], trial.settings["rounds"]].append(trial)
         for (steps, rounds), group in alike.items():

@@ -118,7 +118,7 @@ class Snakemake:
             with context() if scheduler.workflow is self._workflow else contextlib.nullcontext():
                 return schedule(scheduler)
 
-        JobScheduler.schedule = within_context  # type: ignore[method-assign,assignment]
+        JobScheduler.schedule = within_context
 
     def force(self, files: Iterable[str]) -> None:
         """Make these files again, although they exist."""

@@ -36,7 +36,8 @@ def _wilcoxon(first: np.ndarray, second: np.ndarray) -> Comparison:
     differences = (first - second) / np.where(sizes > 0, sizes, 1)
     if len(differences) < 2:
         mean = float(differences[0]) if len(differences) else np.nan
-        return Comparison("two-sided", mean, *[np.nan] * 5, "both ran on fewer than two tables")
+        undefined = (np.nan, np.nan, np.nan, np.nan, np.nan)
+        return Comparison("two-sided", mean, *undefined, "both ran on fewer than two tables")
     of_mean = paired_t(differences)
     if not differences.any():
         return of_mean

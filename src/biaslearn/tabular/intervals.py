@@ -50,7 +50,7 @@ class HeldOut:
         return np.abs(self.predictions - self.targets)
 
     def where(self, keep: np.ndarray) -> "HeldOut":
-        return HeldOut(**{k: None if v is None else v[keep] for k, v in vars(self).items()})
+        return HeldOut(**{name: one[keep] for name, one in vars(self).items() if one is not None})
 
     @classmethod
     def joined(cls, parts: list["HeldOut"]) -> "HeldOut":

@@ -193,7 +193,7 @@ def _described_estimator(value: Any) -> Any:
     parameters = [
         (key, one)
         for key, one in value.get_params(deep=False).items()
-        if key != "memory" and not (callable(one) and one is _defaults(type(value))[key])
+        if key != "memory" and not (callable(one) and one is _defaults(value.__class__)[key])
     ]
     recipe = type(value).__name__, *map(_described, parameters)
     for setter, arguments in _setter_calls(value).items():

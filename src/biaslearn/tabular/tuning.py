@@ -278,4 +278,6 @@ def refit(
         [fit] = preparation.fit(*parts, [final or settings], budget, seed)
     except InputError:
         return None
-    return fit and _assembled(preparation, parts[0], [fit], np.zeros(examples.layout.n_tasks, int))
+    if fit is None:
+        return None
+    return _assembled(preparation, parts[0], [fit], np.zeros(examples.layout.n_tasks, int))

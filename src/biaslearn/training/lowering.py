@@ -52,7 +52,7 @@ def _lower_equation(
     if name == "dot_general":
         return [_dot(tape, operands, parameters, shape, then_transposed)]
     if name == "convert_element_type":
-        return [_converted(tape, *operands, to_from=kinds)]
+        return [_converted(tape, operands[0], to_from=kinds)]
     if name == "select_n" and (kinds[1] != "b" or len(operands) != 3):
         raise UnsupportedError("a choice by number")
     if name == "rem" and kinds[0] == "i":

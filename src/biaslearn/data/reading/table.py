@@ -167,7 +167,8 @@ class Table:
         column = self[name]
         if cause := self.unreadable.get(column.name):
             raise InputError(cause)
-        if not type_ and (type_ := infer_type(column)) == "numeric":
+        is_inferred, type_ = not type_, type_ or infer_type(column)
+        if is_inferred and type_ == "numeric":
             cells = values.read_numbers(column, self._conventions, may_be_labels=True)
         else:
             cells = _READERS[type_](column, self._conventions)

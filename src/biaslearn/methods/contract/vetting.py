@@ -196,7 +196,7 @@ def check_outputs(network: Network) -> None:
         found = np.shape(in_numpy)
         require(found == wanted, f"has shape {found}, and must be [examples, outputs], {wanted}")
         require(np.isfinite(in_numpy).all(), "gives NaN or an infinity")
-        in_jax = jax.jit(lambda *both: network.outputs(*both, jax.numpy))(weights, inputs)
+        in_jax = jax.jit(lambda w, x: network.outputs(w, x, jax.numpy))(weights, inputs)
         require(np.allclose(in_jax, in_numpy, 1e-3, 1e-4), "differs between NumPy and JAX")
         alone = network.outputs(weights, inputs[:1], np)
         require(np.allclose(alone, in_numpy[:1]), "gives a row outputs that depend on other rows")

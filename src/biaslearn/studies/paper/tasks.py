@@ -104,7 +104,8 @@ def tasks_of(config: Mapping[str, Any]) -> StudyTasks:
         return _cached(json.dumps(keys | asdict(boolean_functions(config))), None, None)
     keys["family"] = family
     if isinstance(family, str):
-        return _cached(json.dumps(keys), None, families.get(family))
+        generator: Any = families.get(family)  # mypy does not know that a class is hashable.
+        return _cached(json.dumps(keys), None, generator)
     table = table_path(config)
     changed_at = table.stat().st_mtime_ns if table.exists() else None
     return _cached(json.dumps(keys | {"task_kind": config["task_kind"]}), table, changed_at)

@@ -142,8 +142,8 @@ def train_batch(
     results: dict[int, tuple[Network, Fit]] = {}
     for base, group in trials.items():
         network = trained_network(settings, base)
-        fits = method.fit(network, list(group.values()), schedule_of(settings["schedule"]))
-        results |= {row: (base, fit) for row, fit in zip(group, fits, strict=True)}
+        found = method.fit(network, list(group.values()), schedule_of(settings["schedule"]))
+        results |= {row: (base, fit) for row, fit in zip(group, found, strict=True)}
     networks, fits = zip(*(results[row] for row in sorted(results)), strict=True)
     return _stored(networks, fits) | _validation_scores(tasks, settings["n_tasks"], fits)
 

@@ -109,7 +109,8 @@ def _arguments(request: Request) -> list[str]:
     usual.update(learners.defaults(request.source.problem().wide, options.quick))
     if options.blend and {*(options.methods or ()), learners.LAST_VALUE} == usual:
         options = replace(options, methods=None, blend=None)
-    return replace(options, test=request.source.test and request.source.test.name).arguments()
+    test = request.source.test
+    return replace(options, test=test.name if test else None).arguments()
 
 
 def _method_facts(name: str, result: Result) -> MethodFacts:

@@ -26,7 +26,7 @@ def is_about_paper(config: Mapping[str, Any]) -> bool:
 
 def departures(config: Mapping[str, Any], diagnostics: pd.DataFrame) -> list[str]:
     """List how a study differs in what the paper fixes. Further methods are no departure."""
-    facts = [
+    facts: list[tuple[str, Iterable[Any], Iterable[Any]]] = [
         *((noun, [config[key]], [published.COUNTS[key]]) for key, noun in _COUNTED.items()),
         *((key, [config.get(key, value)], [value]) for key, value in published.INPUTS.items()),
         ("input coding", [config["input_coding"]], [published.INPUT_CODING]),
