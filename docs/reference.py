@@ -32,7 +32,7 @@ def python_page() -> Iterator[str]:
 
 
 def commands_page() -> Iterator[str]:
-    yield "# Commands\n\nThe exit status is 0 on success, 2 on bad input, and 1 if the work fails.\n"
+    yield "# Commands\n\nThe exit status is 0 on success, 2 on bad input, and 1 on any failure.\n"
     for name in cli.COMMANDS:
         yield f"## biaslearn {name}\n\n```text\n{cli.help_of(name)}```\n"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from biaslearn.errors import InputError
 from biaslearn.families.base import TaskFamily
-from biaslearn.families.examples import Examples, Sampling, centre_and_scale
+from biaslearn.families.examples import FamilyExamples, Sampling, centre_and_scale
 from biaslearn.messages import shown
 from biaslearn.plugins import place_of
 from biaslearn.seeds import rng_at
@@ -27,7 +27,7 @@ def instance_of(family: type[TaskFamily]) -> TaskFamily:
         return family()
 
 
-def draw(family: TaskFamily, sampling: Sampling) -> Examples:
+def draw(family: TaskFamily, sampling: Sampling) -> FamilyExamples:
     own, seed = type(family), sampling.seed
     with _blaming(own, "kind"):
         if (kind := getattr(family, "kind", None)) not in ("regression", "binary"):
@@ -61,12 +61,12 @@ def draw(family: TaskFamily, sampling: Sampling) -> Examples:
     # One scale serves all tasks, so that they stay related as the family made them.
     centre, scale = centre_and_scale(family.kind, labels[:, sampling.training_rows])
     each = np.ones(len(tasks))
-    return Examples(
+    return FamilyExamples(
         family.kind, names, [ready[id(one)] for one in seen], labels, centre * each, scale * each
     )
 
 
-def check_repeatable(family: type[TaskFamily], sampling: Sampling, drawn: Examples) -> None:
+def check_repeatable(family: type[TaskFamily], sampling: Sampling, drawn: FamilyExamples) -> None:
     """Every job draws the examples for itself, so all draws must agree."""
     again = draw(instance_of(family), sampling)
     if again.digest != drawn.digest:

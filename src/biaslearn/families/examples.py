@@ -44,7 +44,7 @@ class Sampling:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class FamilyExamples:
     """Every task's examples, with the rows of all data sets one after another.
 
     Attributes:

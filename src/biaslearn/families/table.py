@@ -13,7 +13,7 @@ from biaslearn.data.options import ProblemOptions, ReadOptions
 from biaslearn.data.problem import Problem, read_problem
 from biaslearn.errors import InputError
 from biaslearn.families.base import TaskKind
-from biaslearn.families.examples import SUBSETS, Examples, Sampling, centre_and_scale
+from biaslearn.families.examples import SUBSETS, FamilyExamples, Sampling, centre_and_scale
 from biaslearn.messages import listed, shown
 from biaslearn.seeds import rng_at
 
@@ -36,7 +36,9 @@ def read(path: Path, family: Mapping[str, Any], kind: TaskKind | None) -> Proble
     return problem
 
 
-def sample(path: Path, family: Mapping[str, Any], kind: TaskKind, sampling: Sampling) -> Examples:
+def sample(
+    path: Path, family: Mapping[str, Any], kind: TaskKind, sampling: Sampling
+) -> FamilyExamples:
     """Deal rows into the data sets. Only training rows decide how columns are coded and scaled."""
     problem = read(path, family, kind)
     tasks = problem.tasks[: sampling.n_functions]
@@ -62,10 +64,10 @@ def sample(path: Path, family: Mapping[str, Any], kind: TaskKind, sampling: Samp
     if family.get("standardise"):
         labels = (labels - centre[:, None]) / scale[:, None]
         centre, scale = np.zeros(len(tasks)), np.ones(len(tasks))
-    return Examples(kind, names, [inputs] * len(tasks), labels, centre, scale)
+    return FamilyExamples(kind, names, [inputs] * len(tasks), labels, centre, scale)
 
 
-def scale_warnings(examples: Examples) -> list[str]:
+def scale_warnings(examples: FamilyExamples) -> list[str]:
     variances = examples.scale**2
     if variances.max() <= _MAX_VARIANCE_RATIO * variances.min():
         return []

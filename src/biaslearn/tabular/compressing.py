@@ -23,7 +23,7 @@ from biaslearn.files import write_json
 from biaslearn.seeds import rng_at
 from biaslearn.tabular.counts import Counts
 from biaslearn.tabular.levels import Effects, Recoding
-from biaslearn.tabular.models import Model, Step, parts_of, predict_rows, prepared
+from biaslearn.tabular.models import Model, ModelStep, parts_of, predict_rows, prepared
 from biaslearn.tabular.new_tasks import Adapted
 from biaslearn.tabular.saving import SavedModel, to_arrays
 
@@ -106,9 +106,9 @@ def _rows(saved: SavedModel, tables: list[Table]) -> tuple[pd.DataFrame, np.ndar
     return pd.concat(frames, ignore_index=True).astype(categories), np.concatenate(tasks)
 
 
-def _steps(saved: SavedModel) -> list[Step]:
+def _steps(saved: SavedModel) -> list[ModelStep]:
     """A net can read neither an exposure nor a level's code, so it borrows the model's steps."""
-    kinds, steps = saved.encoder.input_kinds, list[Step]()
+    kinds, steps = saved.encoder.input_kinds, list[ModelStep]()
     if kinds.exposure:
         steps.append(Counts(exposure=True, floors=np.zeros(len(saved.schema.tasks))))
     if kinds.n_codes:
@@ -123,7 +123,7 @@ def _steps(saved: SavedModel) -> list[Step]:
 
 def _distillation_sets(
     saved: SavedModel,
-    steps: list[Step],
+    steps: list[ModelStep],
     features: pd.DataFrame,
     tasks: np.ndarray,
     synthetic_rows: int,

@@ -6,7 +6,7 @@ import numpy as np
 
 from biaslearn.data.problem.counts import are_counts
 from biaslearn.tabular.examples import Examples
-from biaslearn.tabular.models import Step
+from biaslearn.tabular.models import ModelStep
 
 # The least prediction, as a share of the mean or of 1. A mean of 0 would rule out any event.
 _FLOOR = 0.01
@@ -17,7 +17,7 @@ _MIN_SKEW = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Counts(Step):
+class Counts(ModelStep):
     """The inner model predicts a rate, or its logarithm; the count is the rate times the exposure.
 
     It learns count / exposure with the exposure as a weight. Under the Poisson deviance that is the

@@ -14,7 +14,7 @@ import numpy as np
 from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners import target_scaling
 from biaslearn.tabular.links import as_outputs
-from biaslearn.tabular.models import Step
+from biaslearn.tabular.models import ModelStep
 from biaslearn.tabular.penalised import AUTO, fit_each_task
 
 # A float32 holds every code below this exactly.
@@ -52,7 +52,7 @@ def _keys(codes: np.ndarray, task: np.ndarray | int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Recoding(Step):
+class Recoding(ModelStep):
     """Keeps the first `n_plain` inputs, and puts the levels' effects in place of their codes."""
 
     n_plain: int

@@ -155,7 +155,7 @@ def by_task(models: list[Model]) -> Model:
     return ByTask(tuple(indices), tuple(indices[model] for model in models))
 
 
-class Step:
+class ModelStep:
     """Changes what a model sees, what it gives, or both. A subclass is stored as a model is."""
 
     @property
@@ -172,7 +172,7 @@ class Step:
         """From the model's outputs for these examples of the `given` inputs, the predictions."""
         return found
 
-    def for_new_task(self) -> "Step":
+    def for_new_task(self) -> "ModelStep":
         """The same, less what it learned about single tasks."""
         return self
 
@@ -191,7 +191,7 @@ class Prepared:
     """A model with the step that it was trained behind."""
 
     model: Model
-    step: Step
+    step: ModelStep
 
     def predict(self, inputs: np.ndarray, task: int) -> np.ndarray:
         tasks = np.full(len(inputs), task)
@@ -217,7 +217,7 @@ def parts_of(model: object) -> Iterator[object]:
         yield from parts_of(tuple(getattr(model, one.name) for one in fields(model)))
 
 
-def prepared(model: Model, steps: Sequence[Step | None]) -> Model:
+def prepared(model: Model, steps: Sequence[ModelStep | None]) -> Model:
     """The model behind these steps, of which the first sees the encoder's inputs."""
     for step in reversed(steps):
         model = model if step is None else Prepared(model, step)

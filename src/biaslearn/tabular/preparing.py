@@ -20,7 +20,7 @@ from biaslearn.tabular.examples import Examples
 from biaslearn.tabular.learners.base import FORM_KEYS, Fitted, Learner
 from biaslearn.tabular.learners.means import task_means
 from biaslearn.tabular.levels import cross_fitted_effects
-from biaslearn.tabular.models import Model, Step, prepared
+from biaslearn.tabular.models import Model, ModelStep, prepared
 from biaslearn.tabular.tails import Tails
 
 
@@ -98,9 +98,9 @@ class Preparation:
         found = self.learner.fit(train, validation, alike, budget, seed)
         return [one and replace(one, model=prepared(one.model, steps)) for one in found]
 
-    def _first_steps(self, train: Examples, form: Settings) -> tuple[list[Step], Examples]:
+    def _first_steps(self, train: Examples, form: Settings) -> tuple[list[ModelStep], Examples]:
         """The steps of a form that need no fitting of their own, and `train` after them."""
-        steps: list[Step] = []
+        steps: list[ModelStep] = []
         if counts := self._log_counts if form.get("link") == "log" else self._counts:
             steps.append(counts)
         if form.get("tails") == "smooth":

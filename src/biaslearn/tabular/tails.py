@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from biaslearn.data.encoding import long_tails
-from biaslearn.tabular.models import Step
+from biaslearn.tabular.models import ModelStep
 
 # In robust deviations. The transform is nearly the identity near 0, and tends to this bound.
 _BOUND = 2.5
 
 
 @dataclass(frozen=True, eq=False)
-class Tails(Step):
+class Tails(ModelStep):
     """The inputs whose variance comes from a few rows, with their medians and robust deviations.
 
     One such row can decide a slope. Whether it should is for validation to say: the row may be a

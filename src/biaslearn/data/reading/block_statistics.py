@@ -25,7 +25,7 @@ NAMES = "(?:{})".format(
 
 
 @dataclass(frozen=True)
-class Agreement:
+class BlockMatch:
     """Each array has an entry for each row that was tried.
 
     Attributes:
@@ -45,7 +45,7 @@ class Agreement:
 @np.errstate(all="ignore")
 def agreement(
     table: Table, row: np.ndarray, start: np.ndarray, end: np.ndarray, names: pd.Series
-) -> Agreement:
+) -> BlockMatch:
     """Compare each `row` with the rows from `start` to `end`. `names` are the rows' labels."""
     digits, matches, misses, near_sums, sums = np.zeros((5, len(row)))
     footers = np.flatnonzero((names != "").to_numpy() & (start == 0) & (end > 1))
@@ -83,7 +83,7 @@ def agreement(
         sums += is_true_sum
         if (misses > matches + 1).all() and not len(footers):
             break
-    return Agreement(digits, matches, misses, near_sums, sums > 0)
+    return BlockMatch(digits, matches, misses, near_sums, sums > 0)
 
 
 def _last_digit(values: np.ndarray) -> np.ndarray:

@@ -12,14 +12,14 @@ from biaslearn.data.tasks import Loss, Task
 from biaslearn.errors import InputError
 from biaslearn.families.boolean import BooleanFunctions
 from biaslearn.families.drawing import draw, instance_of
-from biaslearn.families.examples import Examples, Sampling, Subset
+from biaslearn.families.examples import FamilyExamples, Sampling, Subset
 from biaslearn.seeds import rng_at
 
 CHANGED = "family: its examples changed during the run; run the command again"
 
 
 class StudyTasks:
-    """Everything that one seed draws. Examples are drawn when they are first needed.
+    """Everything that one seed draws. FamilyExamples are drawn when they are first needed.
 
     Args:
         keys: the study keys that decide the examples.
@@ -34,7 +34,7 @@ class StudyTasks:
         self._cut_inputs: dict[tuple[Any, ...], Any] = {}
 
     @cached_property
-    def examples(self) -> Examples:
+    def examples(self) -> FamilyExamples:
         if self._table:
             from biaslearn.families.table import sample
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from biaslearn.algorithms.neighbours.model import Neighbours
 from biaslearn.seeds import rng_at
-from biaslearn.studies.table.calibration import Calibration
 from biaslearn.studies.table.choosing import Choices
 from biaslearn.studies.table.evidence import ENSEMBLE, RECOMMENDED, ModelFacts
+from biaslearn.studies.table.held_out_errors import HeldOutErrors
 from biaslearn.studies.table.request import Request
 from biaslearn.studies.table.scoring import tested_once
 from biaslearn.studies.table.source import AS_GIVEN
@@ -45,7 +45,7 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
     train, folds, _ = prepared(source, AS_GIVEN, source.final, metric.name, request.inner_folds)
     judged = train.layout.judged
     validation = _Validation(train.judged(), folds[np.isin(train.task, judged)], result.by_fold)
-    calibration = Calibration(request, choices.final)
+    errors = HeldOutErrors(request, choices.final)
     assert result.model is not None
     saved = SavedModel(
         method=choices.final.procedures[RECOMMENDED],
@@ -53,7 +53,7 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
         encoder=encoder_for(source.problem(), source.splits[source.final].train),
         model=ready_for_new_tasks(result.model, train),
         tasks=tuple(judged),
-        intervals=calibration.intervals(choices.predictions[RECOMMENDED]),
+        intervals=errors.intervals(choices.predictions[RECOMMENDED]),
         count_tasks=tuple(np.flatnonzero(count_tasks(train)).tolist()),
     )
     saved.save(folder)
@@ -62,7 +62,7 @@ def save(request: Request, choices: Choices, folder: Path) -> ModelFacts:
     if choices.ensemble is not None:
         assert choices.ensemble.model is not None
         # Only its tested predictions are its own. It borrows any others from the recommended one.
-        intervals = calibration.intervals(choices.predictions[ENSEMBLE])
+        intervals = errors.intervals(choices.predictions[ENSEMBLE])
         ensemble = replace(
             saved, method=ENSEMBLE, model=ready_for_new_tasks(choices.ensemble.model, train)
         )

@@ -38,7 +38,7 @@ _MIN_LATER_LABELS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class HeldOutErrors:
     """`final` is the choice on the split that trains on every row."""
 
     request: Request
