@@ -19,7 +19,7 @@ CHANGED = "family: its examples changed during the run; run the command again"
 
 
 class StudyTasks:
-    """Everything that one seed draws. FamilyExamples are drawn when they are first needed.
+    """Everything that one seed draws. Examples are drawn when they are first needed.
 
     Args:
         keys: the study keys that decide the examples.
