@@ -1,4 +1,4 @@
-# Specification 7 of `multiverse`, the nearest to the published tables and figures, with the paper's
+# The nearest to the published tables and figures of 16 settings that were tried, with the paper's
 # full grid of d and fresh seeds. It is chosen to match: it shows which published results are
 # reachable, and is no independent replication.
 kind: replication
