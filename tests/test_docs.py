@@ -66,7 +66,10 @@ def test_the_readmes_figures_are_the_committed_results():
     figures = [
         f"{(cells['agreement'] == 'agrees').sum()} of the 36 cells",
         f"{(claims == 'replicated').sum()} of the paper's 12 further claims",
-        *(f"{errors.mean()[name]:.0%}" for name in ("affine_manifold", "shared_layers", "separate")),
+        *(
+            f"{errors.mean()[name]:.0%}"
+            for name in ("affine_manifold", "shared_layers", "separate")
+        ),
         f"helps on {(suite['verdict'] == 'helps').sum()} of {len(suite)}",
         f"within 2% of the best of five other tools on {rivals['within_2_percent']:.0f}",
         f"{speed['torch_batched']:.0f} times as fast as batched PyTorch",

@@ -16,7 +16,7 @@ LONG = {"task": "site", "target": "y"}
 
 @pytest.mark.parametrize("option", CompareOptions.all_options(), ids=lambda option: option.name)
 def test_each_option_means_the_same_in_all_three(option):
-    value = {"delimiter": "tab", "last_year": 2000}.get(option.name)
+    value = {"delimiter": "tab", "last_year": 2000, "split": "random"}.get(option.name)
     value = value or option.limits.get("enum", [option.type(3)])[0]
     keywords = ({} if option.name == "targets" else LONG) | {option.name: value}
     flags = [f"--{name.replace('_', '-')}={one}" for name, one in keywords.items()]

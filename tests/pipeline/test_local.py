@@ -40,8 +40,8 @@ def plugin(tmp_path, monkeypatch):
 
 
 def test_it_outlasts_a_kill_and_writes_what_one_process_would(tmp_path, plugin, capsys):
-    options = (*LONG, LINEAR[0], f"{LINEAR[1]},waiting", "--folds", 2, "--repeats", 1)
-    words, out = ["compare", *arguments(sites(), tmp_path, *options)], tmp_path / "out"
+    options = (*LONG, LINEAR[0], f"{LINEAR[1]},waiting", "--folds", 3, "--repeats", 1)
+    words, out = ["compare", *arguments(sites(n_tasks=20), tmp_path, *options)], tmp_path / "out"
     command = [sys.executable, "-X", "importtime", "-m", "biaslearn", *words, "--cores", "2"]
     (tmp_path / "hold").touch()
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
@@ -64,7 +64,7 @@ def test_it_outlasts_a_kill_and_writes_what_one_process_would(tmp_path, plugin, 
     assert imported & {"numpy", "snakemake"} == {"numpy"}
     assert kept.items() <= snapshot(out, "batches/*.npz").items()
 
-    run_in_process(request(sites(), tmp_path, *options), tmp_path / "alone", report=False)
+    run_in_process(request(sites(n_tasks=20), tmp_path, *options), tmp_path / "alone", report=False)
     assert (out / "scores.csv").read_bytes() == (tmp_path / "alone/scores.csv").read_bytes()
     assert main(words) == 0
     assert "every result is up to date" in capsys.readouterr().err

@@ -192,7 +192,8 @@ def test_a_copy_of_the_target_is_warned_of_and_kept(target, copy):
     ("columns", "message"),
     [
         ({"n": RNG.permutation(N)}, "'n' looks like an id"),
-        ({"patient_id": cycle(*range(40))}, "--group 'patient_id'"),
+        ({"patient_id": cycle(*range(40))}, "'patient_id' looks like an id, so its numbers"),
+        ({"patient": cycle(*range(40))}, "--categorical 'patient'"),
         ({"z": np.where(X > 1, -200, Y[::-1])}, "--missing=-200"),
         ({"age": [999, *cycle(*range(20, 70))[1:]]}, "--missing=999"),
         ({"y": np.where(X > 1, -99, Y)}, "--missing=-99"),

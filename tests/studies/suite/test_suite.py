@@ -16,12 +16,13 @@ from biaslearn.studies.table import train
 
 COMMON = {"kind": "suite", "quick": True, "folds": 5, "repeats": 1, "task": "site", "target": "y"}
 COMMON["methods"] = ["linear", "pooled_linear"]
+ALIKE = sites(n_tasks=16, rows=10)
 PLUGIN = "from sklearn.linear_model import Ridge\nESTIMATORS = {'mine': Ridge()}\n"
 
 
 def study_in(folder, *others):
     (folder / "data").mkdir()
-    sites().to_csv(folder / "data/alike.csv", index=False)
+    ALIKE.to_csv(folder / "data/alike.csv", index=False)
     sites(related=False).to_csv(folder / "data/apart.csv", index=False)
     tables = [{"name": name, "data": f"data/{name}.csv"} for name in ("alike", "apart")]
     tables[1]["metric"] = "r2"
@@ -46,7 +47,7 @@ def test_a_suite_names_the_table_that_fails_and_ranks_the_others(tmp_path, capsy
     assert len(pd.read_csv(out / "comparisons.csv")) == 10
     assert str(tmp_path) not in (out / "provenance.json").read_text()
 
-    alone = collected(sites(), tmp_path / "one", *LONG, *LINEAR, "--folds", 5, "--repeats", 1)
+    alone = collected(ALIKE, tmp_path / "one", *LONG, *LINEAR, "--folds", 5, "--repeats", 1)
     assert (out / "tables/alike/scores.csv").read_bytes() == (alone / "scores.csv").read_bytes()
     assert json.loads((out / "tables/alike/verdict.json").read_text())["verdict"] == "helps"
     assert len(load_model(out / "tables/apart").predict(sites())) == 160

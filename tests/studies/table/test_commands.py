@@ -149,7 +149,7 @@ def test_a_plug_in_keeps_its_own_settings_and_its_candidates_can_be_kept(tmp_pat
         ((160,), ["--main", "s99"], "none of the tasks"),
         ((160,), ["--doubtful", "x0"], "--main"),
         ((160,), ["--test", "absent.csv"], "no such file"),
-        ((160,), ["--group", "half"], "2 groups are too few"),
+        ((160,), ["--group", "half"], "2 groups, which are too few"),
         ((160,), ["--time", "half"], "2 different times are too few"),
         ((160,), ["--time", "x0", "--group", "half"], "leave out --group"),
         ((160,), ["--time", "x0", "--repeats", "2"], "cannot be repeated"),

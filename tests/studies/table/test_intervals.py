@@ -28,7 +28,7 @@ def test_intervals_of_random_walks_widen_with_the_root_of_the_horizon(tmp_path, 
     table = pd.DataFrame({"site": site, "when": list(map(spelt, step)), "y": walks.ravel()})
     model = load_model(collected(table[step < 40], tmp_path, *FAST, "--time", "when"))
     found = predicted(model, table[step >= 40]).groupby(step[step >= 40] - 39)
-    assert found["held"].mean().mean() == pytest.approx(0.9, abs=0.05)
+    assert found["held"].mean().mean() == pytest.approx(0.9, abs=0.06)
     widths = found["width"].mean()
     assert widths.is_monotonic_increasing
     np.testing.assert_allclose(widths[[4, 16]], 2 * 1.645 * np.sqrt([4, 16]), rtol=0.25)

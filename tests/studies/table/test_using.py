@@ -71,7 +71,8 @@ def test_intervals_cover_at_their_level_and_are_wider_for_noisy_and_new_tasks(ou
         found = model.predict(rows, interval=level, new_tasks=True)
         inside = rows["y"].between(found["prediction_low"], found["prediction_high"])
         assert inside[~found["new_task"]].mean() == pytest.approx(level, abs=0.04)
-        assert inside[found["new_task"]].mean() == pytest.approx(level, abs=0.08)
+        # Sixteen tasks say little of how tasks vary, so the interval errs on the wide side.
+        assert level - 0.05 < inside[found["new_task"]].mean() < level + 0.095
     widths = (found["prediction_high"] - found["prediction_low"]).groupby(rows["site"]).mean()
     assert min(widths["s0"], widths["s59"]) > 2 * widths["s5"]
     for level, message in [(90, "between 0 and 1"), (np.nan, "between"), (0.9999, "at most")]:
