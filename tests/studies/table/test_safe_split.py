@@ -150,14 +150,8 @@ def test_numbers_that_are_codes_are_not_amounts_in_silence(tmp_path, name, type_
     assert [one for one in found.messages()[1] if name in one]
 
 
-def test_the_model_names_no_subject_and_the_answer_says_what_else_it_holds(tmp_path):
-    frame, who = visits()
-    named = frame.assign(patient=[f"Name{i}" for i in who])
-    out, verdict = reported(named, tmp_path / "linear", *FAST)
-    with np.load(out / "model.npz") as arrays:
-        assert b"Name1" not in arrays["about"].tobytes()
-    assert (verdict["split"], "model_holds" in verdict) == ("grouped", False)
-
+def test_the_answer_says_when_the_model_holds_rows(tmp_path):
+    assert "model_holds" not in reported(sites(), tmp_path / "linear", *FAST)[1]
     options = (*LONG, "--methods", "separate_neighbours", "--folds", 2, "--repeats", 1)
-    out, verdict = reported(sites(n_tasks=2, rows=40, n_features=2), tmp_path / "near", *options)
+    out, _ = reported(sites(n_tasks=2, rows=40, n_features=2), tmp_path / "near", *options)
     assert "model.npz holds your training rows and their labels" in " ".join(summary(out).split())

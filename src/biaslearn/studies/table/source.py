@@ -71,15 +71,8 @@ class Source:
             options, choice = self._options(variant), self.split_choice
             if choice.time:
                 options = replace(options, time=choice.time)
-            elif (subject := choice.subject_column) and self._can_do_without(subject):
-                # A new subject's name tells nothing, and the saved model must not list the names.
-                options = replace(options, group=subject)
             self._problems[variant] = replace(_built(self.table, options), groups=choice.groups)
         return self._problems[variant]
-
-    def _can_do_without(self, column: str) -> bool:
-        schema = _built(self.table, self._options(AS_GIVEN)).schema
-        return len(schema.features) > 1 and column not in schema.options.categorical
 
     @cached_property
     def split_choice(self) -> SplitChoice:
