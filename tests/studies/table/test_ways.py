@@ -6,12 +6,13 @@ import pytest
 from scipy.stats import norm
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import KFold, cross_val_predict
-from small_tables import LONG, collected, reported, sites
+from small_tables import LONG, collected, configure, reported, sites
 
 from biaslearn.stats.adjust import adaptive_by_sign
 from biaslearn.stats.shrinkage import shrunk
 from biaslearn.studies.table.evidence import Evidence
 from biaslearn.studies.table.report import wording
+from biaslearn.studies.table.request import read_request
 from biaslearn.studies.table.verdict import Outcome
 
 WAYS = (*LONG, "--methods", "linear,pooled_linear,mixed_model")
@@ -76,3 +77,11 @@ def test_the_test_of_single_tasks_keeps_its_level_and_gains_power_where_all_gain
     noise = np.random.default_rng(0).normal(size=(1000, 30))
     assert np.mean([flagged(one).any() for one in noise]) < 0.06
     assert np.mean([flagged(one + 1.5) for one in noise]) > 0.4
+
+
+def test_skewed_counts_are_chosen_by_their_deviance_and_scored_as_asked(tmp_path):
+    amounts = sites()
+    counts = amounts.assign(y=np.random.default_rng(0).poisson(np.exp(1 + amounts["x0"])))
+    for index, (frame, expected) in enumerate([(counts, "poisson_deviance"), (amounts, "rmse")]):
+        request = read_request(configure(frame, tmp_path / str(index), *WAYS))
+        assert (request.metric.name, request.choosing_metric.name) == ("rmse", expected)

@@ -122,7 +122,7 @@ class _Chooser:
         request, source = self.request, self.request.source
         blends = {}
         if request.options.blend:
-            blends = blends_of(results, *self._training_labels(split), request.metric)
+            blends = blends_of(results, *self._training_labels(split), request.choosing_metric)
         for name, result in results.items():
             self.scores[name].append(result.score)
         for name, one in blends.items():

@@ -172,7 +172,7 @@ def _method_batches(request: Request) -> Iterator[Batch]:
         budget, layout = request.budget(variant), source.layout(None, variant)
         skipped = request.skip_reasons(variant)
         tried = [learner for learner in request.methods if learner.name not in skipped]
-        common = (source.design, request.metric.name, budget)
+        common = (source.design, request.choosing_metric.name, budget)
         for split, rows in enumerate(source.splits):
             counts = np.bincount(labels_in(source.problem(variant), rows.train)[1]).tolist()
             is_saved = split == source.final and variant == AS_GIVEN

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from biaslearn.studies.table.options import CompareOptions
 from biaslearn.studies.table.source import AS_GIVEN, Source, Variant, source_of
 from biaslearn.tabular import learners
 from biaslearn.tabular.budget import Budget, budget_for, inner_folds_for
+from biaslearn.tabular.counts import links_to_try
+from biaslearn.tabular.encoding import labelled_rows, without_inputs
 from biaslearn.tabular.learners import Learner
 from biaslearn.tabular.metrics import METRICS, Metric
 
@@ -25,6 +28,19 @@ class Request:
     def metric(self) -> Metric:
         assert self.options.metric is not None, "plan.complete chooses it"
         return METRICS[self.options.metric]
+
+    @cached_property
+    def choosing_metric(self) -> Metric:
+        """The one by which validation chooses.
+
+        A few large counts decide a squared error, and so make a choice by it mostly luck. The
+        Poisson deviance is least for the same predictions, and varies far less.
+        """
+        problem = self.source.problem()
+        if self.metric.name not in ("rmse", "mse") or problem.wide:
+            return self.metric
+        labels = without_inputs(problem, labelled_rows(problem), self.source.layout(None))
+        return METRICS["poisson_deviance"] if "log" in links_to_try(labels) else self.metric
 
     @property
     def methods(self) -> list[Learner]:
