@@ -73,7 +73,7 @@ class Network:
         return fan_in**-0.5
 
     def random_weights(self, rng: np.random.Generator, *shape: int) -> np.ndarray:
-        """Weights uniform in ±start_scale/√fan-in, [*shape, n_parameters]."""
+        """Weights uniform in ±start_scale/√fan-in, `[*shape, n_parameters]`."""
         return rng.uniform(-1, 1, (*shape, self.n_parameters)) * self._bounds * self.start_scale
 
     def layers(self, weights: Any) -> list[Any]:
