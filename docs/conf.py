@@ -13,7 +13,7 @@ myst_heading_anchors = 3
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 napoleon_use_ivar = True
-highlight_language = "text"
+highlight_language, default_role = "text", "literal"
 
 html_theme = "furo"
 html_title = "biaslearn"

@@ -62,9 +62,11 @@ def _keys(title: str, name: str, schema: dict[str, Any]) -> Iterator[str]:
     yield f"## {title}\n\n| key | type | default | meaning |\n|---|---|---|---|"
     for key, facts in schema["properties"].items():
         types = facts.get("enum") or facts.get("type", [])
-        types = " or ".join(map(str, [types] if isinstance(types, str) else types))
+        types = " or ".join(one or "null" for one in ([types] if isinstance(types, str) else types))
         default = f"`{json.dumps(facts['default'])}`" if "default" in facts else ""
-        meaning = facts.get("description") or comments.get(key, "")
+        inner = ", ".join(f"`{one}`" for one in facts.get("properties", ()))
+        if not (meaning := facts.get("description") or comments.get(key) or inner):
+            raise ValueError(f"{name}: nothing explains the key {key}")
         yield f"| `{key}` | {types} | {default} | {meaning.replace('<', '&lt;')} |"
     yield ""
 

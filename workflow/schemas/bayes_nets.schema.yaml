@@ -3,6 +3,7 @@ description: Joint search for the graphs of related Bayesian networks, against i
 type: object
 additionalProperties: false
 properties:
+  # Decides every random draw.
   seed:
     type: integer
     minimum: 0
@@ -15,31 +16,37 @@ properties:
     maxItems: 1000
     uniqueItems: true
     default: [alarm, insurance]
+  # How often the experiment is repeated.
   trials:
     type: integer
     minimum: 2
     maximum: 10000
     default: 10
+  # The related networks in each trial.
   tasks:
     type: integer
     minimum: 2
     maximum: 1000
     default: 5
+  # The chance that a task lacks an arc of the original network.
   deletion_probability:
     type: number
     minimum: 0
     maximum: 1
     default: 0.05
+  # The rows on which each model trains.
   train_rows:
     type: integer
     minimum: 1
     maximum: 10000000
     default: 1000
+  # The rows on which settings are chosen.
   validation_rows:
     type: integer
     minimum: 1
     maximum: 10000000
     default: 50
+  # The rows on which the chosen models are scored.
   test_rows:
     type: integer
     minimum: 100
@@ -61,6 +68,7 @@ properties:
     maxItems: 1000
     uniqueItems: true
     default: [3, 10, 30]
+  # The most parents that a variable may have.
   max_parents:
     type: integer
     minimum: 1

@@ -32,12 +32,17 @@ properties:
     enum: [regression, binary, null]
     default: null
   n_bits: {type: integer, minimum: 2, maximum: 20}
+  # The fewest bits that are 1 in an input.
   min_ones: {type: integer, minimum: 0}
+  # The most bits that are 1 in an input.
   max_ones: {type: integer, minimum: 1}
   n_functions: &several {type: integer, minimum: 2}
   n_datasets: *several
+  # The test examples in each data set.
   n_test: &count {type: integer, minimum: 1}
+  # The validation examples in each data set.
   n_validation: *count
+  # The training examples in each data set.
   n_train: *count
   train_sizes: {type: array, minItems: 1, uniqueItems: true, items: *count}
   combination_sizes: {type: array, minItems: 1, uniqueItems: true, items: *several}
@@ -51,6 +56,7 @@ properties:
   activation: {enum: [tanh, logistic], default: tanh}
   start_scale: {type: number, exclusiveMinimum: 0, default: 1}
   same_start: {type: boolean, default: false}
+  # The methods to compare. Each is a method's name, or a key of `grids`.
   methods:
     type: array
     minItems: 2

@@ -3,10 +3,13 @@ type: object
 additionalProperties: false
 required: [seed, parts, claims]
 properties:
+  # The report's title.
   title: {type: string, default: Contrasts between methods}
+  # Decides every random draw.
   seed: {type: integer, minimum: 0}
   # Changes to config.yaml for every part, checked against boolean.schema.yaml.
   design: &design {type: object, default: {}}
+  # The studies, each with a `name` and its own `design`.
   parts:
     type: array
     minItems: 1

@@ -3,6 +3,7 @@ description: Ensemble selection against its baselines, and compression of the en
 type: object
 additionalProperties: false
 properties:
+  # Decides every random draw.
   seed:
     type: integer
     minimum: 0
@@ -28,20 +29,24 @@ properties:
         drop: {type: array, items: {type: string}, default: []}
         categorical: {type: array, items: {type: string}, default: []}
     default: {}
+  # The folds of cross-validation on each data set.
   folds:
     type: integer
     minimum: 3
     maximum: 20
     default: 5
+  # How often the folds are drawn.
   repeats:
     type: integer
     minimum: 1
     maximum: 1000
     default: 1
+  # The most rows on which the library's models train.
   train_rows:
     type: integer
     minimum: 50
     default: 1000
+  # The most rows on which the ensemble is selected.
   validation_rows:
     type: integer
     minimum: 50
@@ -61,6 +66,7 @@ properties:
         minimum: 2
         maximum: 20
         default: 4
+  # The small net that mimics the ensemble, and the synthetic rows that teach it.
   compression:
     type: object
     additionalProperties: false

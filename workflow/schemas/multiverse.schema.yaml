@@ -6,7 +6,9 @@ required: [seeds, factors]
 properties:
   # One for each specification.
   seeds: {type: array, minItems: 16, maxItems: 16, uniqueItems: true, items: {type: integer, minimum: 0}}
+  # Changes to config.yaml, for every specification.
   design: &design {type: object, default: {}}
+  # The open choices, each with a `name` and two `levels`.
   factors:
     type: array
     minItems: 4

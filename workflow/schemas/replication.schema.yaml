@@ -3,6 +3,7 @@ type: object
 additionalProperties: false
 required: [seeds]
 properties:
+  # The study runs once on each.
   seeds: {type: array, minItems: 2, maxItems: 1000, uniqueItems: true, items: {type: integer, minimum: 0}}
   # Changes to config.yaml, checked against boolean.schema.yaml.
   design: {type: object, default: {}}

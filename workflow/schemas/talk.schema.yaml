@@ -4,12 +4,18 @@ type: object
 additionalProperties: false
 required: [system, trials, grid]
 properties:
+  # Which of the talk's experiments to run.
   system:
     enum: [parity, peaks, inputs_as_outputs, sites, extra_tasks]
+  # Decides every random draw.
   seed: {type: integer, minimum: 0, default: 1997}
+  # How often the experiment is repeated.
   trials: {type: integer, minimum: 2, maximum: 10000}
+  # The rows on which each model trains.
   train_rows: &rows {type: integer, minimum: 10, maximum: 1000000}
+  # The rows on which settings are chosen.
   validation_rows: *rows
+  # The rows on which the chosen models are scored.
   test_rows: *rows
   train_sizes:
     <<: &list {type: array, minItems: 1, maxItems: 100, uniqueItems: true}
@@ -88,6 +94,7 @@ properties:
       max_epochs: &epochs {type: integer, minimum: 1, maximum: 1000000}
       patience: &count {type: integer, minimum: 1}
       check_every: *count
+  # How the nets are trained and stopped.
   training:
     type: object
     additionalProperties: false

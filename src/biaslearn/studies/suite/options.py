@@ -25,4 +25,5 @@ def schema() -> dict[str, Any]:
         "properties": own | options,
     }
     tables = {"type": "array", "minItems": 1, "maxItems": _MAX_TABLES, "items": table}
+    tables["description"] = "each with its `name`, its `data` file, and any options of its own"
     return {"type": "object", "required": ["tables"], "properties": {"tables": tables, **options}}
