@@ -92,9 +92,8 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 MinJobAge=86400
 SlurmdParameters=config_overrides
-NodeName=DEFAULT NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=1 RealMemory=8000
-NodeName=node1 Port=6818
-NodeName=node2 Port=6819
+NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=6818 CPUs=1 RealMemory=8000
+NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=6819 CPUs=1 RealMemory=8000
 PartitionName=main Nodes=node1,node2 Default=YES State=UP
 END
     daemon munged munged --foreground --key-file "$folder/munge.key" --socket "$folder/munge.sock" \
