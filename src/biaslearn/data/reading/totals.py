@@ -44,13 +44,14 @@ def _judge(table: Table, dropped: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The rows that are surely totals, and those that may be."""
     first_rows = table.cells[:20].astype("str")
     columns = [name for name in table.names if not first_rows[name].str.match(r"-?\d*[.,]\d").any()]
-    labels = table.cells[columns[:3]].astype("str").fillna("").reset_index(drop=True)
-    labels = labels.apply(lambda text: text.str.strip(" :").str.lower())
-    is_name = labels.apply(
-        lambda text: text.str.fullmatch(NAMES) | (text == "total " + text.shift())
+    index = pd.RangeIndex(len(table))
+    labels = pd.DataFrame({name: _labels(table.cells[name]) for name in columns[:3]}, index)
+    is_name = pd.DataFrame(
+        {name: _is_name(text) for name, text in labels.items()}, index, dtype=bool
     )
     row, start, end = _candidates(labels, is_name.any(axis="columns").to_numpy())
-    name = labels.where(is_name, "").iloc[row].max(axis="columns").astype("str").fillna("")
+    name = labels.iloc[row].astype("str").where(is_name.iloc[row].to_numpy(), "")
+    name = name.max(axis="columns").astype("str").fillna("")
     found = agreement(table, row, start, end, name)
 
     stands_out = _stand_out(labels, row[found.matches > found.misses])
@@ -72,15 +73,32 @@ def _judge(table: Table, dropped: list[int]) -> tuple[np.ndarray, np.ndarray]:
     return np.unique(row[certain]), np.unique(row[doubtful])
 
 
+def _labels(cells: pd.Series) -> pd.Categorical:
+    """Each distinct text is tidied once, which saves much time and memory on a long table."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    tidied, labels = pd.factorize(distinct.astype("str").fillna("").str.strip(" :").str.lower())
+    return pd.Categorical.from_codes(tidied[codes], labels)
+
+
+def _is_name(text: pd.Series) -> np.ndarray:
+    """Whether each label names a statistic, or is "total" before the label of the row above."""
+    labels, codes = text.cat.categories, text.cat.codes.to_numpy()
+    follows_its_block = labels.get_indexer("total " + labels)[codes[:-1]] == codes[1:]
+    return labels.str.fullmatch(NAMES)[codes] | np.r_[False, follows_its_block]
+
+
 def _candidates(labels: pd.DataFrame, has_name: np.ndarray) -> np.ndarray:
     """Rows, each with the start and the end of a block that it may stand for."""
     size = len(labels)
     closing = np.arange(max(size - _CLOSING_ROWS, 2), size)
     found = [np.array([[0], [1], [size]]), np.array([closing, 0 * closing, closing])]
     for _, text in labels.items():
-        codes = pd.factorize(text.replace("", np.nan).ffill())[0]
+        codes = text.cat.codes.where(text != "").ffill().fillna(-1).to_numpy()
         edges = np.flatnonzero(np.r_[True, np.diff(codes) != 0, True])
         start, end = edges[:-1], edges[1:]
+        if size > _MAX_ROWS_FOR_UNNAMED_SUBTOTALS:
+            is_by_a_name = has_name[end % size] | has_name[end - 1] | has_name[start - 1]
+            start, end = start[is_by_a_name], end[is_by_a_name]
         blocks = np.hstack([(end, start, end), (end - 1, start, end - 1), (start - 1, start, end)])
         row, length = blocks[0], blocks[2] - blocks[1]
         is_searched = (length > 1) & (size <= _MAX_ROWS_FOR_UNNAMED_SUBTOTALS)
@@ -95,7 +113,7 @@ def _stand_out(labels: pd.DataFrame, holding: np.ndarray) -> pd.DataFrame:
     found = {}
     for column, text in labels.items():
         if not (is_number := text.str.fullmatch(r"-?\d+")).all():
-            alike = is_data.groupby(text.mask(is_number, "0"))
+            alike = is_data.groupby(text.cat.codes.mask(is_number, -1))
             in_data, in_all = alike.transform("sum"), alike.transform("size")
             found[column] = in_data - is_data < np.maximum(in_all - in_data, 1)
     return pd.DataFrame(found, labels.index)
