@@ -54,14 +54,17 @@ MARKS = {
     "a number": lambda frame, who: frame.assign(patient_id=1000 + who),
     "an unknown word": lambda frame, who: frame.assign(potilas=[f"P{i}" for i in who]),
     "a name alone": lambda frame, who: frame[["site", "pulse", "y"]].assign(subject=who),
+    "a number under an unknown word": lambda frame, who: frame[["site", "pulse", "y"]].assign(
+        ref=500 + who
+    ),
     "equal features": lambda frame, who: frame,
     "one measurement": lambda frame, who: frame[["site", "pulse", "y"]].assign(
         baseline=np.random.default_rng(1).normal(size=100)[who]
     ),
-    "close features": lambda frame, who: frame[["site", "y"]].join(
+    "close features": lambda frame, who: frame[["site", "pulse", "y"]].join(
         pd.DataFrame(
             np.random.default_rng(1).normal(size=(100, 6))[who]
-            + np.random.default_rng(2).normal(0, 0.02, (300, 6))
+            + np.random.default_rng(2).normal(0, 0.05, (300, 6))
         ).add_prefix("x")
     ),
 }
@@ -120,6 +123,12 @@ def test_a_target_that_drifts_is_tested_on_later_rows(tmp_path):
     for split in found.splits[:-1]:
         assert frame["date"][split.train].max() < frame["date"][split.test].min()
     assert load_model(out).predict(frame)["prediction"].notna().all()
+
+
+def test_a_slope_that_drifts_is_tested_on_later_rows(tmp_path):
+    frame = panel(drift=0)
+    frame["y"] += frame["x"] * np.tile(np.linspace(-2, 2, 60), 4)
+    assert source(frame, tmp_path).scheme == "rolling_origin"
 
 
 def test_two_possible_questions_stop_with_the_option_for_each(tmp_path):

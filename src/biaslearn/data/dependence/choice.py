@@ -116,7 +116,8 @@ def _by_subjects_or_time(
         return choice
     if test is not None:
         times = {name: times[name] for name in times if _is_later(test, problem.features, name)}
-    if time := _drifting(times, [targets, residuals], subjects, table):
+    views = [targets, residuals, residuals.slopes_on(features)] if times else []
+    if time := _drifting(times, views, subjects, table):
         _check_time(time, times[time], task, subjects, table)
         # Copies share their moment, so only subjects need groups beside the time.
         groups = choice.groups if subjects else None

@@ -11,7 +11,9 @@ _MAX_COLUMNS, _ANCHORS = 40, 3
 # A column belongs to a subject if rows that agree so far agree in it this much beyond chance.
 _MIN_LIFT, _MIN_PAIRS = 2.5, 8
 # A tight cluster has up to so many rows, and the next row is this many times as far away.
-_MAX_CLUSTER, _GAP = 30, 3
+_MAX_CLUSTER, _GAP = 30, 2.2
+# Nearest rows differ this many times as much in an unsteady column as in the steadiest three.
+_UNSTEADY, _ROUNDS = 2, 3
 _PROBES, _MAX_ROWS = 200, 50_000
 
 
@@ -60,10 +62,8 @@ def with_close_features(features: pd.DataFrame) -> np.ndarray | None:
     if numbers.shape[1] < 3 or not _MAX_CLUSTER < len(numbers) <= _MAX_ROWS:
         return None
     points = (numbers.rank(pct=True) - 0.5).fillna(0).to_numpy()
-    probes = points[:: len(points) // _PROBES + 1]
-    squares = (probes**2).sum(axis=1)[:, None] + (points**2).sum(axis=1) - 2 * probes @ points.T
-    nearest = np.sort(np.partition(squares, _MAX_CLUSTER)[:, : _MAX_CLUSTER + 1])[:, 1:]
-    distances = np.sqrt(np.fmax(nearest, 0))
+    points = points[:, _steady_columns(points)]
+    distances = np.sqrt(np.sort(np.partition(_squares(points), _MAX_CLUSTER)[:, :_MAX_CLUSTER]))
     # Rows that are exactly equal are left to the other search.
     has_gap = (distances[:, 1:] > _GAP * distances[:, :-1]) & (distances[:, :-1] > 1e-6)
     if has_gap.any(axis=1).mean() < 0.6:
@@ -71,11 +71,33 @@ def with_close_features(features: pd.DataFrame) -> np.ndarray | None:
     from scipy.spatial import KDTree
 
     probe, last = np.nonzero(has_gap)
-    radius = np.median(distances[probe, last + 1]) / 2
+    radius = np.median(distances[probe, last + 1]) * 0.6
     tree = KDTree(points)
     if tree.count_neighbors(tree, radius) > 2 * _MAX_CLUSTER * len(points):
         return None
     return connected(len(points), *tree.query_pairs(radius, output_type="ndarray").T)
+
+
+def _probes(points: np.ndarray) -> np.ndarray:
+    return np.arange(0, len(points), len(points) // _PROBES + 1)
+
+
+def _squares(points: np.ndarray) -> np.ndarray:
+    """The squared distances from some rows to every other row."""
+    rows, norms = _probes(points), (points**2).sum(axis=1)
+    squares = np.fmax(norms[rows, None] + norms - 2 * points[rows] @ points.T, 0)
+    squares[np.arange(len(rows)), rows] = np.inf
+    return squares
+
+
+def _steady_columns(points: np.ndarray) -> np.ndarray:
+    """Those in which nearest rows differ least. Others, such as a dose, change between visits."""
+    kept = np.arange(points.shape[1])
+    for _ in range(_ROUNDS):
+        own = points[:, kept]
+        steps = np.median(np.abs(own[_probes(own)] - own[_squares(own).argmin(axis=1)]), axis=0)
+        kept = kept[steps <= _UNSTEADY * np.sort(steps)[min(2, len(steps) - 1)]]
+    return kept
 
 
 def connected(size: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy import special
 
 from biaslearn.data.dependence.copies import codes_of
 
-_MAX_INPUTS = 50
+_MAX_INPUTS, _MAX_SLOPES = 50, 8
 # Rows are alike if a test finds so at this level, and their group explains this much variance.
 _LEVEL, _MIN_SHARE = 2e-4, 0.02
 
@@ -39,6 +39,12 @@ class Residuals:
         matrix = np.nan_to_num(_centred(inputs, self.task))
         slopes = np.linalg.lstsq(matrix.T @ matrix, matrix.T @ np.nan_to_num(self.values))[0]
         return Residuals(self.values - matrix @ slopes, self.task)
+
+    def slopes_on(self, features: pd.DataFrame) -> "Residuals":
+        """The first target times each of some numbers. If such a product drifts, a slope does."""
+        ranks = features.select_dtypes(np.float64).iloc[:, :_MAX_SLOPES].rank(pct=True)
+        products = self.values[:, :1] * _centred(ranks, self.task)
+        return Residuals(_centred(pd.DataFrame(products), self.task), self.task)
 
     def __getitem__(self, rows: np.ndarray) -> "Residuals":
         return Residuals(
@@ -82,6 +88,9 @@ def _anova(
     if order is not None:
         ranked = np.argsort(np.bincount(groups, order) / sizes)
         steps = np.diff(means[ranked]) ** 2 / (1 / sizes[ranked][1:] + 1 / sizes[ranked][:-1])
+        # A steep curve makes steps too, but far smaller ones than the spread of all the means.
+        if steps.mean() < between / 2:
+            return 0.0, 1.0
         between, df_between = min(between, steps.mean()), df_between * 2 / 3
     variance = max(between - within, 0) * len(sizes) / len(values)
     return variance / (variance + within), special.fdtrc(df_between, df_within, between / within)

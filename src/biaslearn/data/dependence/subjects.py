@@ -63,9 +63,9 @@ def find_subjects(
 
 def _marks_subjects(column: pd.Series, groups: np.ndarray) -> bool:
     """Whether one column alone can. Most of its values recur a few times, and not by rounding."""
-    if _rows_in_each(groups) > _FEW_ROWS or _share_with_twins(groups) < 0.5:
+    if np.bincount(groups)[groups].mean() > _FEW_ROWS or _share_with_twins(groups) < 0.5:
         return False
-    if column.dtype != np.float64:
+    if column.dtype != np.float64 or not (column.dropna() % 1).any():
         return True
     # A rounded measurement takes neighbouring values of its grid, which subjects seldom do.
     gaps = np.diff(np.unique(column.dropna()))
@@ -102,10 +102,8 @@ def _named(
             equal_pairs(joined([traits[one] for one in constant])) < 2 * equal_pairs(groups)
         )
         is_small, is_thing = _rows_in_each(groups) <= _FEW_ROWS, names_a_thing(name)
-        spans_tasks = not is_constant_within(groups, task)
         question: Literal["new", "known", "open"] = "known"
-        acts_as_subject = is_betrayed or name not in features or (spans_tasks and not is_thing)
-        if is_subject or (is_small and acts_as_subject):
+        if is_subject or (is_small and (is_betrayed or name not in features or not is_thing)):
             question = "new"
         elif not is_thing and is_betrayed:
             question = "open"
