@@ -1,6 +1,7 @@
 """Noisy estimates, one for each task, drawn towards each other by a random-effects model."""
 
 import numpy as np
+from scipy.special import softmax
 
 _SPREADS_TRIED = 200
 # A standard error from this many units counts as much as the other tasks' typical one.
@@ -47,8 +48,7 @@ def shrunk(
     misfit = np.sum(weights * (estimates - centres) ** 2 - np.log(weights), axis=1)
     # The grid is even in the logarithm, so a flat prior weighs each spread by itself.
     log_posterior = np.log(spreads) - (misfit + np.linalg.slogdet(precision)[1]) / 2
-    posterior = np.exp(log_posterior - log_posterior.max())
-    posterior /= posterior.sum()
+    posterior = softmax(log_posterior)
 
     pull = weights * errors**2
     means = estimates + pull * (centres - estimates)

@@ -12,6 +12,7 @@ from biaslearn.stats.ranks import cliques, mean_ranks, wilcoxon_tests
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim, verdict_of
 from biaslearn.studies.common.report import StudyReport
+from biaslearn.studies.suite.collect import FAILED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +39,7 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         "report and model are in the folder tables/NAME."
     )
     table = ReportTable.of_columns(suite, headings | {"simplest": "Simplest way"}, caption)
-    page.table(table, name="suite", tones={"helps": "good", "harms": "bad", "failed": "warning"})
+    page.table(table, name="suite", tones={"helps": "good", "harms": "bad", FAILED: "warning"})
     page.save(folder, out, ranks=ranks, comparisons=tests)
 
 
@@ -59,7 +60,7 @@ def _tally(suite: pd.DataFrame) -> str:
 
 
 def _failures(suite: pd.DataFrame) -> list[str]:
-    failed = suite[suite["verdict"] == "failed"]
+    failed = suite[suite["verdict"] == FAILED]
     return [f"The table {row.table} failed: {row.error}" for row in failed.itertuples()]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from biaslearn.files import Arrays
 from biaslearn.studies.suite.plan import cause_of, files_of
 from biaslearn.studies.table import train
+from biaslearn.studies.table.source import source_of
 
 ERROR = "table_error"
 # These come from the machine and not from the table, so the next run must try again.
@@ -20,7 +21,7 @@ def train_batch(
     [table] = [table for table in config["tables"] if table["name"] == settings["table"]]
     files = files_of(config, table)
     # A file that changed during the run is no fault of the table either.
-    train.source_of(files, settings["work"]["design"])
+    source_of(files, settings["work"]["design"])
     try:
         return train.train_batch(settings["work"], needs, files)
     except PASSING_ERRORS:

@@ -68,16 +68,19 @@ def prepared(
     return train, folds, replace(test, targets=np.full(len(test), np.nan))
 
 
+@lru_cache(maxsize=2)
+def _fine_parts(source: Source, split: int) -> np.ndarray:
+    """Each training row's part in a finer division, which is the same for every method."""
+    return source.protocol.inner_folds(source.splits[split].train, _FINE_PARTS, split)
+
+
 def train_method(source: Source, work: MethodWork) -> Result | Failure:
     """Predictions are in the order that `prepared` gives."""
     budget, metric = work.budget, METRICS[work.metric]
     train, folds, test = prepared(source, work.variant, work.split, work.metric, budget.inner_folds)
     learner, seed = learners.get(work.method), seed_at(source.seed, work.split, work.method)
     is_saved = work.split == source.final and work.variant == AS_GIVEN
-    parts = None
-    if train.times is None:
-        rows = source.splits[work.split].train
-        parts = source.protocol.inner_folds(rows, _FINE_PARTS, work.split)[train.row]
+    parts = _fine_parts(source, work.split)[train.row] if train.times is None else None
     tuned = tune(learner, train, folds, metric, budget, seed, is_saved=is_saved, parts=parts)
     if tuned is None:
         return Failure()

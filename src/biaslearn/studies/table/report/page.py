@@ -29,8 +29,9 @@ def build_page(outcome: Outcome, claim: Claim, folder: Path) -> StudyReport:
     page.callout(wording.headline(outcome), _TONES[outcome.verdict])
     gains.ways_figure(page, outcome)
     # The section on tasks says who gains.
+    who_gains = wording.who_gains(outcome)
     for paragraph in wording.answer(outcome):
-        if paragraph != wording.who_gains(outcome):
+        if paragraph != who_gains:
             page.paragraph(paragraph)
     for warning in about["warnings"][:_WARNINGS_IN_VIEW]:
         page.callout(f"Check the data: {warning}", "warning")
