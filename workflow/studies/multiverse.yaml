@@ -1,9 +1,10 @@
-# The paper's study under all 16 combinations of four choices that it leaves open, each on a seed of
-# its own. The rules that read the results are in src/biaslearn/studies/paper/variants/multiverse/.
-# The architectures and the start are factors because earlier test errors showed that they matter.
+# The paper's study under all 8 combinations of three choices that it leaves open, each on two seeds.
+# The rules that read the results are in src/biaslearn/studies/paper/variants/multiverse/.
+# These choices are factors because earlier test errors, on other seeds, suggested that they matter.
 kind: multiverse
 name: multiverse
-seeds: [8401, 8402, 8403, 8404, 8405, 8406, 8407, 8408, 8409, 8410, 8411, 8412, 8413, 8414, 8415, 8416]
+seeds: [8401, 8402]
+paired: true
 
 # Each factor's first level is the choice of config.yaml.
 factors:
@@ -32,13 +33,9 @@ factors:
   - name: length
     levels:
       - name: long
-      - {name: half, design: {training: {max_epochs: 6000, patience: 2000}}}
+      # This is the shortest length of the pilot, where it cost each method about a point on average.
+      - {name: short, design: {training: {max_epochs: 3000, patience: 1000}}}
   - name: start
     levels:
       - name: own
       - {name: same, design: {same_start: true}}
-  - name: units
-    levels:
-      - name: tanh
-      # Logistic units get the rate and the scale with which they did best in the pilot.
-      - {name: logistic, design: {activation: logistic, start_scale: 3, training: {learning_rate: 0.03}}}

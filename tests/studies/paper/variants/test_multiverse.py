@@ -5,17 +5,22 @@ import pandas as pd
 import pytest
 
 from biaslearn import InputError
+from biaslearn.stats.crossed import crossed_anova
+from biaslearn.stats.design import Design
 from biaslearn.studies.kinds import KINDS, resolve, run_in_process
 from biaslearn.studies.paper.claims.cells import paper_cells
 from biaslearn.studies.paper.plan import plan
 from biaslearn.studies.paper.published import BOLD, P_VALUES
-from biaslearn.studies.paper.variants.multiverse import distance, effects
-from biaslearn.studies.paper.variants.multiverse.factorial import ROWS
+from biaslearn.studies.paper.variants.multiverse import distance, effects, patterns
+from biaslearn.studies.paper.variants.multiverse.factorial import combinations_of, level_matrix
 from biaslearn.studies.paper.variants.multiverse.plan import controls_of, designs_of
 
 KIND = KINDS["multiverse"]
-LEVELS = np.array(ROWS)
 FACTORS = [{"name": name, "levels": [{"name": "off"}, {"name": "on"}]} for name in "abcdefg"]
+OWN_SEEDS = {"factors": FACTORS, "seeds": list(range(16))}
+PAIRED = {"factors": FACTORS[:3], "seeds": [7, 9], "paired": True}
+LEVELS, PAIRED_LEVELS = level_matrix(OWN_SEEDS), level_matrix(PAIRED)
+ON_SECOND_SEED = np.arange(16) % 2
 
 
 def study(**design):
@@ -31,49 +36,100 @@ def study(**design):
             "affine_manifold": {"architectures": [[2]], "dimensions": [1], "lambdas": [0, 0.1]},
         },
     }
-    seeds = list(range(16))
-    return {"kind": "multiverse", "seeds": seeds, "factors": FACTORS, "design": small | design}
+    return {"kind": "multiverse", **OWN_SEEDS, "design": small | design}
 
 
-def judged(holds, support):
-    return effects.dependence(holds, effects.factor_effects(support, list("abcdefg")), FACTORS)
+def effects_on(config, errors):
+    """`errors` is specifications × data sets × combinations."""
+    designs = [Design({}, {"method": one}, np.arange(one.shape[1])) for one in errors]
+    return effects.factor_effects(config, designs, "method")
 
 
-def test_the_design_is_balanced_and_of_resolution_four():
-    signs = 2 * LEVELS - 1
-    assert len(set(ROWS)) == 16
+def noise(rng, count):
+    """Tables in which data sets and combinations have effects of their own."""
+    return sum(rng.normal(size=(count, *shape)) for shape in [(5, 1), (1, 10), (5, 10)])
+
+
+@pytest.mark.parametrize(("n_factors", "count"), [(3, 8), (4, 16), (7, 16)])
+def test_the_design_is_balanced_and_of_resolution_four(n_factors, count):
+    rows = combinations_of(n_factors)
+    assert len(set(rows)) == len(rows) == count
+    signs = 2 * np.array(rows) - 1
     for order in (1, 2, 3):
-        for factors in combinations(range(7), order):
+        for factors in combinations(range(n_factors), order):
             assert signs[:, factors].prod(axis=1).sum() == 0
 
 
-def test_an_effect_is_a_difference_of_means_tested_against_the_residual():
-    signs = 2 * LEVELS - 1
-    found = effects.factor_effects(3 * LEVELS[:, 4] + signs[:, 0] * signs[:, 1], list("abcdefg"))
-    assert found["effect"].tolist() == pytest.approx([0, 0, 0, 0, 3, 0, 0])
-    # The residual is 16 squares of 1 on 8 degrees of freedom, and each mean is of 8.
-    assert found["std_error"].tolist() == pytest.approx([np.sqrt(2 * (1 / 8 + 1 / 8))] * 7)
-    assert found["p_holm"][4] == pytest.approx(7 * 0.002827, rel=1e-3)
+def test_with_a_seed_each_the_specifications_variances_add():
+    errors = noise(np.random.default_rng(0), 16)
+    each = [crossed_anova(table).comparison for table in errors]
+    variances = np.array([(one.std_error / 8) ** 2 for one in each])
+    found = effects_on(OWN_SEEDS, errors).iloc[4]
+    is_on = LEVELS[:, 4] == 1
+    assert found["effect"] == pytest.approx(errors[is_on].mean() - errors[~is_on].mean())
+    assert found["std_error"] == pytest.approx(np.sqrt(variances.sum()))
+    satterthwaite = variances.sum() ** 2 / (variances**2 / [one.df for one in each]).sum()
+    assert found["df"] == pytest.approx(satterthwaite)
+
+
+def test_pairing_shows_an_effect_far_smaller_than_the_luck_of_a_seed():
+    rng = np.random.default_rng(0)
+    luck = 10 * noise(rng, 2)[ON_SECOND_SEED]
+    # As for the manifold under a common start, the factor c changes nothing at all.
+    training = 0.1 * noise(rng, 8)[2 * (np.arange(16) // 4) + ON_SECOND_SEED]
+    errors = luck + training + 0.3 * PAIRED_LEVELS[:, 1, None, None]
+    found = effects_on(PAIRED, errors)
+    assert found["effect"].tolist() == pytest.approx([0, 0.3, 0], abs=0.1)
+    assert (found["p_holm"] < 0.05).tolist() == [False, True, False]
+    assert found.loc[2, ["effect", "p_value"]].tolist() == [0, 1]
+
+
+def test_copies_of_a_run_do_not_count_as_evidence():
+    """Where two factors change nothing, each seed has two distinct runs, and not eight."""
+    runs = noise(np.random.default_rng(0), 2)
+    config = PAIRED | {"seeds": [7]}
+    found = effects_on(config, runs[level_matrix(config)[:, 0]]).iloc[0]
+    assert found["p_value"] == pytest.approx(crossed_anova(runs[1] - runs[0]).comparison.p_value)
+
+
+def test_pure_noise_seldom_shows_an_effect():
+    rng = np.random.default_rng(0)
+    shown = sum(effects_on(PAIRED, noise(rng, 16))["p_holm"].min() < 0.05 for _ in range(60))
+    assert shown <= 6  # A rate of 5% gives more in 1 of 34 samples.
+
+
+def test_one_data_set_gives_effects_with_no_test():
+    found = effects_on(PAIRED, noise(np.random.default_rng(0), 16)[:, :1])
+    assert found["effect"].notna().all()
+    assert found["p_holm"].isna().all()
+
+
+A, B = PAIRED_LEVELS[:, 0] == 1, PAIRED_LEVELS[:, 1] == 1
 
 
 @pytest.mark.parametrize(
-    ("holds", "pattern", "depends_on", "by_level"),
+    ("holds", "p_of_a", "expected"),
     [
-        (np.arange(16) > 1, "nearly all", "", ""),
-        (np.arange(16) < 2, "nearly none", "", ""),
-        (LEVELS[:, 5] == 0, "depends", "f", "off 8 of 8, on 0 of 8"),
-        (LEVELS[:, 0] != LEVELS[:, 1], "varies", "", ""),
+        (np.arange(16) > 1, 0.01, ["nearly all", "", ""]),
+        (np.arange(16) < 2, 0.01, ["nearly none", "", ""]),
+        (A & B, 0.01, ["depends", "a", "off 0 of 8, on 4 of 8"]),
+        (A & B, 0.06, ["varies", "", ""]),
+        (A != B, 0.01, ["varies", "", ""]),
+        (ON_SECOND_SEED, 0.01, ["depends", "seed", "seed 7 in 0 of 8, seed 9 in 8 of 8"]),
+        # A claim has no test, and so needs a wider gap.
+        (A & B, None, ["varies", "", ""]),
+        (A, None, ["depends", "a", "off 0 of 8, on 8 of 8"]),
     ],
 )
-def test_the_rule_of_dependence(holds, pattern, depends_on, by_level):
-    assert list(judged(holds, holds).values()) == [pattern, depends_on, by_level]
+def test_the_rule_of_dependence(holds, p_of_a, expected):
+    p_values = [p_of_a, 1, 1]
+    tests = pd.DataFrame({"factor": list("abc"), "p_value": p_values, "p_holm": p_values})
+    found = patterns.pattern_of(PAIRED, holds, tests if p_of_a else None)
+    assert list(found.values()) == expected
 
 
-@pytest.mark.parametrize("measure", [np.positive, np.sign], ids=["cells", "claims"])
-def test_pure_noise_seldom_names_a_factor(measure):
-    noise = measure(np.random.default_rng(0).normal(size=(100, 16)))
-    named = sum(bool(judged(support > 0, support)["depends_on"]) for support in noise)
-    assert named <= 9  # A rate of 5% gives more in 1 of 35 samples.
+def test_a_seed_is_not_blamed_where_each_specification_has_its_own():
+    assert patterns.pattern_of(OWN_SEEDS, LEVELS[:, 0] != LEVELS[:, 1])["pattern"] == "varies"
 
 
 def test_the_published_results_lie_at_distance_zero():
@@ -88,9 +144,6 @@ def test_the_published_results_lie_at_distance_zero():
     rows["mean_difference"] *= -1
     turned = distance.with_normal_scores(paper_cells(rows))
     assert distance.distance(turned, figures) > 0.5
-    rows["p_value"] = np.random.default_rng(0).uniform(0, 0.1, 36)
-    for cells in (same, turned, distance.with_normal_scores(paper_cells(rows))):
-        assert (cells["support"] > 0).equals(cells["agreement"] == "agrees")
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +201,7 @@ def test_the_report_recovers_effects_planted_in_the_stored_scores(tiny_run, tmp_
     assert cells["pattern"]["affine_manifold", "separate"] == "nearly all"
     assert cells["depends_on"]["shared_layers", "separate"] == "c"
     assert cells["depends_on"]["family_discovery", "separate"] == ""
-    on_error = table("effects", "subject")["effect"]["shared_layers, n = 50"]
+    on_error = table("effects", "subject")["effect"]["shared_layers, M = 3, n = 50"]
     assert on_error.tolist() == pytest.approx([0, 0, -0.1, 0, 0, 0, 0], abs=0.005)
     matched = table("matched", "method")
     assert matched["mean_difference"].tolist() == pytest.approx([-0.1, 0, 0], abs=0.005)
@@ -162,6 +215,28 @@ def test_the_report_recovers_effects_planted_in_the_stored_scores(tiny_run, tmp_
     assert specifications["manifold_diverged"].tolist() == [0, 3 / 12] + [0] * 14
     assert specifications["cells_agreeing"].sum() == 16 * cells["share_agreeing"].sum()
     assert specifications.query("closest").index.tolist() == [specifications["distance"].idxmin()]
+
+
+def test_a_paired_study_trains_once_what_a_factor_does_not_touch(tmp_path):
+    start = {
+        "name": "c",
+        "levels": [{"name": "own"}, {"name": "same", "design": {"same_start": True}}],
+    }
+    config = run_in_process(study() | PAIRED | {"factors": [*FACTORS[:2], start]}, tmp_path)
+    designs = designs_of(config)
+    assert [design["seed"] for design in designs.values()] == [7, 9] * 8
+    own = {batch.key for batch in plan(designs[1])}
+    added = {batch.method for batch in plan(designs[3]) if batch.key not in own}
+    assert added == {"separate", "family_discovery"}
+
+    found = pd.read_csv(tmp_path / "effects.csv").query("measure == 'error' and effect != 0")
+    assert set(found["factor"]) == {"c"}
+    assert set(found["subject"].str.split(",").str[0]) == added
+    specifications = pd.read_csv(tmp_path / "specifications.csv")
+    closest = specifications.query("closest")
+    assert closest["seed"].tolist() == [7, 9]
+    means = specifications.groupby(["a", "b", "c"])["distance"].mean()
+    assert closest["distance"].mean() == pytest.approx(means.min())
 
 
 def test_scores_that_lack_a_specification_are_refused(tiny_run, tmp_path):
@@ -181,6 +256,9 @@ def test_scores_that_lack_a_specification_are_refused(tiny_run, tmp_path):
         (study(train_sizes=[60]), "must be among the paper's"),
         ({"specifications": [{"train_sizes": [100]}] + [{}] * 15}, "2: design.train_sizes"),
         ({"factors": FACTORS[:6] + FACTORS[:1]}, r"factors\[6\].name: a is taken"),
+        ({"specifications": [{}] * 8}, "specifications: has 8, but the study has 16"),
+        ({"seeds": [1, 2]}, "seeds: has 2, but 7 factors give 16 combinations"),
+        (PAIRED | {"specifications": [{"n_datasets": 4}] + [{}] * 15}, "2: design.n_datasets"),
         ({"seeds": [1] * 16}, "seeds: lists a value twice"),
     ],
 )

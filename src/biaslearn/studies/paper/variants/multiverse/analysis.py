@@ -1,7 +1,7 @@
 """What a multiverse's stored scores say, as tables."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +10,17 @@ import pandas as pd
 from biaslearn.pipeline.kinds import Config
 from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.comparisons import analyse
-from biaslearn.stats.design import arrange
+from biaslearn.stats.design import Design, arrange
 from biaslearn.stats.result import ALPHA
 from biaslearn.studies.common.claims import Claim
 from biaslearn.studies.paper.claims.cells import AGREES
 from biaslearn.studies.paper.claims.scope import NOT_THE_PAPERS_DESIGN
 from biaslearn.studies.paper.collect import stack_parts
-from biaslearn.studies.paper.published import FAMILY, MANIFOLD, SEPARATE
+from biaslearn.studies.paper.published import FAMILY, MANIFOLD, METHODS, SEPARATE
 from biaslearn.studies.paper.report.stored import read_all_scores
 from biaslearn.studies.paper.report.tables import sorted_cells
 from biaslearn.studies.paper.variants import summary
-from biaslearn.studies.paper.variants.multiverse import distance, effects
+from biaslearn.studies.paper.variants.multiverse import distance, effects, patterns
 from biaslearn.studies.paper.variants.multiverse.factorial import level_names
 from biaslearn.studies.paper.variants.multiverse.plan import (
     FAMILY_CONTROL,
@@ -31,7 +31,10 @@ from biaslearn.studies.paper.variants.multiverse.plan import (
 
 CELL = ["method", "versus", "combination_size", "train_size"]
 MATCHED_PAIRS = ((MANIFOLD, SHARED_MATCHED), (FAMILY, FAMILY_CONTROL), (FAMILY_CONTROL, SEPARATE))
-_SUPPORT = {"replicated": 1, "inconclusive": 0, "not_replicated": -1}
+_DIFFERENCE = "{} − {}, M = {}, n = {}"
+_AGREEMENT = ("cells_agreeing", "claims_replicated", "distance")
+# For each combination size and training size, every specification's errors.
+Errors = dict[tuple[int, int], list[Design]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class SpecificationResults:
     Attributes:
         comparisons, matched: the paper's cells, and the comparisons with the controls.
         figures: our value of each figure that the paper prints.
-        errors: each method's mean test error at each training size.
+        errors: the test errors of the methods and the controls.
         departures: how any specification differs from the paper's design.
     """
 
@@ -50,7 +53,7 @@ class SpecificationResults:
     matched: pd.DataFrame
     claims: pd.DataFrame
     figures: pd.DataFrame
-    errors: pd.DataFrame
+    errors: Errors
     departures: list[str]
 
 
@@ -61,17 +64,20 @@ def read_results(config: Config, folder: Path) -> SpecificationResults:
     controls = read_all_scores(folder / "control_scores.parquet", control_designs, column)
 
     levels, rows = level_names(config), []
-    cells, matched, figures, errors = {}, {}, {}, {}
+    cells, matched, figures = {}, {}, {}
+    errors: Errors = {}
     for number, found in parts.items():
         scores = found.evidence.scores
         measured = distance.measure_figures(scores)
         cells[number] = sorted_cells(distance.with_normal_scores(found.cells))
-        matched[number] = _matched(pd.concat([scores, controls[number]]))
+        by_size = _by_size(pd.concat([scores, controls[number]]))
+        matched[number] = _matched(by_size)
         figures[number] = pd.DataFrame(
             {"figure": figure.name, "published": figure.value, "measured": ours}
             for figure, ours in measured.items()
         )
-        errors[number] = scores.groupby(["method", "train_size"], as_index=False)["error"].mean()
+        for sizes, design in by_size.items():
+            errors.setdefault(sizes, []).append(design)
         rows.append(
             {
                 "specification": number,
@@ -84,14 +90,16 @@ def read_results(config: Config, folder: Path) -> SpecificationResults:
             }
         )
     specifications = pd.DataFrame(rows)
-    specifications["closest"] = specifications.index == specifications["distance"].idxmin()
+    combination = specifications.groupby(list(levels[1]), sort=False).ngroup()
+    closest = specifications["distance"].groupby(combination).mean().idxmin()
+    specifications["closest"] = combination == closest
     return SpecificationResults(
         specifications,
         comparisons=stack_parts(cells, column),
         matched=stack_parts(matched, column),
         claims=summary.claims_by_part(parts, column),
         figures=stack_parts(figures, column),
-        errors=stack_parts(errors, column),
+        errors=errors,
         departures=summary.departures_of(parts),
     )
 
@@ -101,18 +109,18 @@ def _share_diverged(diagnostics: pd.DataFrame, method: str) -> float:
     return totals.get("diverged", np.nan) / totals.get("runs", np.nan)
 
 
-def _matched(scores: pd.DataFrame) -> pd.DataFrame:
-    designs = sorted(arrange(scores), key=lambda design: design.split["combination_size"])
+def _by_size(scores: pd.DataFrame) -> dict[tuple[int, int], Design]:
+    found = {(d.split["combination_size"], d.split["train_size"]): d for d in arrange(scores)}
+    return dict(sorted(found.items()))
+
+
+def _matched(by_size: dict[tuple[int, int], Design]) -> pd.DataFrame:
     tests = {
-        (*pair, *(design.split[size] for size in CELL[2:])): analyse(design, *pair).comparison
+        (*pair, *sizes): analyse(design, *pair).comparison
         for pair in MATCHED_PAIRS
-        for design in designs
+        for sizes, design in by_size.items()
     }
     return holm_table(CELL, tests)
-
-
-def _effects(config: Config, values: pd.Series) -> pd.DataFrame:
-    return effects.factor_effects(values, [factor["name"] for factor in config["factors"]])
 
 
 def _spread(rows: pd.DataFrame) -> dict[str, float]:
@@ -131,14 +139,17 @@ def _spread(rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def summarise_cells(config: Config, comparisons: pd.DataFrame) -> pd.DataFrame:
+def summarise_cells(
+    config: Config, comparisons: pd.DataFrame, all_effects: pd.DataFrame
+) -> pd.DataFrame:
     found, names = [], ["table", *CELL, "published_p"]
-    for cell, rows in comparisons.groupby(names, sort=False):
-        agrees = rows["agreement"] == AGREES
+    for values, rows in comparisons.groupby(names, sort=False):
+        cell, agrees = dict(zip(names, values, strict=True)), rows["agreement"] == AGREES
+        subject = _DIFFERENCE.format(*(cell[name] for name in CELL))
         found.append(
-            dict(zip(names, cell, strict=True))
+            cell
             | {"share_agreeing": agrees.mean()}
-            | effects.dependence(agrees, _effects(config, rows["support"]), config["factors"])
+            | patterns.pattern_of(config, agrees, all_effects[all_effects["subject"] == subject])
             | _spread(rows)
         )
     return pd.DataFrame(found)
@@ -157,12 +168,12 @@ def summarise_claims(
     """The claims over all specifications, and the columns that claims.csv gains."""
     claims, columns = [], []
     for _, rows in results.claims.groupby("claim", sort=False):
-        support = rows["verdict"].map(_SUPPORT)
-        found = effects.dependence(support > 0, _effects(config, support), config["factors"])
-        held, failed = int((support > 0).sum()), int((support < 0).sum())
-        if found["pattern"] == effects.NEARLY_NONE and 2 * failed < len(rows):
-            found["pattern"] = effects.UNSETTLED
-        needed = len(rows) - effects.MAX_EXCEPTIONS
+        holds = rows["verdict"] == "replicated"
+        held, failed = int(holds.sum()), int((rows["verdict"] == "not_replicated").sum())
+        found = patterns.pattern_of(config, holds)
+        if found["pattern"] == patterns.NEARLY_NONE and 2 * failed < len(rows):
+            found["pattern"] = patterns.UNSETTLED
+        needed = patterns.nearly_all(len(rows))
         claim = summary.count_claim(rows, "specification", needed, "nearly all")
         if found["depends_on"]:
             depends = f"depends on {found['depends_on']} ({found['by_level']})"
@@ -177,21 +188,16 @@ def summarise_claims(
 
 def all_effects(config: Config, results: SpecificationResults) -> pd.DataFrame:
     """Each factor's effect on each `measure` of each `subject`."""
-    frames = {(measure, of): _effects(config, values) for measure, of, values in _outcomes(results)}
+    frames = {
+        ("agreement", name): effects.untested_effects(config, results.specifications[name])
+        for name in _AGREEMENT
+    }
+    for method, (sizes, designs) in product(METHODS, results.errors.items()):
+        subject = "{}, M = {}, n = {}".format(method, *sizes)
+        frames["error", subject] = effects.factor_effects(config, designs, method)
+    cells = pd.concat([results.comparisons, results.matched])[CELL].drop_duplicates()
+    for method, versus, n_tasks, size in cells.itertuples(index=False):
+        subject = _DIFFERENCE.format(method, versus, n_tasks, size)
+        designs = results.errors[n_tasks, size]
+        frames["difference", subject] = effects.factor_effects(config, designs, method, versus)
     return pd.concat(frames, names=["measure", "subject"]).reset_index([0, 1])
-
-
-def _outcomes(results: SpecificationResults) -> Iterator[tuple[str, str, pd.Series]]:
-    for name in ("cells_agreeing", "claims_replicated", "distance"):
-        yield "agreement", name, results.specifications[name]
-    for (method, size), rows in results.errors.groupby(["method", "train_size"]):
-        yield "error", f"{method}, n = {size}", rows["error"]
-    for measure, frame, column in (
-        ("difference", results.comparisons, "mean_difference"),
-        ("difference", results.matched, "mean_difference"),
-        ("support", results.comparisons, "support"),
-    ):
-        for cell, rows in frame.groupby(CELL, sort=False):
-            yield measure, "{} − {}, M = {}, n = {}".format(*cell), rows[column]
-    for claim, rows in results.claims.groupby("claim", sort=False):
-        yield "support", claim, rows["verdict"].map(_SUPPORT)

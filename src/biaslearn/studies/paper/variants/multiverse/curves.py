@@ -1,22 +1,22 @@
 """Specification curves: an outcome in each specification, in order, above their factors' levels."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from biaslearn.pipeline.kinds import Config
 from biaslearn.report.figures import GREY, add_legend, new_figure, style
 from biaslearn.stats.result import ALPHA
-from biaslearn.studies.paper.variants.multiverse.factorial import ROWS
+from biaslearn.studies.paper.variants.multiverse.factorial import level_matrix
 
 _WIDTH = 3.5
 MIN_P = 1e-4
 
 
-def comparison_curve(rows: pd.DataFrame, factors: Sequence[Any], title: str) -> Figure:
+def comparison_curve(rows: pd.DataFrame, config: Config, title: str) -> Figure:
     """One pair of methods at one training size, with a series for each combination size."""
     order = rows.groupby("specification")["mean_difference"].mean().sort_values(kind="stable").index
     figure, (differences, p_values, levels) = new_figure(
@@ -37,12 +37,12 @@ def comparison_curve(rows: pd.DataFrame, factors: Sequence[Any], title: str) -> 
     p_values.axhspan(MIN_P / 2, ALPHA, color="#f0f0f0", zorder=0)
     p_values.set(yscale="log", ylim=(MIN_P / 2, 2))
     p_values.set_ylabel("p (dashed: published)", size=9)
-    _draw_levels(levels, order, factors)
+    _draw_levels(levels, order, config)
     add_legend(differences, [f"{size} tasks" for size in series.groups])
     return figure
 
 
-def figure_curve(rows: pd.DataFrame, factors: Sequence[Any], title: str) -> Figure:
+def figure_curve(rows: pd.DataFrame, config: Config, title: str) -> Figure:
     """Our values of one figure that the paper prints."""
     rows = rows.sort_values("measured", kind="stable")
     figure, (values, levels) = new_figure(2, width=_WIDTH, height=3.6, sharex=True)
@@ -50,13 +50,14 @@ def figure_curve(rows: pd.DataFrame, factors: Sequence[Any], title: str) -> Figu
     values.axhline(100 * rows["published"].iloc[0], color="black", linestyle="--", linewidth=1)
     values.set_title(title.replace(" wins ", " wins\n"), size=10)
     values.set_ylabel("% (dashed: published)", size=9)
-    _draw_levels(levels, rows["specification"], factors)
+    _draw_levels(levels, rows["specification"], config)
     return figure
 
 
-def _draw_levels(axes: Axes, order: Sequence[int], factors: Sequence[Any]) -> None:
+def _draw_levels(axes: Axes, order: Sequence[int], config: Config) -> None:
     """A dot where a specification has a factor's second level."""
-    places, heights = np.array([ROWS[number - 1][: len(factors)] for number in order]).nonzero()
+    factors = config["factors"]
+    places, heights = level_matrix(config)[np.asarray(order) - 1].nonzero()
     axes.plot(places, heights, "o", color="black", markersize=3.5)
     axes.set_xticks(range(len(order)), [str(number) for number in order], size=6.5, rotation=90)
     axes.set_yticks(range(len(factors)), [f["levels"][1]["name"] for f in factors], size=8)

@@ -20,7 +20,7 @@ RULE = (
     "paper shows the winner. The figures' part is the mean gap from the three published errors at "
     f"300 examples, in units of {100 * ERROR_UNIT:g} points, and from the four published shares "
     f"of wins, in units of {100 * WIN_UNIT:g} points, each cut off at {MAX_Z} units. The closest "
-    "specification has the least distance; the first, if several do."
+    "combination has the least distance, as a mean over its seeds; the first, if several do."
 )
 _TIE = 1e-9
 
@@ -67,24 +67,19 @@ def measure_figures(scores: pd.DataFrame) -> dict[PublishedFigure, float]:
 
 
 def with_normal_scores(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cells that the paper has, with `z`, `published_z` and `support`.
+    """The cells that the paper has, with `z` and `published_z`.
 
     A normal score grows with the evidence for the published winner, or for any difference where
-    Table 2 shows none. `support` is how far it lies on the published side of 5%, and is 0 where
-    there is no p-value.
+    Table 2 shows none.
     """
     cells = cells.dropna(subset="published_p")
     tails = np.where(cells["alternative"] == "less", 1, 2)
     significant = cells["published_p"] < ALPHA
     won_then = [c.method in BOLD[c.combination_size, c.train_size] for c in cells.itertuples()]
     opposite = (tails == 2) & significant & ((cells["mean_difference"] < 0) != won_then)
-    threshold = -ndtri(ALPHA / tails)
     z = (-ndtri(cells["p_value"] / tails)).clip(-MAX_Z, MAX_Z) * np.where(opposite, -1, 1)
-    return cells.assign(
-        z=z,
-        published_z=(-ndtri(cells["published_p"] / tails)).clip(-MAX_Z, MAX_Z),
-        support=((z - threshold) * np.where(significant, 1, -1)).fillna(0),
-    )
+    published_z = (-ndtri(cells["published_p"] / tails)).clip(-MAX_Z, MAX_Z)
+    return cells.assign(z=z, published_z=published_z)
 
 
 def distance(cells: pd.DataFrame, figures: dict[PublishedFigure, float]) -> float:

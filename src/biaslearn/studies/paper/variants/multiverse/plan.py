@@ -14,10 +14,16 @@ from biaslearn.studies.paper.published import (
     TRAIN_SIZES,
 )
 from biaslearn.studies.paper.variants.designs import complete_design
-from biaslearn.studies.paper.variants.multiverse.factorial import ROWS, levels_of
+from biaslearn.studies.paper.variants.multiverse.factorial import (
+    combinations_of,
+    levels_of,
+    specifications_of,
+)
 
 SHARED_MATCHED, FAMILY_CONTROL = "shared_layers_matched", "family_control"
 _SIZES = {"train_sizes": TRAIN_SIZES, "combination_sizes": COMBINATION_SIZES}
+# Errors can be subtracted only between designs with as many data sets and tasks.
+_PAIRED_BY = ("n_datasets", "n_functions")
 # The columns of specifications.csv besides the factors.
 _COLUMNS = {
     *("specification", "seed", "cells_agreeing", "claims_replicated"),
@@ -28,7 +34,9 @@ _COLUMNS = {
 def complete(config: Config) -> Config:
     """Make each of `specifications` a whole design, so that a stored config stands alone."""
     _check_factors(config["factors"])
-    last_changes = config["specifications"] or [{}] * len(ROWS)
+    _check_counts(config)
+    last_changes = config["specifications"] or [{}] * len(specifications_of(config))
+    must_match = [*_SIZES, *(_PAIRED_BY if config.get("paired") else ())]
     designs: list[Config] = []
     for (number, levels), last in zip(levels_of(config).items(), last_changes, strict=True):
         at = f"specification {number}: design"
@@ -42,6 +50,7 @@ def complete(config: Config) -> Config:
         for key, sizes in _SIZES.items():
             if not set(design[key]) <= set(sizes):
                 raise InputError(f"{at}.{key}: must be among the paper's, {list(sizes)}")
+        for key in must_match:
             if designs and design[key] != designs[0][key]:
                 raise InputError(f"{at}.{key}: must be the same in every specification")
         designs.append(design)
@@ -58,9 +67,24 @@ def _check_factors(factors: list[Config]) -> None:
             raise InputError(f"factors[{index}].levels: both have the same name")
 
 
+def _check_counts(config: Config) -> None:
+    n_factors, n_seeds = len(config["factors"]), len(config["seeds"])
+    n_combinations = len(combinations_of(n_factors))
+    if not config.get("paired") and n_seeds != n_combinations:
+        raise InputError(
+            f"seeds: has {n_seeds}, but {n_factors} factors give {n_combinations} combinations. "
+            "Give a seed for each, or set `paired: true` to run every combination on every seed"
+        )
+    needed, given = len(specifications_of(config)), config["specifications"]
+    if given is not None and len(given) != needed:
+        raise InputError(f"specifications: has {len(given)}, but the study has {needed}")
+
+
 def designs_of(config: Config) -> dict[int, Config]:
-    pairs = zip(config["specifications"], config["seeds"], strict=True)
-    return {n: design | {"seed": seed} for n, (design, seed) in enumerate(pairs, start=1)}
+    return {
+        number: config["specifications"][number - 1] | {"seed": specification.seed}
+        for number, specification in specifications_of(config).items()
+    }
 
 
 def controls_of(design: Config) -> Config:

@@ -13,25 +13,26 @@ from biaslearn.studies.common.report import StudyReport
 from biaslearn.studies.paper.published import PAIRS
 from biaslearn.studies.paper.report.tables import PAIR_HEADINGS
 from biaslearn.studies.paper.report.units import RATE
-from biaslearn.studies.paper.variants.multiverse import analysis, curves, distance, effects
+from biaslearn.studies.paper.variants.multiverse import analysis, curves, distance, patterns
+from biaslearn.studies.paper.variants.multiverse.factorial import combinations_of
 from biaslearn.studies.paper.variants.multiverse.plan import FAMILY_CONTROL, SHARED_MATCHED
 from biaslearn.studies.paper.variants.summary import by_claim
 
 # Each method against separate training, and the manifold against shared layers.
 _MAIN_PAIRS = PAIRS[:4]
 _TONES: dict[str, Tone] = {
-    effects.NEARLY_ALL: "good",
-    effects.NEARLY_NONE: "bad",
-    effects.DEPENDS: "warning",
-    effects.VARIES: "neutral",
-    effects.UNSETTLED: "neutral",
+    patterns.NEARLY_ALL: "good",
+    patterns.NEARLY_NONE: "bad",
+    patterns.DEPENDS: "warning",
+    patterns.VARIES: "neutral",
+    patterns.UNSETTLED: "neutral",
 }
 _COUNTED = {
-    effects.NEARLY_ALL: "holding in nearly all specifications",
-    effects.NEARLY_NONE: "holding in nearly none",
-    effects.DEPENDS: "depending on a named factor",
-    effects.VARIES: "varying with no factor that can be named",
-    effects.UNSETTLED: "unsettled",
+    patterns.NEARLY_ALL: "holding in nearly all specifications",
+    patterns.NEARLY_NONE: "holding in nearly none",
+    patterns.DEPENDS: "depending on a named factor or on the seed",
+    patterns.VARIES: "varying with no factor that can be named",
+    patterns.UNSETTLED: "unsettled",
 }
 _PATTERN = {"pattern": "pattern", "depends_on": "depends on", "by_level": "by level"}
 _DOTS = "Below, a dot marks a factor's second level."
@@ -39,26 +40,24 @@ _DOTS = "Below, a dot marks a factor's second level."
 
 def write_report(config: Config, folder: Path, out: Path) -> None:
     results = analysis.read_results(config, folder)
-    cells = analysis.summarise_cells(config, results.comparisons)
-    claims, patterns = analysis.summarise_claims(config, results)
-    claim_rows = claims_frame(claims).join(patterns)
-    matched = analysis.summarise_matched(results.matched)
     all_effects = analysis.all_effects(config, results)
+    cells = analysis.summarise_cells(config, results.comparisons, all_effects)
+    claims, claim_patterns = analysis.summarise_claims(config, results)
+    claim_rows = claims_frame(claims).join(claim_patterns)
+    matched = analysis.summarise_matched(results.matched)
 
     page = StudyReport(
         "Which of the paper's conclusions hold whatever its open choices were?",
         claims,
-        f"The study of Ghosn and Bengio (2000) under {len(results.specifications)} combinations of "
-        f"{len(config['factors'])} choices that it leaves open, each on a seed of its own.",
+        _introduction(config),
     )
-    page.callout(f"{_tally(cells, 'cells')} {_tally(patterns, 'claims')}")
+    page.callout(f"{_tally(cells, 'cells')} {_tally(claim_patterns, 'claims')}")
     if results.departures:
         departures = "; ".join(results.departures)
         page.callout(f"This is not the paper's design: {departures}.", "warning")
     page.paragraph(
-        f"{effects.RULE} A cell's support is how far its p-value lies on the published side of 5%, "
-        "as a normal score; a claim's is 1, 0 or −1 by its verdict. Each cell and claim has up to "
-        "about a 5% chance of naming a factor by luck. Nothing here speaks for other levels."
+        f"{patterns.RULE} Each cell has up to about a 5% chance of naming a factor by luck. "
+        "Nothing here speaks for other levels."
     )
     _claims(page, claim_rows, results.claims)
     _cells(page, cells)
@@ -79,6 +78,18 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         claims_by_specification=results.claims.drop(columns=["published", "rule"]),
     )
     write_csv(out / "claims.csv", claim_rows)
+
+
+def _introduction(config: Config) -> str:
+    n_factors, n_seeds = len(config["factors"]), len(config["seeds"])
+    seeds = "a seed of its own"
+    if config.get("paired"):
+        seeds = "the same seed" if n_seeds == 1 else f"the same {n_seeds} seeds"
+    return (
+        f"The study of Ghosn and Bengio (2000) under {len(combinations_of(n_factors))} "
+        f"combinations of {n_factors} choices that it leaves open, each on {seeds}. "
+        "A specification is one combination on one seed."
+    )
 
 
 def _tally(rows: pd.DataFrame, noun: str) -> str:
@@ -135,7 +146,7 @@ def _curves(page: Page, config: Config, results: analysis.SpecificationResults) 
         sizes = dict(list(by_pair.get_group((method, versus)).groupby("train_size")))
         page.figure(
             [
-                curves.comparison_curve(rows, config["factors"], f"{size} examples")
+                curves.comparison_curve(rows, config, f"{size} examples")
                 for size, rows in sizes.items()
             ],
             [f"{method} against {versus} at {size} examples, by specification" for size in sizes],
@@ -146,7 +157,7 @@ def _curves(page: Page, config: Config, results: analysis.SpecificationResults) 
     page.subsection("The published figures")
     figures = dict(list(results.figures.groupby("figure", sort=False)))
     page.figure(
-        [curves.figure_curve(rows, config["factors"], name) for name, rows in figures.items()],
+        [curves.figure_curve(rows, config, name) for name, rows in figures.items()],
         [f"{name} examples, by specification" for name in figures],
         f"Mean test errors, and shares of wins over combinations and data sets. {_DOTS}",
         names=[name.replace(" ", "_") for name in figures],
@@ -167,10 +178,10 @@ def _matched(page: Page, matched: pd.DataFrame) -> None:
 def _effects(page: Page, config: Config, all_effects: pd.DataFrame) -> None:
     page.section("The factors' effects")
     page.paragraph(
-        "An effect is the mean at the level named less that at the factor's other level, by least "
-        "squares, and is bold if its Holm p is under 5% within its row. It is tested against the "
-        "residual, which is the noise between seeds together with any interactions. No effect is "
-        "confounded with an interaction of two factors."
+        "An effect is the mean at the level named less that at the factor's other level. It is "
+        "bold if its Holm p is under 5% within its row. Data sets and functions are random factors "
+        "in its test, and specifications with the same seed are paired. No effect is confounded "
+        "with an interaction of two factors."
     )
     columns = {
         factor["name"]: (_spaced(factor["name"]), _spaced(factor["levels"][1]["name"]))
@@ -187,7 +198,7 @@ def _effects(page: Page, config: Config, all_effects: pd.DataFrame) -> None:
         bold = pd.DataFrame({head: wide["p_holm", name] < ALPHA for name, head in columns.items()})
         return ReportTable(frame, caption, dict.fromkeys(columns.values(), how), bold)
 
-    page.table(table("agreement", "On agreement with the paper.", "+z.2f"))
+    page.table(table("agreement", "On agreement with the paper. These are not tested.", "+z.2f"))
     page.table(table("error", "On each method's test error, in points.", RATE.difference))
     page.table(table("difference", "In points.", RATE.difference), folded="On each difference")
 
@@ -196,12 +207,11 @@ def _specifications(page: Page, specifications: pd.DataFrame) -> None:
     page.section("The specifications")
     closest = specifications["closest"]
     page.paragraph(
-        f"{distance.RULE} Here it is number {specifications['specification'][closest].item()}. "
-        "Being chosen to match, it is no independent replication, and its own agreement is "
-        "flattered by the choice."
+        f"{distance.RULE} Being chosen to match, it is no independent replication, and its own "
+        "agreement is flattered by the choice."
     )
     frame = specifications.drop(columns="closest").rename(columns=_spaced)
-    frame = frame.drop(columns="seed").rename(columns={"specification": "no."})
+    frame = frame.astype({"seed": str}).rename(columns={"specification": "no."})
     bold = pd.DataFrame(dict.fromkeys(frame, closest))
     caption = (
         "The closest is bold. A large λ or learning rate can make the manifold's runs diverge. "
