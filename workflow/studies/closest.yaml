@@ -1,17 +1,25 @@
-# The nearest to the published tables and figures of 16 settings that were tried, with the paper's
-# full grid of d and fresh seeds. It is chosen to match: it shows which published results are
-# reachable, and is no independent replication.
+# The combination of `multiverse` that lies nearest to the published tables and figures, on fresh
+# seeds: wide first layers, short training, and each task's own start. It is chosen to match: it
+# shows which published results are reachable, and is no independent replication.
 kind: replication
 name: closest
 chosen_to_match: true
-seeds: [6001, 6002, 6003]
+seeds: [8501, 8502, 8503]
 design:
-  activation: logistic
-  training: {learning_rate: 0.0125, max_epochs: 3000, patience: 1000}
+  architectures: [
+    [],
+    [4], [3], [5], [8], [12],
+    [3, 4], [3, 8], [4, 4], [4, 8], [3, 3], [3, 6], [5, 5],
+    [3, 4, 4], [3, 6, 6], [4, 3, 3], [4, 5, 5], [3, 3, 3], [5, 5, 5],
+    [3, 4, 4, 4], [4, 3, 3, 3], [4, 4, 4, 4], [3, 3, 3, 3],
+  ]
+  training: {max_epochs: 3000, patience: 1000}
   grids:
     affine_manifold:
-      # The pilot's best in separate training.
       architectures:
-        50: [[], [2], [3], [5], [12], [1, 4], [1, 8], [3, 3, 3]]
-        100: [[], [3], [5], [8], [12], [1, 4], [1, 8], [5, 5], [1, 6, 6], [5, 5, 5]]
-        300: [[1, 6, 6]]
+        50: [[3, 4], [3, 8], [4, 4], [4, 8], [3, 4, 4], [3, 6, 6], [4, 5, 5], [3, 4, 4, 4]]
+        100: [
+          [3, 4], [3, 8], [4, 8], [3, 4, 4], [3, 6, 6], [4, 3, 3], [4, 5, 5],
+          [3, 4, 4, 4], [4, 3, 3, 3], [4, 4, 4, 4],
+        ]
+        300: [[4, 5, 5]]

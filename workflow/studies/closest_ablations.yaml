@@ -3,13 +3,12 @@
 kind: contrasts
 name: closest_ablations
 title: Where does the manifold's gain come from, under settings chosen to match the paper?
-seed: 6011
+seed: 8511
 design:
   train_sizes: [50, 100]
-  activation: logistic
-  training: {learning_rate: 0.0125, max_epochs: 3000, patience: 1000}
-  # A plain one and a narrow one, of those that the manifold has in `closest` at both sizes.
-  architectures: [[5], [1, 8]]
+  training: {max_epochs: 3000, patience: 1000}
+  # The wide counterparts of the two in `ablations`. The manifold has both in `closest`.
+  architectures: [[3, 8], [3, 6, 6]]
 
 parts:
   - name: controls

@@ -193,7 +193,7 @@ def test_the_report_recovers_effects_planted_in_the_stored_scores(tiny_run, tmp_
     KIND.report(config, tmp_path, tmp_path / "out")
 
     def table(name, *index):
-        return pd.read_csv(tmp_path / "out" / f"{name}.csv").fillna("").set_index(list(index))
+        return pd.read_csv(tmp_path / "out" / f"{name}.csv", keep_default_na=False, index_col=index)
 
     written = {path.name for path in (tmp_path / "out").iterdir()}
     assert written == {name.rstrip("/") for name in KIND.steps[1].files}
