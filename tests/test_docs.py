@@ -54,6 +54,18 @@ def test_the_readmes_tables_are_the_committed_results():
         assert "\n".join(table_rows(number)) in README.read_text()
 
 
+def main_findings():
+    """The manifold against shared layers, on each seed that has the settings of `make study`."""
+    paper, replication, multiverse = (
+        pd.read_csv(REFERENCE / name / "comparisons.csv")
+        for name in ("paper", "replication", "multiverse")
+    )
+    return pd.concat([paper, replication, multiverse.query("specification <= 2")]).query(
+        "method == 'affine_manifold' and versus == 'shared_layers'"
+        " and combination_size == 3 and train_size == 50"
+    )
+
+
 def test_the_readmes_figures_are_the_committed_results():
     text = " ".join(README.read_text().split())
     cells = pd.concat(pd.read_csv(REFERENCE / f"paper/table{number}.csv") for number in (1, 2))
@@ -63,7 +75,10 @@ def test_the_readmes_figures_are_the_committed_results():
     suite = pd.read_csv(REFERENCE / "public_tables/suite.csv")
     rivals = pd.read_csv(REFERENCE / "tables/rivals_ranks.csv", index_col="tool").loc["biaslearn"]
     speed = json.loads((REFERENCE / "bench/speed.json").read_text())["ratios"]
+    leads = main_findings()
+    shown = leads.query("p_value < 0.05 and mean_difference < 0")
     figures = [
+        f"replicates on {len(shown)} of {len(leads)} seeds",
         f"{(cells['agreement'] == 'agrees').sum()} of the 36 cells",
         f"{(claims == 'replicated').sum()} of the paper's 12 further claims",
         *(

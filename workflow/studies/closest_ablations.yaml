@@ -7,7 +7,7 @@ seed: 8511
 design:
   train_sizes: [50, 100]
   training: {max_epochs: 3000, patience: 1000}
-  # The wide counterparts of the two in `ablations`. The manifold has both in `closest`.
+  # A shallower and a deeper one, of those that the manifold has in `closest` at both sizes.
   architectures: [[3, 8], [3, 6, 6]]
 
 parts:

@@ -5,6 +5,7 @@ import pytest
 from tiny_study import ROOT
 
 from biaslearn import Network
+from biaslearn.cli import main
 from biaslearn.methods import get
 from biaslearn.pipeline.config import find, read
 from biaslearn.studies.kinds import resolve
@@ -60,6 +61,33 @@ def test_a_study_that_is_compared_with_the_paper_has_its_protocol(name):
         assert [(one["d"], one["lambda"]) for one in candidates] == [
             (d, strength) for d in (1, 11, 21, 31, 40) for strength in (0, 0.01, 0.1, 1)
         ]
+
+
+def test_the_multiverse_starts_from_the_papers_study():
+    first = designs("multiverse")[0]
+    paper = bundled("paper") | {"seed": first["seed"]}
+    assert first == {key: paper[key] for key in first}
+
+
+def test_closest_is_the_multiverses_closest_combination_on_fresh_seeds():
+    rows = pd.read_csv(ROOT / "results/reference/multiverse/specifications.csv")
+    number = rows.query("closest")["specification"].iloc[0]
+    closest = bundled("closest")
+    assert closest["design"] == bundled("multiverse")["specifications"][number - 1]
+    assert not set(closest["seeds"]) & set(rows["seed"])
+
+
+@pytest.mark.parametrize(
+    ("name", "tables"),
+    [("paper", ["table1", "table2"]), ("multiverse", ["cells", "effects", "specifications"])],
+)
+def test_the_committed_tables_follow_from_the_committed_scores(name, tables, tmp_path):
+    stored = ROOT / "results/reference" / name
+    assert main(["tables", str(stored), "--out", str(tmp_path)]) == 0
+    for table in [*tables, "claims"]:
+        pd.testing.assert_frame_equal(
+            pd.read_csv(tmp_path / f"{table}.csv"), pd.read_csv(stored / f"{table}.csv")
+        )
 
 
 def test_the_open_choices_are_the_pilots():

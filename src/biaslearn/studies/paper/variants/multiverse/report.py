@@ -52,6 +52,11 @@ def write_report(config: Config, folder: Path, out: Path) -> None:
         _introduction(config),
     )
     page.callout(f"{_tally(cells, 'cells')} {_tally(claim_patterns, 'claims')}")
+    if config.get("paired"):
+        page.paragraph(
+            "Specifications with the same seed have the same functions and data sets. So these "
+            "counts show what the choices do, and say little of what further seeds would find."
+        )
     if results.departures:
         departures = "; ".join(results.departures)
         page.callout(f"This is not the paper's design: {departures}.", "warning")
