@@ -27,25 +27,22 @@ def factor_effects(
     that seed cancels. Different seeds are independent, so their variances add.
     """
     errors = [one.errors[method] - (one.errors[versus] if versus else 0) for one in designs]
-    signs = 2 * level_matrix(config) - 1
+    levels, per_level = level_matrix(config), len(designs) / 2
     by_seed = defaultdict(list)
     for row, specification in enumerate(specifications_of(config).values()):
         by_seed[specification.seed].append(row)
 
     # A seed with one specification has only two contrasts, however many factors there are.
     @cache
-    def contrast(rows: tuple[int, ...], their_signs: tuple[int, ...]) -> Comparison:
-        first, second = (
-            sum(errors[row] * (sign == side) for row, sign in zip(rows, their_signs, strict=True))
-            / (len(designs) / 2)
-            for side in (-1, 1)
-        )
+    def contrast(rows: tuple[int, ...], their_levels: tuple[int, ...]) -> Comparison:
+        tables, is_second = np.array([errors[row] for row in rows]), np.array(their_levels) == 1
+        first, second = (tables[at].sum(axis=0) / per_level for at in (~is_second, is_second))
         sides = replace(designs[rows[0]], errors={"first": first, "second": second})
         return analyse(sides, "second", "first").comparison
 
     tests = {
         (factor["name"],): _sum_of(
-            [contrast(tuple(rows), tuple(signs[rows, column])) for rows in by_seed.values()]
+            [contrast(tuple(rows), tuple(levels[rows, column])) for rows in by_seed.values()]
         )
         for column, factor in enumerate(config["factors"])
     }
