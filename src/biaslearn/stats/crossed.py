@@ -21,6 +21,7 @@ from biaslearn.errors import InputError
 from biaslearn.stats.result import (
     Alternative,
     Comparison,
+    satterthwaite_df,
     subtract,
     t_p_value,
     t_test,
@@ -118,8 +119,7 @@ def mean_square_of_mean(
 
 
 def _satterthwaite(*terms: MeanSquare) -> MeanSquare:
-    total = sum(term.value for term in terms)
-    return MeanSquare(total, 1 / sum((term.value / total) ** 2 / term.df for term in terms))
+    return MeanSquare(sum(term.value for term in terms), satterthwaite_df(*terms))
 
 
 def _quasi_f(

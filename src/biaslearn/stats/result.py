@@ -57,6 +57,12 @@ def t_test(mean: float, std_error: float, df: float, alternative: Alternative) -
     return Comparison(alternative, mean, std_error, df, p_value, mean - margin, mean + margin)
 
 
+def satterthwaite_df(*terms: tuple[float, float]) -> float:
+    """The degrees of freedom of a sum of independent terms, each a variance and its own degrees."""
+    total = sum(variance for variance, _ in terms)
+    return 1 / sum((variance / total) ** 2 / df for variance, df in terms)
+
+
 def subtract(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, float]:
     """Return the paired differences, and how far rounding alone could have moved them.
 

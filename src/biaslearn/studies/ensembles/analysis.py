@@ -15,7 +15,7 @@ import pandas as pd
 from biaslearn.algorithms.ensembles.metrics import OF_CLASSES
 from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.paired import corrected_resampled_t
-from biaslearn.stats.result import Comparison, t_test
+from biaslearn.stats.result import Comparison, satterthwaite_df, t_test
 
 ALL = "all"
 BASELINES = {
@@ -90,7 +90,7 @@ class Analysis:
             return whole
         groups = differences.dropna().groupby("dataset")
         variances = (1 / groups.size() + ratio) * groups.var() / groups.ngroups**2
-        df = variances.sum() ** 2 / (variances**2 / whole.df).sum()  # Satterthwaite's
+        df = satterthwaite_df(*((one, whole.df) for one in variances.dropna().to_numpy()))
         return t_test(whole.mean_difference, np.sqrt(variances.sum()), df, "greater")
 
     def by_split(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from biaslearn.pipeline.batches import Batch
 from biaslearn.pipeline.store import Store
 from biaslearn.report.tables import write_csv
 from biaslearn.stats.adjust import benjamini_hochberg, holm
-from biaslearn.stats.result import Comparison, t_test
+from biaslearn.stats.result import Comparison, satterthwaite_df, t_test
 from biaslearn.studies.table.evidence import About, Evidence
 from biaslearn.studies.table.scoring import score_split
 from biaslearn.studies.table.source import Source
@@ -119,7 +119,7 @@ def against_shuffles(
         return test
     luck = (1 + 1 / count) * np.var([evidence.score(name, task) for name in shuffled], ddof=1)
     variance = test.std_error**2 + luck
-    df = variance**2 / (test.std_error**4 / test.df + luck**2 / (count - 1))
+    df = satterthwaite_df((test.std_error**2, test.df), (luck, count - 1))
     return t_test(test.mean_difference, math.sqrt(variance), df, "two-sided")
 
 

@@ -13,7 +13,7 @@ from biaslearn.pipeline.kinds import Config
 from biaslearn.stats.adjust import holm_table
 from biaslearn.stats.comparisons import analyse
 from biaslearn.stats.design import Design
-from biaslearn.stats.result import ALL_ZERO, Comparison, t_test
+from biaslearn.stats.result import ALL_ZERO, Comparison, satterthwaite_df, t_test
 from biaslearn.studies.paper.variants.multiverse.factorial import level_matrix, specifications_of
 
 
@@ -58,7 +58,7 @@ def _sum_of(parts: Sequence[Comparison]) -> Comparison:
     variance = sum(part.std_error**2 for part in parts)
     if not variance > 0:
         return Comparison("two-sided", total, math.sqrt(variance), nan, nan, nan, nan)
-    df = variance**2 / sum(part.std_error**4 / part.df for part in parts if part.std_error > 0)
+    df = satterthwaite_df(*((part.std_error**2, part.df) for part in parts if part.std_error > 0))
     return t_test(total, math.sqrt(variance), df, "two-sided")
 
 
