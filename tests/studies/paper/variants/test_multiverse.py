@@ -128,6 +128,12 @@ def test_the_rule_of_dependence(holds, p_of_a, expected):
     assert list(found.values()) == expected
 
 
+def test_pure_noise_seldom_names_a_factor_for_a_claim():
+    verdicts = np.random.default_rng(0).normal(size=(100, 16)) > 0
+    named = sum(bool(patterns.pattern_of(OWN_SEEDS, holds)["depends_on"]) for holds in verdicts)
+    assert named <= 9  # A rate of 5% gives more in 1 of 35 samples.
+
+
 def test_a_seed_is_not_blamed_where_each_specification_has_its_own():
     assert patterns.pattern_of(OWN_SEEDS, LEVELS[:, 0] != LEVELS[:, 1])["pattern"] == "varies"
 
